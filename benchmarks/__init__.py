@@ -1,0 +1,1 @@
+"""Each module measures one area beside its peers: `python -m benchmarks.<area>`."""

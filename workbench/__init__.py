@@ -1,0 +1,32 @@
+"""Find, understand and keep catching the anomalies in a table that has no labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workbench.errors import WorkbenchError
+    from workbench.model.estimator import EnsembleDetector
+    from workbench.state.workbench import Workbench, load
+    from workbench.tables import Table, read_table
+
+__all__ = ["EnsembleDetector", "Table", "Workbench", "WorkbenchError", "load", "read_table"]
+
+# Imported on first use, so that `workbench --help` does not wait for the numeric stack.
+_HOMES = {
+    "EnsembleDetector": "workbench.model.estimator",
+    "Table": "workbench.tables",
+    "Workbench": "workbench.state.workbench",
+    "WorkbenchError": "workbench.errors",
+    "load": "workbench.state.workbench",
+    "read_table": "workbench.tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,31 @@
+"""How long jobs report progress, and how they are cancelled."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+Progress: TypeAlias = Callable[[float, str], None]
+"""Called with the share done and the step under way. It may raise Cancelled to stop the job."""
+
+
+class Cancelled(Exception):
+    """The job's result is no longer wanted."""
+
+
+def silent(share: float, step: str) -> None:
+    """Report to nobody."""
+
+
+@contextmanager
+def progress_bar(*, enabled: bool = True) -> Iterator[Progress]:
+    """A bar on standard error, which appears once the job has taken a second."""
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}%|{bar:20}| {desc}"
+    with tqdm(total=1.0, bar_format=layout, delay=1.0, leave=False, disable=not enabled) as bar:
+
+        def report(share: float, step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(min(share, 1.0) - bar.n)
+
+        yield report
