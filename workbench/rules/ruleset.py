@@ -1,0 +1,87 @@
+"""Rules, and the ordered list of them that gives each row its kind."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.plain import Plain
+from workbench.rules.conditions import Condition, mask_all
+from workbench.rules.wording import in_words
+
+NORMAL = "normal"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Rows that pass all the conditions are of this kind."""
+
+    id: str
+    kind: str
+    conditions: list[Condition]
+    pinned: bool = False
+    enabled: bool = True
+    written: bool = False
+    """Written or edited by a person, not learnt."""
+
+    @property
+    def decides(self) -> bool:
+        """Rules of the normal class only describe."""
+        return self.enabled and self.kind != NORMAL
+
+    def mask(self, frame: pd.DataFrame) -> np.ndarray:
+        return mask_all(self.conditions, frame)
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {in_words(self.conditions)}"
+
+    def to_plain(self) -> Plain:
+        return {**vars(self), "conditions": [each.to_plain() for each in self.conditions]}
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Rule":
+        return cls(**{**plain, "conditions": list(map(Condition.from_plain, plain["conditions"]))})
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Rules in order. The first enabled anomaly rule that a row matches gives its kind."""
+
+    rules: tuple[Rule, ...] = ()
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __getitem__(self, position: int) -> Rule:
+        return self.rules[position]
+
+    def match(self, frame: pd.DataFrame) -> np.ndarray:
+        """For each row of a typed frame, the position of the rule that decides it, or -1."""
+        first = np.full(len(frame), -1, np.int32)
+        for position, rule in reversed(list(enumerate(self.rules))):
+            if rule.decides:
+                first[rule.mask(frame)] = position
+        return first
+
+    def predict(self, frame: pd.DataFrame) -> pd.Series:
+        """For each row of a typed frame, a kind or "normal"."""
+        kinds = pd.array([*(rule.kind for rule in self.rules), NORMAL], dtype="str")
+        return pd.Series(kinds.take(self.match(frame)), index=frame.index, name="kind")
+
+    def to_text(self) -> str:
+        return "\n".join(f"{rule}{'' if rule.enabled else '  (disabled)'}" for rule in self.rules)
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_plain(), indent=2, ensure_ascii=False)
+
+    def to_plain(self) -> Plain:
+        return {"rules": [rule.to_plain() for rule in self.rules]}
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "RuleSet":
+        return cls(tuple(map(Rule.from_plain, plain["rules"])))
