@@ -1,0 +1,200 @@
+"""From a typed frame to the matrix that detectors see."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from workbench.plain import Plain
+
+if TYPE_CHECKING:
+    from workbench.tables.table import Table
+
+DAY = 86_400
+CYCLES = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 31_556_952}
+GAP_HEIGHT = 1.5  # a gap alone is a mild surprise, in standard deviations
+
+
+class Feature(NamedTuple):
+    name: str
+    column: str
+    kind: Literal["number", "rarity", "cycle", "gap"]
+
+
+class Encoded(NamedTuple):
+    values: np.ndarray
+    """float64 (rows, features), finite."""
+    codes: np.ndarray
+    """int32 (rows, categorical columns): each cell's level, or -1 if it was not seen in fitting."""
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A numeric column in its own units. Gaps take the median, and may be marked."""
+
+    column: str
+    fill: float
+    gap_height: float
+
+    def features(self) -> Iterator[Feature]:
+        yield Feature(self.column, self.column, "number")
+        if self.gap_height:
+            yield Feature(f"{self.column} (missing)", self.column, "gap")
+
+    def encode(self, cells: pd.Series) -> Iterator[np.ndarray]:
+        values = cells.to_numpy(float, na_value=np.nan)
+        gaps = ~np.isfinite(values)
+        yield np.where(gaps, self.fill, values)
+        if self.gap_height:
+            yield gaps * self.gap_height
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A categorical column as the rarity of each cell. A gap is one more level."""
+
+    column: str
+    levels: list[Any]
+    rarity: np.ndarray
+    """Of each level, then of a gap, then of an unseen level."""
+
+    @classmethod
+    def fit(cls, column: str, cells: pd.Series) -> Self:
+        codes, levels = pd.factorize(cells, sort=True)
+        counts = np.bincount(np.where(codes < 0, len(levels), codes), minlength=len(levels) + 2)
+        ordered = np.sort(counts)
+        typical = ordered[np.searchsorted(ordered.cumsum(), len(cells) / 2, side="right")]
+        # The z-score at which a normal density falls by the same factor from its peak.
+        rarity = np.sqrt(2 * np.log(typical / np.clip(counts, 0.5, typical)))
+        return cls(column, levels.tolist(), rarity)
+
+    def features(self) -> Iterator[Feature]:
+        yield Feature(f"{self.column} (rarity)", self.column, "rarity")
+
+    def codes(self, cells: pd.Series) -> np.ndarray:
+        codes, found = pd.factorize(cells)
+        known = pd.Index(self.levels, dtype=object).get_indexer(found.astype(object))
+        return np.append(known, len(self.levels))[codes]
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """A datetime column as points on circles, so that next month is not out of range."""
+
+    column: str
+    cycles: list[str]
+
+    @classmethod
+    def fit(cls, column: str, cells: pd.Series) -> Self:
+        seconds = _seconds(cells.dropna())
+        if not len(seconds):
+            return cls(column, [])
+        span, days = np.ptp(seconds), np.unique(seconds // DAY)
+        # Part of a cycle is a trend in disguise: later rows would fall where none was seen.
+        covered = {
+            "time of day": np.ptp(seconds % DAY) > 0 and (span > DAY or days.tolist() == [0]),
+            "day of week": span >= 13 * DAY and np.ptp(days % 7) > 0 and np.diff(days).min() < 7,
+            "time of year": span >= 700 * DAY and cells.dt.month.nunique() > 1,
+        }
+        return cls(column, [cycle for cycle in CYCLES if covered[cycle]])
+
+    def features(self) -> Iterator[Feature]:
+        for cycle in self.cycles:
+            for wave in ("sin", "cos"):
+                yield Feature(f"{self.column} ({cycle}, {wave})", self.column, "cycle")
+
+    def encode(self, cells: pd.Series) -> Iterator[np.ndarray]:
+        seconds, present = _seconds(cells), cells.notna().to_numpy()
+        for cycle in self.cycles:
+            period = CYCLES[cycle]
+            steps = seconds if cycle == "time of day" else seconds // DAY * DAY
+            angle = steps % period * (2 * np.pi / period)
+            yield np.sin(angle) * present
+            yield np.cos(angle) * present
+
+
+Part = Numbers | Levels | Cycles
+PARTS = {"numbers": Numbers, "levels": Levels, "cycles": Cycles}
+
+
+class Encoder:
+    """Turns rows into features, by what was seen in the fitted table alone.
+
+    "number" features are in the user's units. The other kinds are scaled to sit beside z-scores.
+    """
+
+    def __init__(self, parts: list[Part]) -> None:
+        self._parts = parts
+        self.features = tuple(feature for part in parts for feature in part.features())
+        self.levels = {part.column: part.levels for part in parts if isinstance(part, Levels)}
+        """What each code stands for. The code after the last level stands for a gap."""
+        self.code_columns = tuple(self.levels)
+
+    @classmethod
+    def fit(cls, table: "Table") -> Self:
+        parts: list[Part] = []
+        gap_patterns: set[bytes] = set()
+        for column in table.scored_columns:
+            cells, role = table.frame[column], table.roles[column]
+            if role == "numeric":
+                parts.append(_fit_numbers(column, cells, gap_patterns))
+            else:
+                parts.append((Levels if role == "categorical" else Cycles).fit(column, cells))
+        return cls(_balanced(parts, table.frame))
+
+    def transform(self, frame: pd.DataFrame) -> Encoded:
+        values = np.empty((len(self.features), len(frame)))
+        codes = np.empty((len(frame), len(self.code_columns)), np.int32)
+        slots, code_slots = iter(values), iter(codes.T)
+        for part in self._parts:
+            if isinstance(part, Levels):
+                next(code_slots)[:] = found = part.codes(frame[part.column])
+                next(slots)[:] = part.rarity[found]
+            else:
+                for feature in part.encode(frame[part.column]):
+                    next(slots)[:] = feature
+        return Encoded(values.T, codes)
+
+    def to_plain(self) -> Plain:
+        names = {kind: name for name, kind in PARTS.items()}
+        return {"parts": [[names[type(part)], asdict(part)] for part in self._parts]}
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> Self:
+        return cls([PARTS[name](**fields) for name, fields in plain["parts"]])
+
+
+def _fit_numbers(column: str, cells: pd.Series, gap_patterns: set[bytes]) -> Numbers:
+    values = cells.to_numpy(float, na_value=np.nan)
+    present = np.isfinite(values)
+    if not present.any():
+        return Numbers(column, 0.0, 0.0)
+    # Columns that go missing together, as when one device is off, count once.
+    pattern = np.packbits(present).tobytes()
+    marked = not present.all() and pattern not in gap_patterns
+    gap_patterns.add(pattern)
+    height = GAP_HEIGHT * present.mean() ** 2 if marked else 0.0
+    return Numbers(column, float(np.median(values[present])), float(height))
+
+
+def _balanced(parts: list[Part], frame: pd.DataFrame) -> list[Part]:
+    """Shrink the rarities until together they vary no more than the numbers do."""
+    numbers = sum(isinstance(part, Numbers) for part in parts)
+    variance = sum(
+        part.rarity[part.codes(frame[part.column])].var()
+        for part in parts
+        if isinstance(part, Levels)
+    )
+    if not numbers or variance <= numbers:
+        return parts
+    scale = np.sqrt(numbers / variance)
+    return [
+        replace(part, rarity=part.rarity * scale) if isinstance(part, Levels) else part
+        for part in parts
+    ]
+
+
+def _seconds(cells: pd.Series) -> np.ndarray:
+    return cells.to_numpy("datetime64[s]").view(np.int64)
