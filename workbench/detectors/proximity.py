@@ -1,0 +1,287 @@
+"""The three detectors that score a row by its nearest neighbours."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.compute import kernel, map_blocks
+from workbench.detectors.base import Detector, check_count
+from workbench.detectors.neighbours import NeighbourIndex, Neighbours
+from workbench.errors import WorkbenchError
+from workbench.plain import Plain
+
+BLOCK_ROWS = 2048
+
+
+class NeighbourDetector(Detector):
+    """One exact match in the reference is left out, so a fitted row scores the same again.
+
+    `n_neighbors_` is `n_neighbors`, or less if the reference is too small for it.
+    """
+
+    n_neighbors: int
+    n_neighbors_: int
+    index_: NeighbourIndex
+
+    @abstractmethod
+    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        """The scores of `rows`, from `index_.query(rows, k)` for any k >= `n_neighbors_`."""
+
+    @abstractmethod
+    def _learn(self, own: Neighbours) -> np.ndarray:
+        """Learn from the reference's own neighbours, and return its scores."""
+
+    def fit(self, X: ArrayLike | NeighbourIndex, y: object = None) -> Self:
+        """Learn from rows, or from an index of them that other detectors share."""
+        if not isinstance(X, NeighbourIndex):
+            return super().fit(X)
+        self._begin_fit(X.reference)
+        self.decision_scores_ = self._fit_index(X)
+        return self
+
+    def to_plain(self, *, with_index: bool = True) -> Plain:
+        """Leave out an index that several detectors share, and give it to `from_plain`."""
+        return super().to_plain() | ({"reference": self.index_.reference} if with_index else {})
+
+    @classmethod
+    def from_plain(cls, plain: Plain, index: NeighbourIndex | None = None) -> Self:
+        detector = super().from_plain(plain)
+        detector.index_ = index or NeighbourIndex(plain["reference"])
+        return detector
+
+    def _fit(self, rows: np.ndarray) -> np.ndarray:
+        return self._fit_index(NeighbourIndex(rows))
+
+    def _fit_index(self, index: NeighbourIndex) -> np.ndarray:
+        self.index_ = index
+        self.n_neighbors_ = min(check_count("n_neighbors", self.n_neighbors), self._most())
+        return self._learn(index.own_neighbours(self.n_neighbors_))
+
+    def _most(self) -> int:
+        return max(1, len(self.index_.distinct) - 1)
+
+    def _score(self, rows: np.ndarray) -> np.ndarray:
+        return _score_on_one_search([self], rows)[:, 0]
+
+    def _share_of_copies(self, neighbours: Neighbours) -> np.ndarray:
+        """How much of each row's neighbourhood its own copies would fill."""
+        return np.minimum(neighbours.copies / self.n_neighbors_, 1.0)
+
+
+class KNN(NeighbourDetector):
+    """Distance to the k-th neighbour (Ramaswamy et al. 2000), or the mean or median of all k.
+
+    Each copy of a repeated row counts as a neighbour.
+    """
+
+    _stored = ("n_neighbors_",)
+
+    def __init__(
+        self, *, n_neighbors: int = 5, method: str = "largest", contamination: float = 0.1
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.method = method
+        self.contamination = contamination
+
+    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        distances = neighbours.distances[:, : self.n_neighbors_]
+        if len(self.index_.distinct) < len(self.index_.reference):
+            distances = np.zeros((len(rows), self.n_neighbors_))
+            _repeat_copies(*neighbours, self.index_.counts, distances)
+        if self.method == "largest":
+            return distances[:, -1].copy()
+        return distances.mean(axis=1) if self.method == "mean" else np.median(distances, axis=1)
+
+    def _learn(self, own: Neighbours) -> np.ndarray:
+        if self.method not in ("largest", "mean", "median"):
+            raise WorkbenchError(f"method must be largest, mean or median, not {self.method!r}.")
+        return self.score_neighbours(self.index_.reference, own)
+
+    def _most(self) -> int:
+        return len(self.index_.reference) - 1
+
+
+class LOF(NeighbourDetector):
+    """Local outlier factor (Breunig et al. 2000): the neighbours' density over the row's own.
+
+    Densities come from distinct rows, so none is infinite beside a pile of copies. A row's own
+    copies are neighbours as dense as itself: with k of them it scores 1.
+    """
+
+    _stored = ("n_neighbors_", "radii_", "densities_")
+
+    def __init__(self, *, n_neighbors: int = 20, contamination: float = 0.1) -> None:
+        self.n_neighbors = n_neighbors
+        self.contamination = contamination
+
+    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        reach, density = self._means(neighbours)
+        share = self._share_of_copies(neighbours)
+        return share + (1 - share) * density * reach
+
+    def _learn(self, own: Neighbours) -> np.ndarray:
+        self.radii_ = own.distances[:, self.n_neighbors_ - 1].copy()
+        self.densities_ = np.zeros(len(self.radii_))
+        self.densities_ = 1 / self._means(own)[0]
+        return self.score_neighbours(self.index_.reference, own)
+
+    def _means(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean reachability distance, and its neighbours' mean density."""
+        distances, indices, _ = neighbours
+        reach, density = np.empty((2, len(distances)))
+        k = self.n_neighbors_
+        _reach_and_density(distances, indices, k, self.radii_, self.densities_, reach, density)
+        return reach + 1e-10, density  # scikit-learn's guard against dividing by zero
+
+
+class ABOD(NeighbourDetector):
+    """Angle-based outlier detection (Kriegel et al. 2008), on the k nearest neighbours.
+
+    The score is minus the variance of a.b / (|a|^2 |b|^2) over pairs of offsets a, b to distinct
+    neighbours. A row's own copies make no angle; with k of them it scores as a typical row at most.
+    `as_distance` gives variance^(-1/4): the same ranking, in units that grow with distance.
+    """
+
+    _stored = ("n_neighbors_", "typical_variance_")
+
+    def __init__(
+        self, *, n_neighbors: int = 5, as_distance: bool = False, contamination: float = 0.1
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.as_distance = as_distance
+        self.contamination = contamination
+
+    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        return self._from_variances(self._variances(rows, neighbours), neighbours)
+
+    def _learn(self, own: Neighbours) -> np.ndarray:
+        variances = self._variances(self.index_.reference, own)
+        self.typical_variance_ = float(np.median(variances[self.index_.distinct]))
+        return self._from_variances(variances, own)
+
+    def _variances(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        variances = np.zeros(len(rows))
+        reference, k = self.index_.reference, self.n_neighbors_
+
+        def fill(block: slice) -> None:
+            values = np.array(rows[block], np.float64, order="C")
+            distances, indices = neighbours.distances[block], neighbours.indices[block]
+            offsets, dots = np.empty((rows.shape[1], k)), np.empty(k)
+            _angle_variances(values, reference, distances, indices, offsets, dots, variances[block])
+
+        if k > 2:  # fewer make at most one angle
+            map_blocks(fill, len(rows), BLOCK_ROWS)
+        return variances
+
+    def _from_variances(self, variances: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        # Variances span many orders of magnitude, so they are blended geometrically.
+        lifted = np.flatnonzero((neighbours.copies > 0) & (variances < self.typical_variance_))
+        share = self._share_of_copies(neighbours)[lifted]
+        variances[lifted] = variances[lifted] ** (1 - share) * self.typical_variance_**share
+        return (variances + 1e-120) ** -0.25 if self.as_distance else -variances
+
+
+def score_together(detectors: Sequence[Detector], X: ArrayLike) -> np.ndarray:
+    """Each detector's `decision_function(X)`, as (rows, detectors).
+
+    Neighbour detectors that were fitted on the same rows share one search.
+    """
+    rows = np.asarray(X)
+    scores = np.empty((len(rows), len(detectors)), order="F")
+    sharing: dict[bytes, dict[int, NeighbourDetector]] = defaultdict(dict)
+    for place, detector in enumerate(detectors):
+        if isinstance(detector, NeighbourDetector):
+            sharing[detector.index_.fingerprint][place] = detector
+        else:
+            scores[:, place] = detector.decision_function(rows)
+    for group in sharing.values():
+        members = list(group.values())
+        scores[:, list(group)] = _score_on_one_search(members, members[0]._checked(rows))
+    return scores
+
+
+def _score_on_one_search(detectors: Sequence[NeighbourDetector], rows: np.ndarray) -> np.ndarray:
+    scores = np.empty((len(rows), len(detectors)), order="F")
+    k = max(detector.n_neighbors_ for detector in detectors)
+
+    def fill(block: slice) -> None:
+        neighbours = detectors[0].index_.query(rows[block], k)
+        for place, detector in enumerate(detectors):
+            scores[block, place] = detector.score_neighbours(rows[block], neighbours)
+
+    map_blocks(fill, len(rows), BLOCK_ROWS)
+    return scores
+
+
+@kernel
+def _repeat_copies(
+    distances: np.ndarray,
+    indices: np.ndarray,
+    copies: np.ndarray,
+    counts: np.ndarray,
+    repeated: np.ndarray,
+) -> None:
+    """Write each distance once for each copy of its neighbour, after the row's own copies."""
+    for row in range(len(distances)):
+        neighbour, left = -1, 0
+        for place in range(copies[row], repeated.shape[1]):
+            if left == 0 and neighbour + 1 < distances.shape[1]:
+                neighbour += 1
+                left = counts[indices[row, neighbour]]
+            repeated[row, place] = distances[row, neighbour]
+            left -= 1
+
+
+@kernel
+def _reach_and_density(
+    distances: np.ndarray,
+    indices: np.ndarray,
+    k: int,
+    radii: np.ndarray,
+    densities: np.ndarray,
+    reach: np.ndarray,
+    density: np.ndarray,
+) -> None:
+    for row in range(len(distances)):
+        reach_sum = density_sum = 0.0
+        for place in range(k):
+            neighbour = np.uint32(indices[row, place])
+            distance, radius = distances[row, place], radii[neighbour]
+            reach_sum += distance if distance > radius else radius
+            density_sum += densities[neighbour]
+        reach[row], density[row] = reach_sum / k, density_sum / k
+
+
+@kernel
+def _angle_variances(
+    rows: np.ndarray,
+    reference: np.ndarray,
+    distances: np.ndarray,
+    indices: np.ndarray,
+    offsets: np.ndarray,
+    dots: np.ndarray,
+    variances: np.ndarray,
+) -> None:
+    width, k = offsets.shape
+    for row in range(len(rows)):
+        for place in range(k):
+            scale = 1.0 / (distances[row, place] ** 2 + 1e-100)
+            for column in range(width):
+                offset = reference[indices[row, place], column] - rows[row, column]
+                offsets[column, place] = offset * scale
+        shift = total = squares = 0.0
+        for first in range(1, k):
+            for second in range(first):
+                dot = 0.0
+                for column in range(width):
+                    dot += offsets[column, first] * offsets[column, second]
+                if first == 1:
+                    shift = dot
+                total += dot - shift
+                squares += (dot - shift) ** 2
+        pairs = k * (k - 1) / 2
+        variances[row] = squares / pairs - (total / pairs) ** 2
