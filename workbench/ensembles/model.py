@@ -1,0 +1,84 @@
+"""The fitted ensemble, without its table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.compute import map_blocks
+from workbench.ensembles.components import Component
+from workbench.ensembles.members import Member, raw_scores
+from workbench.ensembles.normalise import Normaliser
+from workbench.ensembles.scaling import Scaler, Space
+from workbench.errors import WorkbenchError
+from workbench.plain import Plain
+from workbench.tables import Encoder
+
+_BLOCK_ROWS = 32_768
+
+
+@dataclass(frozen=True, eq=False)
+class EnsembleModel:
+    """Scores any row. A row's scores do not depend on the others in its batch."""
+
+    encoder: Encoder
+    scaler: Scaler
+    members: tuple[Member, ...]
+    normalisers: tuple[Normaliser, ...]
+    ordinary: Space
+    """A sample of the rows that stand out least, with which explanations compare a row."""
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return tuple(member.component for member in self.members)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(component.id for component in self.components)
+
+    @property
+    def fitted_rows_only(self) -> tuple[str, ...]:
+        """The ids of the components that cannot score new rows."""
+        return tuple(member.component.id for member in self.members if not member.scores_new_rows)
+
+    def space(self, frame: pd.DataFrame) -> Space:
+        """The rows of a typed frame, as the detectors see them."""
+        return self.scaler.transform(self.encoder.transform(frame))
+
+    def score(self, space: Space) -> np.ndarray:
+        """float32 (rows, components), normalised."""
+        if refused := self.fitted_rows_only:
+            names = ", ".join(map(repr, refused))
+            raise WorkbenchError(f"The component {names} cannot score new rows: remove it first.")
+        return self.normalised(raw_scores(self.members, space.values))
+
+    def normalised(self, raw: np.ndarray) -> np.ndarray:
+        scores = np.empty(raw.shape, np.float32, order="F")
+
+        def fill(block: slice) -> None:
+            for place, normaliser in enumerate(self.normalisers):
+                scores[block, place] = normaliser(raw[block, place])
+
+        map_blocks(fill, len(raw), _BLOCK_ROWS)
+        return scores
+
+    def to_plain(self) -> Plain:
+        return {
+            "encoder": self.encoder.to_plain(),
+            "scaler": self.scaler.to_plain(),
+            "members": [member.to_plain() for member in self.members],
+            "normalisers": [normaliser.to_plain() for normaliser in self.normalisers],
+            "ordinary": {"values": self.ordinary.values, "codes": self.ordinary.codes},
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "EnsembleModel":
+        encoder = Encoder.from_plain(plain["encoder"])
+        values, codes = (np.array(plain["ordinary"][name]) for name in ("values", "codes"))
+        return cls(
+            encoder,
+            Scaler.from_plain(plain["scaler"], encoder.features),
+            tuple(map(Member.from_plain, plain["members"])),
+            tuple(map(Normaliser.from_plain, plain["normalisers"])),
+            Space(values, codes, encoder.features),
+        )
