@@ -1,0 +1,172 @@
+"""Drives the app in a real browser, with a real mouse."""
+
+import asyncio
+import logging
+import threading
+import time
+from urllib.parse import urlparse
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+HELPERS = """
+window.modelOf = name => window.Bokeh?.documents.flatMap(
+  document => [...document.all_models]).findLast(model => model.name === name);
+window.viewOf = name => [...(window.Bokeh?.index?.all_views?.() ?? [])].findLast(
+  view => view.frame && view.model.name === name && view.el.checkVisibility());
+"""
+
+
+def until(check, seconds=60, pause=time.sleep):
+    """Poll until `check()` is truthy and raises no AssertionError; return its value."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if (result := check()) or result is None:
+                return result
+            raise AssertionError(f"still {result!r} after {seconds} s")
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+        pause(0.05)
+
+
+class Screen:
+    """One browser tab. `page` is Playwright's; its locators see through shadow roots."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def until(self, check, seconds=60):
+        """Wait for a check that returns a truth value, or that asserts and returns None."""
+        return until(check, seconds, lambda pause: self.page.wait_for_timeout(1000 * pause))
+
+    def wait_for(self, figure):
+        """Wait until a figure is laid out and drawn."""
+        drawn = "name => viewOf(name)?.frame.bbox.width > 0 && viewOf(name).has_finished()"
+        self.page.wait_for_function(drawn, arg=figure, polling=100)
+
+    def source(self, name):
+        """The columns of a named Bokeh source as the browser has them; images are flattened."""
+        return self.page.evaluate(
+            """name => Object.fromEntries([...modelOf(name).columns()].map(column => [column,
+                Array.from(modelOf(name).get_column(column),
+                    cell => cell?.length !== undefined && typeof cell !== 'string' ? Array.from(cell) : cell)]))""",
+            name,
+        )
+
+    def pixel(self, figure, x, y):
+        """Where a point in a figure's data space is on the page."""
+        return self.page.evaluate(
+            """([name, x, y]) => {
+                const view = viewOf(name), canvas = view.canvas_view.el.getBoundingClientRect();
+                return [canvas.left + view.frame.x_scale.compute(x), canvas.top + view.frame.y_scale.compute(y)];
+            }""",
+            [figure, float(x), float(y)],
+        )
+
+    def drag(self, figure, *points):
+        """Press at the first point in data space, move through the rest, and let go."""
+        first, *rest = (self.pixel(figure, *point) for point in points)
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for pixel in rest:
+            self.page.mouse.move(*pixel, steps=3)
+        self.page.mouse.up()
+
+    def tap(self, figure, x, y):
+        self.page.mouse.click(*self.pixel(figure, x, y))
+
+    def hover(self, figure, x, y):
+        self.page.mouse.move(*self.pixel(figure, x, y), steps=2)
+
+    def click(self, text):
+        self.page.get_by_role("button", name=text, exact=True).locator("visible=true").first.click()
+
+    def text(self, selector):
+        return self.page.locator(selector).locator("visible=true").first.inner_text()
+
+    def screenshot(self, path):
+        self.page.screenshot(path=path)
+
+
+class Browser(logging.Handler):
+    """Serves apps on loopback from this process, so a test can look at both ends."""
+
+    def __init__(self, chromium):
+        super().__init__(logging.ERROR)
+        self.chromium = chromium
+        self.faults = []
+        self._closers = []
+
+    def __enter__(self):
+        for name in ("bokeh", "panel", "tornado", "workbench"):
+            logging.getLogger(name).addHandler(self)
+        return self
+
+    def __exit__(self, failure, *_):
+        for name in ("bokeh", "panel", "tornado", "workbench"):
+            logging.getLogger(name).removeHandler(self)
+        while self._closers:
+            self._closers.pop()()
+        assert not self.faults, self.faults
+
+    def emit(self, record):
+        self.faults.append(self.format(record))
+
+    def show(self, bench, page="Explore", wait_for=None, **options):
+        """Open a page of the app on `bench` itself, so that its selection is the tab's."""
+        return self.open(self.serve(lambda: bench.view(page)), wait_for, **options)
+
+    def serve(self, factory):
+        """The address of a server that calls `factory` for each tab."""
+        from panel.io.server import get_server
+        from tornado.ioloop import IOLoop
+
+        started, ready = [], threading.Event()
+
+        def run():
+            asyncio.set_event_loop(asyncio.new_event_loop())
+            server = get_server(
+                lambda: factory(),
+                port=0,
+                address="127.0.0.1",
+                loop=IOLoop.current(),
+                websocket_origin="*",
+            )
+            server.start()
+            started.append(server)
+            ready.set()
+            server.io_loop.start()
+
+        threading.Thread(target=run, daemon=True).start()
+        assert ready.wait(60), "the server did not start"
+        server = started[0]
+        self._closers.append(
+            lambda: server.io_loop.add_callback(lambda: (server.stop(), server.io_loop.stop()))
+        )
+        return f"http://127.0.0.1:{server.port}/"
+
+    def open(self, url, wait_for=None, size=(1600, 1000)):
+        page = self.chromium.new_page(viewport={"width": size[0], "height": size[1]})
+        self._closers.append(page.context.close)
+        page.set_default_timeout(120_000)
+        page.route(
+            lambda url: urlparse(url).hostname not in ("127.0.0.1", "localhost", None), self._refuse
+        )
+        page.on("pageerror", lambda error: self.faults.append(f"in the page: {error}"))
+        page.add_init_script(HELPERS)
+        page.goto(url)
+        screen = Screen(page)
+        if wait_for is not None:
+            screen.wait_for(wait_for)
+        return screen
+
+    def _refuse(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()

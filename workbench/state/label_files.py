@@ -1,0 +1,120 @@
+"""Labels on their way out to a file, and in from a file or a column."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.state.label_log import BULK_SOURCES, Records
+from workbench.state.rows import locate_keys
+from workbench.tables import Table
+
+_ANOMALY_WORDS = ("anomaly", "anomalous", "outlier", "1", "1.0", "true", "yes", "y")
+_NORMAL_WORDS = ("normal", "inlier", "0", "0.0", "false", "no", "n")
+_DETAILS = ("kind", "note", "author", "source")
+
+
+def key_text(keys: np.ndarray) -> list[str]:
+    """Row keys for a file. The letter stops a spreadsheet from rounding them as numbers."""
+    return [f"k{key:016x}" for key in keys.tolist()]
+
+
+def labels_to_download(labels: pd.DataFrame, records: Records, table: Table) -> pd.DataFrame:
+    ours = labels.reset_index(drop=True).assign(row_key=key_text(records.key))
+    ours.insert(0, "row", labels.index.to_flat_index())
+    ids = [name for name in _id_columns(table) if name not in ours]
+    return pd.concat([table.cells[ids].iloc[records.position].reset_index(drop=True), ours], axis=1)
+
+
+def labels_from(source: Any, table: Table, *, skip_unknown: bool) -> pd.DataFrame:
+    """By row position: anomalous, kind, note, author, source."""
+    given = _as_frame(source, table)
+    ours = {name: str(name).strip().casefold() for name in given}
+    given = given.rename(columns={a: b for a, b in ours.items() if b in ("label", *_DETAILS)})
+    if "label" not in given:
+        raise WorkbenchError("Labels to import need a column called 'label'.")
+    given = given[_text(given["label"]) != ""]
+    positions = _positions(given, table, by_index=not _is_file(source, table))
+    if (unknown := int((positions < 0).sum())) and not (skip_unknown and unknown < len(given)):
+        advice = " Pass skip_unknown=True to take the rest." if unknown < len(given) else ""
+        raise WorkbenchError(
+            f"These labels were made for another table: {unknown:,} of their {len(given):,} rows "
+            f"are not in {table.name}.{advice}"
+        )
+    details = given.reindex(columns=_DETAILS)
+    # Saving put a quote before text that a spreadsheet would take for a formula.
+    found = pd.DataFrame(
+        {
+            name: _text(details[name]).str.replace(r"^'(?=[=+\-@])", "", regex=True)
+            for name in details
+        }
+    )
+    found["source"] = found["source"].where(found["source"].isin(BULK_SOURCES), "import")
+    found["anomalous"] = _anomalous(given["label"])
+    found = found.set_axis(positions)[positions >= 0]
+    if (clash := found.groupby(level=0)["anomalous"].nunique() > 1).any():
+        row = table.frame.index[[clash.idxmax()]].tolist()[0]
+        raise WorkbenchError(f"Row {row!r} is labelled both anomaly and normal.")
+    return found[~found.index.duplicated(keep="last")]
+
+
+def _is_file(source: Any, table: Table) -> bool:
+    if isinstance(source, str):
+        return source not in table.frame
+    return not isinstance(source, pd.Series | pd.DataFrame)
+
+
+def _as_frame(source: Any, table: Table) -> pd.DataFrame:
+    if _is_file(source, table):
+        if isinstance(source, str) and not Path(source).exists():
+            raise UnknownNameError(f"{source!r} is neither a column of {table.name} nor a file.")
+        return pd.read_csv(source, dtype="str", keep_default_na=False)
+    if isinstance(source, str):
+        column = table.frame[source]
+        if table.roles[source] == "truth":  # the table knows which of its values are anomalies
+            column = pd.Series(table.truth, column.index).where(column.notna())
+        return column.to_frame("label")
+    return source.to_frame("label") if isinstance(source, pd.Series) else source
+
+
+def _positions(given: pd.DataFrame, table: Table, *, by_index: bool) -> np.ndarray:
+    """Match rows by the surest means on offer: key, then a unique id, then the row's name."""
+    if "row_key" in given:
+        keys = _text(given["row_key"])
+        if not (valid := keys.str.fullmatch("k[0-9a-f]{16}")).all():
+            raise WorkbenchError(
+                f"{keys[~valid].iloc[0]!r} in the column row_key is not a row key."
+            )
+        return locate_keys(table.keys, np.array([int(key[1:], 16) for key in keys], np.uint64))
+    for name in _id_columns(table):
+        if name in given and (ids := pd.Index(_text(table.cells[name]))).is_unique:
+            return ids.get_indexer(_text(given[name]))
+    if "row" in given:
+        names = pd.Index(_text(table.frame.index.to_flat_index().to_series()))
+        return names.get_indexer(_text(given["row"]))
+    if by_index:
+        return table.frame.index.get_indexer(given.index)
+    raise WorkbenchError(
+        "Labels to import must say which rows they are for: add a column called 'row', "
+        "or one of the table's id columns whose values do not repeat."
+    )
+
+
+def _anomalous(labels: pd.Series) -> pd.Series:
+    words = _text(labels).str.casefold()
+    if not (known := words.isin(_ANOMALY_WORDS + _NORMAL_WORDS)).all():
+        raise WorkbenchError(
+            f"Cannot tell whether the label {words[~known].iloc[0]!r} means anomaly or normal. "
+            "Use those words, 1 and 0, or yes and no."
+        )
+    return words.isin(_ANOMALY_WORDS)
+
+
+def _id_columns(table: Table) -> list[str]:
+    return [name for name, role in table.roles.items() if role == "id"]
+
+
+def _text(column: pd.Series) -> pd.Series:
+    return column.astype("str").fillna("").str.strip()

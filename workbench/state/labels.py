@@ -1,0 +1,188 @@
+"""One person's way to read, give and take back a project's labels."""
+
+import getpass
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import param
+
+from workbench.errors import WorkbenchError
+from workbench.feedback import Judgements
+from workbench.state.label_files import labels_from, labels_to_download
+from workbench.state.label_log import BULK_SOURCES, NO_RECORDS, SOURCES, LabelLog, Records
+from workbench.state.part import Part
+from workbench.state.rows import RowNames, locate_keys, positions_of
+
+ANOMALY, NORMAL = "anomaly", "normal"
+
+
+class Labels(Part):
+    """The shared labels, with this person's name and undo stack."""
+
+    author = param.String(doc="The name stored with each label given here.")
+
+    def __init__(self, log: LabelLog, author: str | None = None) -> None:
+        super().__init__(author=_login_name() if author is None else author)
+        self.log = log
+        self._steps: list[tuple[np.ndarray, Records, Records]] = []  # keys, written, replaced
+        self.follow(log, self.announce)
+
+    def __len__(self) -> int:
+        return len(self.judgements.positions)
+
+    @property
+    def judgements(self) -> Judgements:
+        return self.log.judgements
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row for each labelled row, oldest first: label, kind, note, source, author, time."""
+        records = self.log.present
+        text = {name: getattr(records, name) for name in ("kind", "note", "source", "author")}
+        frame = pd.DataFrame(
+            {"label": np.where(records.anomalous, ANOMALY, NORMAL), **text},
+            index=self.log.table.frame.index[records.position],
+            dtype="str",
+        )
+        frame[["kind", "note"]] = frame[["kind", "note"]].replace("", np.nan)
+        return frame.assign(time=pd.to_datetime(records.time, utc=True))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._steps)
+
+    def mark(
+        self,
+        rows: RowNames,
+        label: str,
+        kind: str | None = None,
+        *,
+        note: str | None = None,
+        source: str = "single",
+        overwrite: bool = False,
+    ) -> int:
+        """Label rows "anomaly" or "normal", as one undo step. Returns how many were labelled.
+
+        The sources "brush" and "rule" are bulk labelling, which leaves alone the rows that were
+        labelled one by one or imported, unless `overwrite` is set.
+        """
+        positions = positions_of(self.log.table.frame.index, rows)
+        return self.mark_at(positions, label, kind, note=note, source=source, overwrite=overwrite)
+
+    def mark_at(
+        self,
+        positions: np.ndarray,
+        label: str,
+        kind: str | None = None,
+        *,
+        note: str | None = None,
+        source: str = "single",
+        overwrite: bool = False,
+    ) -> int:
+        """`mark`, for rows given by position."""
+        if not isinstance(label, str) or label not in (ANOMALY, NORMAL):
+            raise WorkbenchError(f"A label is 'anomaly' or 'normal', not {label!r}.")
+        if source not in SOURCES:
+            raise WorkbenchError(f"A label's source is one of {SOURCES}, not {source!r}.")
+        kind = _kind_name(kind)
+        if kind and label == NORMAL:
+            raise WorkbenchError(f"Only anomalies have kinds, so a normal row cannot be {kind!r}.")
+        positions = np.asarray(positions, np.int64)
+        with self.log.writer.lock:
+            if source in BULK_SOURCES and not overwrite:
+                known = self.judgements
+                positions = positions[~np.isin(positions, known.positions[known.single])]
+            return self._write(
+                positions, anomalous=label == ANOMALY, kind=kind, note=note or "", source=source
+            )
+
+    def remove(self, rows: RowNames) -> int:
+        """Take the labels off rows, as one undo step. Returns how many there were."""
+        return self.remove_at(positions_of(self.log.table.frame.index, rows))
+
+    def remove_at(self, positions: np.ndarray) -> int:
+        with self.log.writer.lock:
+            records = self.log.present
+            return self._step(records.key[np.isin(records.position, positions)], NO_RECORDS)
+
+    def set_kind_at(self, positions: np.ndarray, kind: str | None) -> int:
+        """Change only the kind of the labelled anomalies among these rows, as one undo step."""
+        with self.log.writer.lock:
+            records = self.log.present
+            chosen = records[np.isin(records.position, positions) & records.anomalous]
+            kinds = np.full(len(chosen), _kind_name(kind), object)
+            return self._step(chosen.key, replace(chosen, kind=kinds))
+
+    def load(self, source: Any, *, skip_unknown: bool = False) -> int:
+        """Import labels from a column's name, a CSV file, a frame or a Series, as one undo step.
+
+        Labels for rows that this table lacks are refused, unless `skip_unknown` is set.
+        """
+        found = labels_from(source, self.log.table, skip_unknown=skip_unknown)
+        found["author"] = found["author"].replace("", self.author)
+        found["kind"] = found["kind"].where(found["anomalous"], "").map(_kind_name)
+        columns = {str(name): column.to_numpy() for name, column in found.items()}
+        return self._write(found.index.to_numpy(), **columns)
+
+    def to_download(self) -> pd.DataFrame:
+        """`frame` with each row's name, ids and key, in the form that `load` reads back."""
+        return labels_to_download(self.frame, self.log.present, self.log.table)
+
+    def undo(self) -> int:
+        """Take back this person's last step, but for rows relabelled since. Returns how many."""
+        with self.log.writer.lock:
+            if not self._steps:
+                return 0
+            keys, written, replaced = self._steps[-1]
+            now = self.log.records
+            now = now[now.among(keys)]
+            at = pd.Index(written.key).get_indexer(now.key)
+            relabelled = now.time != np.append(written.time, np.datetime64("NaT", "us"))[at]
+            keys = keys[~np.isin(keys, now.key[relabelled])]
+            back = replaced[replaced.among(keys)]
+            if len(back):  # the table may have been filtered since
+                back = replace(back, position=locate_keys(self.log.table.keys, back.key))
+            step = self._steps.pop()
+            try:
+                self.log.rewrite(keys, back)
+            except WorkbenchError:
+                self._steps.append(step)
+                raise
+            return len(keys)
+
+    def _write(self, positions: np.ndarray, **columns: object) -> int:
+        keys = self.log.table.keys[positions]
+        now = np.datetime64(datetime.now(UTC).replace(tzinfo=None), "us")
+        stamped = {"key": keys, "author": self.author, "time": now, **columns}
+        return self._step(keys, Records.build(positions, **stamped))
+
+    def _step(self, keys: np.ndarray, written: Records) -> int:
+        if not len(keys):
+            return 0
+        with self.log.writer.lock:
+            records = self.log.records
+            # Pushed first, so that whoever hears of the change already sees it as undoable.
+            self._steps.append((keys, written, records[records.among(keys)]))
+            try:
+                self.log.rewrite(keys, written)
+            except WorkbenchError:
+                self._steps.pop()
+                raise
+        return len(keys)
+
+
+def _kind_name(kind: str | None) -> str:
+    name = "" if kind is None else str(kind).strip()
+    if name.casefold() == NORMAL:
+        raise WorkbenchError("A kind of anomaly cannot be called 'normal'.")
+    return name
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""

@@ -1,0 +1,21 @@
+"""The Explore page: three linked brushes, the review queue, the weights and the table."""
+
+from workbench.views import theme
+from workbench.views.glyph_matrix import GlyphMatrix
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+from workbench.views.parallel import ParallelCoordinates
+from workbench.views.review import ReviewPane, WeightsPane
+from workbench.views.scatter import Scatter
+from workbench.views.table import RowTable
+
+
+class ExplorePage(Pane):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        figures = theme.column(
+            (5, theme.row((1, Scatter(link)), (1, GlyphMatrix(link)))),
+            (3, ParallelCoordinates(link)),
+        )
+        side = theme.column((5, ReviewPane(link)), (3, WeightsPane(link)))
+        self.layout = theme.column((4, theme.row((3, figures), (1, side))), (1, RowTable(link)))

@@ -1,0 +1,130 @@
+"""The bar over every page: the table, the selection, the labels, and whether work is saved."""
+
+import numpy as np
+from markupsafe import Markup
+
+from workbench.state.labels import ANOMALY
+from workbench.views.formats import counted
+from workbench.views.html import Action, Html, button, line, tag
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+
+
+class Header(Pane):
+    def __init__(self, link: Link, pages: list[str]) -> None:
+        super().__init__(link)
+        self._pages = pages
+        actions = {
+            "page": lambda action: link.tab.param.update(page=action.value),
+            "clear": lambda _: self.bench.selection.clear(),
+            "label": self._label_selection,
+            "undo": self._undo,
+            "cancel": lambda _: self.bench.ensemble.cancel(),
+            "dismiss": lambda _: None,  # every gesture clears the message
+        }
+        self.layout = Html(
+            {name: link.gesture(action) for name, action in actions.items()},
+            css_classes=["header"],
+            margin=(3, 6),
+        )
+        link.watch(link.tab, ["message", "page"], "tab")
+        self._reported = self.bench.ensemble.job
+        link.on(self._report_failure, "job")
+        link.on(self._paint, "selection", "labels", "job", "saved", "tab")
+
+    def _label_selection(self, action: Action) -> None:
+        positions = self.bench.selection.positions
+        kind = action.fields.get("kind") if action.value == ANOMALY else None
+        source = "single" if len(positions) == 1 else "brush"
+        count = self.bench.labels.mark_at(positions, action.value, kind, source=source)
+        kept = len(positions) - count
+        spared = f" Left alone: {counted(kept, 'row')} labelled one by one." if kept else ""
+        self.link.tab.say(f"Labelled {counted(count, 'row')} {action.value}.{spared}")
+
+    def _undo(self, _action: Action) -> None:
+        self.link.tab.say(f"Took back {counted(self.bench.labels.undo(), 'label')}.")
+
+    def _report_failure(self) -> None:
+        job = self.bench.ensemble.job
+        if job is not self._reported and job.done:
+            self._reported = job
+            if job.error is not None:
+                self.link.tab.say(f"{job.title} failed: {job.error}", failed=True)
+
+    def _paint(self) -> None:
+        tab, labels = self.link.tab, self.bench.labels
+        anomalies = int(labels.judgements.anomalous.sum())
+        saved = self.bench.project.writer.saved
+        self.layout.show(
+            line(
+                tag(
+                    "h2",
+                    self.table.name,
+                    class_="clip",
+                    title=self.table.name,
+                    style="max-width:180px",
+                ),
+                *(
+                    button(page, "page", page, aria_pressed=str(page == tab.page).lower())
+                    for page in self._pages
+                ),
+                tag("span", class_="grow"),
+                *self._selection(),
+                tag("span", class_="grow"),
+                tag(
+                    "span",
+                    f"{counted(anomalies, 'anomaly', 'anomalies')}, {len(labels) - anomalies:,} normal",
+                    class_="clip label-counts",
+                ),
+                button(
+                    "Undo", "undo", disabled=not labels.can_undo, title="Take back your last labels"
+                ),
+                tag(
+                    "span",
+                    "Saved" if saved else "Not saved",
+                    class_="clip " + ("hint" if saved else "error"),
+                    style="flex:none",
+                ),
+            ),
+            *self._notice(),
+        )
+
+    def _selection(self) -> list[Markup]:
+        rows, mask = len(self.table.frame), self.bench.selection.mask()
+        if mask is None:
+            return [tag("span", counted(rows, "row"), class_="clip selection")]
+        count = int(np.count_nonzero(mask))
+        return [
+            tag("b", f"{count:,} of {rows:,} rows", class_="clip selection", style="flex:none"),
+            button("Clear", "clear", data_key="escape", title="Clear the selection (Esc)"),
+            tag(
+                "input",
+                type="text",
+                name="kind",
+                data_form="selection",
+                placeholder="kind (optional)",
+                style="width:110px",
+            ),
+            button("All anomalies", "label", "anomaly", class_="anomaly", disabled=not count),
+            button("All normal", "label", "normal", class_="normal", disabled=not count),
+        ]
+
+    def _notice(self) -> list[Markup]:
+        """Floats over the page, so that its coming and going moves nothing."""
+        tab, job = self.link.tab, self.bench.ensemble.running
+        if job is not None:
+            parts = [
+                job.title,
+                tag("progress", value=job.share),
+                job.step,
+                button("Cancel", "cancel"),
+            ]
+        elif tab.message:
+            style = "error" if tab.failed else None
+            parts = [
+                tag("span", tab.message, class_=style),
+                button("×", "dismiss", title="Dismiss"),
+            ]
+        else:
+            return []
+        return [tag("div", *parts, class_="line notice", role="status")]

@@ -1,0 +1,94 @@
+"""Markup with buttons and fields in it, as one light model.
+
+A pane of Panel widgets costs a Bokeh model for each, and every change of text lays the whole page
+out again. This costs one, and lays nothing out. Content must be Markup, so a user's text can only
+get in escaped.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import param
+from markupsafe import Markup, escape
+from panel.custom import JSComponent
+
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Action:
+    """What the user did to an element that has a `data-action`."""
+
+    value: str  # its data-value
+    input: Any  # what it now holds, if it is a field
+    fields: Mapping[str, Any]  # every field that has a `name`
+
+
+class Html(JSComponent):
+    """Calls `actions[name]` for a click on, or a change of, an element with that `data-action`.
+
+    `data-key="a"` gives a button a key. Elements of the class `scroll` keep their place over a
+    redraw, and fields keep what was typed in them for as long as their `data-form` stays the same.
+    """
+
+    content = param.String()
+
+    _esm = (_HERE / "html.js").read_text(encoding="utf-8")
+    _stylesheets: ClassVar = [(_HERE / "html.css").read_text(encoding="utf-8")]
+
+    def __init__(
+        self, actions: Mapping[str, Callable[[Action], None]] | None = None, **params: Any
+    ) -> None:
+        super().__init__(**{"margin": 0, "sizing_mode": "stretch_width", **params})
+        self._actions = actions or {}
+
+    def show(self, *parts: str) -> "Html":
+        self.content = str(join(parts))
+        return self
+
+    def _handle_msg(self, data: Any) -> None:
+        if (action := self._actions.get(data["action"])) is not None:
+            action(Action(data["value"], data.get("input"), data["fields"]))
+
+
+def join(parts: Iterable[object]) -> Markup:
+    return Markup("").join(parts)
+
+
+def tag(name: str, /, *children: object, **attributes: object) -> Markup:
+    """An element. Children and attributes are escaped, unless they are Markup.
+
+    `class_` and `data_value` become `class` and `data-value`; False and None leave one out.
+    """
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
+        for key, value in attributes.items()
+        if value is not None and value is not False
+    )
+    end = "" if name == "input" else f"{join(children)}</{name}>"
+    return Markup(f"<{name}{written}>{end}")
+
+
+def line(*children: object, class_: str = "") -> Markup:
+    return tag("div", *children, class_=f"line {class_}")
+
+
+def hint(text: str) -> Markup:
+    """Small print that takes the spare room of its line, and shows whole on hover if clipped."""
+    return tag("span", text, class_="hint clip grow", title=text)
+
+
+def button(text: object, action: str, value: object = None, **attributes: object) -> Markup:
+    return tag("button", text, data_action=action, data_value=value, **attributes)
+
+
+def menu(
+    options: Mapping[Any, str], chosen: object, action: str | None, **attributes: object
+) -> Markup:
+    """A drop-down of value -> text."""
+    items = (
+        tag("option", text, value=str(key), selected=key == chosen) for key, text in options.items()
+    )
+    return tag("select", *items, data_action=action, **attributes)

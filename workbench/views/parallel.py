@@ -1,0 +1,255 @@
+"""Parallel coordinates of the rows. Ranges brushed on the axes combine with AND."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import panel as pn
+from bokeh import events, models
+from bokeh.palettes import interp_palette
+
+from workbench.rules import Condition, in_words, mask_all
+from workbench.state.rows import highest
+from workbench.views import theme
+from workbench.views.axes import BOTTOM, GAP_HEIGHT, TOP, Axis, NumberAxis, axis_for
+from workbench.views.formats import shorten
+from workbench.views.html import Action, Html, button, menu, tag
+from workbench.views.lines import SHADES, draw_lines
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+
+OWNER, SCORE_OWNER = "axes", "score-axis"
+MOST_COLUMNS = 11
+TOP_LINES = 10
+_REACH = 0.4  # a drag beside an axis, within this share of a gap, still brushes it
+_BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
+_GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
+_TOP_COLOUR, _BRUSH_COLOUR = "#7a2a8c", "#e69f00"
+
+
+class ParallelCoordinates(Pane):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self._columns = list(self.table.scored_columns)
+        self._first = 0
+        self._axes: list[Axis] = []
+        self._painted: tuple[object, ...] = (None, None)
+        self._top = Html({"columns": link.gesture(self._turn)})
+        self.figure = self._build()
+        key = theme.legend(
+            theme.ramp(_BLUES[1:], "few rows", "many"),
+            theme.swatch(theme.UNSELECTED, "not selected"),
+            theme.swatch(_TOP_COLOUR, f"top {TOP_LINES}", "—"),
+            theme.swatch(theme.INK, "in review", "━"),
+            theme.swatch(_BRUSH_COLOUR, "brush"),
+            tag("span", "Far-out values share an axis's last tenth."),
+        )
+        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), Html().show(key))
+        link.on(self._paint, "ranking", "selection", "review", "columns")
+
+    def _build(self) -> Any:
+        box = models.BoxSelectTool(renderers=[])
+        plot = theme.plot(
+            "parallel-coordinates",
+            tools=[box],
+            toolbar_location=None,
+            x_range=(0, 1),
+            y_range=(-0.03, 1.04),
+            x_axis_location="above",
+            y_axis_type=None,
+        )
+        plot.toolbar.active_drag = box
+        plot.xaxis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0)
+        plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=0)
+
+        def source(part: str, *columns: str) -> models.ColumnDataSource:
+            return models.ColumnDataSource(
+                {column: [] for column in columns}, name=f"parallel-{part}"
+            )
+
+        self._all, self._selected = source("all", "image", "dw"), source("selected", "image", "dw")
+        self._all_colours, colours = (
+            models.LinearColorMapper(_BLUES, low=-0.5, high=SHADES - 0.5) for _ in range(2)
+        )
+        for image, mapper in ((self._all, self._all_colours), (self._selected, colours)):
+            plot.image("image", x=0, y=0, dw="dw", dh=1, source=image, color_mapper=mapper)
+        self._rows = source("rows", "xs", "ys", "colour", "width", "alpha")
+        plot.multi_line(
+            "xs", "ys", source=self._rows, color="colour", line_width="width", alpha="alpha"
+        )
+        self._spines = source("axes", "x", "name")
+        plot.segment("x", BOTTOM, "x", TOP, source=self._spines, color=theme.MUTED)
+        self._brushes = source("brushes", "x", "bottom", "top")
+        plot.vbar(
+            "x", 0.12, "top", "bottom", source=self._brushes, color=_BRUSH_COLOUR, fill_alpha=0.4
+        )
+        self._ticks = source("ticks", "x", "y", "text")
+        plot.text(
+            "x",
+            "y",
+            "text",
+            source=self._ticks,
+            x_offset=3,
+            anchor="center_left",
+            text_font_size="10px",
+            text_color=theme.INK,
+            background_fill_color="white",
+            background_fill_alpha=0.75,
+        )
+        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        plot.on_event(events.Tap, self.link.gesture(self._tapped))
+        return plot
+
+    def _turn(self, action: Action) -> None:
+        last = max(0, len(self._columns) - MOST_COLUMNS)
+        self._first = int(np.clip(int(action.value or action.input), 0, last))
+        self.link.touch("columns")
+
+    def _brushed(self, event: events.SelectionGeometry) -> None:
+        shape = event.geometry
+        if not event.final or shape["type"] != "rect":
+            return
+        (left, right), (low, high) = (sorted((shape[f"{a}0"], shape[f"{a}1"])) for a in "xy")
+        crossed = [axis for at, axis in enumerate(self._axes) if left <= at <= right]
+        self._set(
+            {
+                axis: axis.conditions(low, high)
+                for axis in crossed or self._beside((left + right) / 2)
+            }
+        )
+
+    def _tapped(self, event: events.Tap) -> None:
+        self._set({axis: [] for axis in self._beside(event.x)})
+
+    def _beside(self, x: float) -> list[Axis]:
+        return [self._axes[int(np.clip(round(x), 0, len(self._axes) - 1))]]
+
+    def _set(self, brushes: dict[Axis, list[Condition]]) -> None:
+        selection, score = self.bench.selection, self._axes[0]
+        # The score is no column, and moves with each label: its brush is kept as rows.
+        if (on_score := brushes.pop(score, None)) is not None:
+            if on_score:
+                selection.brush(
+                    SCORE_OWNER, mask_all(on_score, score.column.to_frame(score.name)), on_score
+                )
+            else:
+                selection.clear(SCORE_OWNER)
+        if brushes:
+            names = {axis.name for axis in brushes}
+            before = selection.clauses[OWNER].conditions if OWNER in selection.clauses else ()
+            kept = [condition for condition in before if condition.column not in names]
+            selection.where(OWNER, kept + [each for brush in brushes.values() for each in brush])
+
+    def _paint(self) -> None:
+        ranking, selection = self.link.ranking, self.bench.selection
+        if self._painted[0] is not ranking or self._painted[1] != self._first:
+            self._painted = (ranking, self._first)
+            self._paint_axes()
+        mask = selection.mask()
+        self._all_colours.palette = _BLUES if mask is None else _GREYS
+        if mask is not self._painted_mask:
+            self._painted_mask = mask
+            self._selected.data = self._image(
+                np.arange(0) if mask is None else np.flatnonzero(mask)
+            )
+            self._top_rows = highest(ranking.scores, TOP_LINES, mask)
+            self._paint_brushes()
+        self._paint_rows()
+
+    def _paint_axes(self) -> None:
+        known = {axis.name: axis for axis in self._axes[1:]}
+        names = self._columns[self._first : self._first + MOST_COLUMNS]
+        self._axes = [
+            NumberAxis("score", pd.Series(self.link.ranking.scores)),
+            *(known.get(name) or axis_for(name, self.table.frame[name]) for name in names),
+        ]
+        self._painted_mask: object = ...  # equal to no mask, so the selection is drawn again
+        self._all.data = self._image(np.arange(len(self.table.frame)))
+        places = range(len(self._axes))
+        titles = ["anomaly score", *names]
+        self._spines.data = {"x": list(places), "name": titles}
+        self.figure.x_range.update(start=-_REACH, end=len(names) + 1.5 * _REACH)
+        self.figure.xaxis.ticker = list(places)
+        room = 150 // len(titles)
+        self.figure.xaxis.major_label_overrides = {
+            at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
+        }
+        ticks = [
+            (at, height, text)
+            for at, axis in enumerate(self._axes)
+            for height, text in axis.ticks() + [(GAP_HEIGHT, "missing")] * axis.has_gaps
+        ]
+        self._ticks.data = dict(
+            zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)
+        )
+
+    def _paint_rows(self) -> None:
+        focus = self.bench.review.focus
+        rows = np.append(self._top_rows, [] if focus is None else [focus]).astype(int)
+        heights = np.column_stack([axis.heights(axis.column.iloc[rows]) for axis in self._axes])
+        in_review = np.arange(len(rows)) >= len(self._top_rows)
+        self._rows.data = {
+            "xs": [list(range(len(self._axes)))] * len(rows),
+            "ys": heights.round(4).tolist(),
+            "colour": np.where(in_review, theme.INK, _TOP_COLOUR).tolist(),
+            "width": np.where(in_review, 2.5, 1.0).tolist(),
+            "alpha": np.where(in_review, 1.0, 0.55).tolist(),
+        }
+
+    def _paint_brushes(self) -> None:
+        selection = self.bench.selection
+        on_score: Any = getattr(selection.clauses.get(SCORE_OWNER), "shape", None) or []
+        brushes = [on_score] + [
+            [each for each in selection.conditions if each.column == axis.name]
+            for axis in self._axes[1:]
+        ]
+        spans = [
+            (at, *span)
+            for at, (axis, conditions) in enumerate(zip(self._axes, brushes, strict=True))
+            if conditions
+            for span in axis.spans(conditions)
+        ]
+        self._brushes.data = dict(
+            zip(("x", "bottom", "top"), np.reshape(spans, (-1, 3)).T, strict=True)
+        )
+        brushed = [*on_score, *selection.conditions]
+        how = (
+            "A line for each row. Drag along an axis to keep a range; click the axis to let it go."
+        )
+        self._top.show(
+            theme.heading("Columns", in_words(brushed) if brushed else how, *self._pager())
+        )
+
+    def _pager(self) -> list[object]:
+        count, first = len(self._columns), self._first
+        if count <= MOST_COLUMNS:
+            return []
+        names = {at: shorten(name, 24) for at, name in enumerate(self._columns)}
+        return [
+            tag("span", f"{first + 1}–{first + MOST_COLUMNS} of {count:,}", class_="hint"),
+            button(
+                "‹", "columns", first - MOST_COLUMNS, disabled=not first, title="Earlier columns"
+            ),
+            menu(names, first, "columns", title="Go to a column"),
+            button(
+                "›",
+                "columns",
+                first + MOST_COLUMNS,
+                disabled=first + MOST_COLUMNS >= count,
+                title="Later columns",
+            ),
+        ]
+
+    def _image(self, positions: np.ndarray) -> dict[str, list[Any]]:
+        if not len(positions):
+            return {"image": [], "dw": []}
+        image = draw_lines([axis.levels for axis in self._axes], positions)
+        return {"image": [image], "dw": [len(self._axes) - 1]}
+
+
+def _wrapped(title: str, room: int) -> str:
+    """At most two lines of `room` characters, broken between words where there are any."""
+    if len(title) <= room:
+        return title
+    cut = max(title.rfind(mark, 3, room) for mark in " _-.") + 1 or room
+    return f"{title[:cut].strip()}\n{shorten(title[cut:], room)}"

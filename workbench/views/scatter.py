@@ -1,0 +1,264 @@
+"""The MDS map of the rows, datashaded and aggregated again on each zoom."""
+
+from typing import Any
+
+import numpy as np
+import panel as pn
+from bokeh import events, models
+from markupsafe import Markup
+
+from workbench.ensembles.projection import Projection
+from workbench.state.rows import highest
+from workbench.views import theme
+from workbench.views.formats import cell_text
+from workbench.views.html import Html, tag
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+from workbench.views.raster import (
+    SCORE_COLOURS,
+    ColourScale,
+    Window,
+    in_box,
+    in_polygon,
+    shade,
+    shades,
+)
+
+OWNER = "scatter"
+TOP_MARKS = 20
+LABEL_MARKS = 2_000  # more would bury the map; those labelled one by one go first
+TAP_PIXELS = 10
+MAPPED_INLINE_ROWS = 20_000
+_NO_IMAGE: dict[str, list[Any]] = {"image": [], "x": [], "y": [], "dw": [], "dh": []}
+
+
+class Scatter(Pane):
+    """Box, lasso and tap select rows. Subclasses may override `tapped`, `paint_marks` and `key`."""
+
+    how_to_read = "Alike rows lie close together. Drag to select, scroll to zoom."
+
+    def __init__(self, link: Link, name: str = "scatter") -> None:
+        super().__init__(link)
+        self.x = self.y = np.zeros(0, np.float32)
+        self._stress = 0.0
+        self._extent = Window(-1, 1, -1, 1)
+        self._zoom: Window | None = None
+        self._size = (560, 400)  # of the frame, until the browser tells
+        self._coloured_by: tuple[object, ...] = ()
+        self._painted: tuple[object, ...] = ()
+        self._top, self._bottom = Html(), Html()
+        self.figure = self._build(name)
+        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), self._bottom)
+        self._top.show(theme.heading("Map of the rows", "Placing the rows…"))
+        if self.bench.ensemble.mapped or len(self.table.frame) <= MAPPED_INLINE_ROWS:
+            self._place(self.bench.ensemble.map())
+        else:
+            link.background(self.bench.ensemble.map, self._place)
+
+    def tapped(self, position: int | None) -> None:
+        if position is None:
+            self.bench.selection.clear(OWNER)
+        else:
+            on_top = (self.x == self.x[position]) & (self.y == self.y[position])
+            self.bench.selection.brush(OWNER, on_top)
+
+    def key(self) -> list[Markup]:
+        """The legend's entries for the marks."""
+        return [
+            theme.swatch(theme.INK, f"top {TOP_MARKS}", "○"),
+            theme.swatch(theme.ANOMALY, "anomaly", "▲"),
+            theme.swatch(theme.NORMAL, "normal", "■"),
+            theme.swatch(theme.INK, "in review", "✛"),
+        ]
+
+    def paint_marks(self) -> None:
+        labels = self.bench.labels.judgements
+        shown = np.argsort(labels.single, kind="stable")[-LABEL_MARKS:]
+        anomalous = labels.anomalous[shown]
+        self.labelled.data = self.marks(labels.positions[shown]) | {
+            "marker": np.where(anomalous, "triangle", "square").tolist(),
+            "colour": np.where(anomalous, theme.ANOMALY, theme.NORMAL).tolist(),
+            "size": np.where(anomalous, 11, 7).astype(np.uint8),
+        }
+
+    def marks(self, positions: np.ndarray) -> dict[str, Any]:
+        """Source columns for rows drawn as marks, with what their tooltips say."""
+        return {
+            "x": self.x[positions],
+            "y": self.y[positions],
+            "row": [cell_text(name) for name in self.table.frame.index[positions]],
+            "score": self.link.ranking.scores[positions].astype(np.float32),
+        }
+
+    def nearest(self, x: float, y: float) -> int | None:
+        """The position of the row under the pointer, if there is one."""
+        reach = TAP_PIXELS * self._pixel()
+        near = np.flatnonzero(
+            in_box(self.x, self.y, Window(x - reach, x + reach, y - reach, y + reach))
+        )
+        distances = np.hypot(self.x[near] - x, self.y[near] - y)
+        return int(near[distances.argmin()]) if len(near) else None
+
+    def _build(self, name: str) -> Any:
+        box, wheel = models.BoxSelectTool(renderers=[]), models.WheelZoomTool(zoom_on_axis=False)
+        lasso = models.LassoSelectTool(renderers=[], continuous=False)
+        tools = [box, lasso, models.PanTool(), wheel, models.ResetTool()]
+        plot = theme.plot(name, tools=tools, match_aspect=True, x_axis_type=None, y_axis_type=None)
+        plot.toolbar.update(active_drag=box, active_scroll=wheel)
+
+        def source(part: str, *columns: str) -> models.ColumnDataSource:
+            return models.ColumnDataSource(
+                {column: [] for column in columns}, name=f"{name}-{part}"
+            )
+
+        self._corners = source("corners", "x", "y")
+        corners = plot.scatter("x", "y", source=self._corners, fill_color=None, line_color=None)
+        for axis in (plot.x_range, plot.y_range):
+            axis.update(renderers=[corners], range_padding=0)
+
+        self._colours = shades(SCORE_COLOURS)
+        self._greys = shades((theme.UNSELECTED,) * len(SCORE_COLOURS))
+        self._all, self._selected = source("all", *_NO_IMAGE), source("selected", *_NO_IMAGE)
+        self._all_colours, colours = (
+            models.LinearColorMapper(self._colours, low=-0.5, high=len(self._colours) - 0.5)
+            for _ in range(2)
+        )
+        plot.image(
+            **{key: key for key in _NO_IMAGE}, source=self._all, color_mapper=self._all_colours
+        )
+        plot.image(**{key: key for key in _NO_IMAGE}, source=self._selected, color_mapper=colours)
+
+        self._outline = source("brush", "x", "y")
+        plot.patch(
+            "x",
+            "y",
+            source=self._outline,
+            fill_color=None,
+            line_color=theme.INK,
+            line_dash="dashed",
+        )
+        marks = ("x", "y", "row", "score")
+        self._top_rows, self._focus = source("top", *marks), source("focus", *marks)
+        self.labelled = source("labels", *marks, "marker", "colour", "size")
+        top = plot.scatter(
+            "x", "y", source=self._top_rows, size=11, fill_alpha=0, line_color=theme.INK
+        )
+        labelled = plot.scatter(
+            "x",
+            "y",
+            source=self.labelled,
+            size="size",
+            marker="marker",
+            fill_color="colour",
+            line_color="white",
+        )
+        plot.scatter(
+            "x", "y", source=self._focus, size=26, marker="cross", line_width=1.5, color=theme.INK
+        )
+        tips = [("row", "@row"), ("score", "@score{0.000}")]
+        plot.add_tools(
+            models.HoverTool(renderers=[top, labelled], tooltips=tips, visible=False, limit=3)
+        )
+
+        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        plot.on_event(events.Tap, self.link.gesture(self._tapped))
+        plot.on_event(events.RangesUpdate, self._zoomed)
+        for side in ("inner_width", "inner_height"):
+            plot.on_change(side, self._resized)
+        return plot
+
+    def _place(self, placed: tuple[Projection, np.ndarray]) -> None:
+        projection, places = placed
+        self.x, self.y = np.ascontiguousarray(places.T)
+        self._stress = projection.stress
+        (x0, x1), (y0, y1) = ((float(axis.min()), float(axis.max())) for axis in (self.x, self.y))
+        margin = 0.04 * max(x1 - x0, y1 - y0) or 1.0
+        self._extent = Window(x0 - margin, x1 + margin, y0 - margin, y1 + margin)
+        self._corners.data = {"x": self._extent[:2], "y": self._extent[2:]}
+        self._top.show(theme.heading("Map of the rows", self.how_to_read))
+        self.link.on(self._paint_rows, "ranking", "selection", "viewport")
+        self.link.on(self.paint_marks, "labels", "ranking", "rules")
+        self.link.on(self._paint_focus, "review", "ranking")
+
+    def _brushed(self, event: events.SelectionGeometry) -> None:
+        shape = event.geometry
+        if not event.final or not len(self.x):
+            return
+        if shape["type"] == "rect":
+            box = Window(*sorted((shape["x0"], shape["x1"])), *sorted((shape["y0"], shape["y1"])))
+            outline = ([box.x0, box.x1, box.x1, box.x0], [box.y0, box.y0, box.y1, box.y1])
+            self.bench.selection.brush(OWNER, in_box(self.x, self.y, box), outline)
+        elif shape["type"] == "poly" and len(shape["x"]) > 2:
+            xs, ys = np.array(shape["x"], float), np.array(shape["y"], float)
+            self.bench.selection.brush(OWNER, in_polygon(self.x, self.y, xs, ys), (xs, ys))
+
+    def _tapped(self, event: events.Tap) -> None:
+        self.tapped(self.nearest(event.x, event.y))
+
+    def _zoomed(self, event: events.RangesUpdate) -> None:
+        self._zoom = Window(event.x0, event.x1, event.y0, event.y1)
+        self.link.touch("viewport")
+
+    def _resized(self, attr: str, old: int, new: int) -> None:
+        width, height = self._size
+        self._size = (max(new, 50), height) if attr == "inner_width" else (width, max(new, 50))
+        self.link.touch("viewport")
+
+    def _pixel(self) -> float:
+        """The side of one screen pixel on the map."""
+        view = self._zoom or self._extent
+        return max((view.x1 - view.x0) / self._size[0], (view.y1 - view.y0) / self._size[1])
+
+    def _paint_rows(self) -> None:
+        selection, ranking = self.bench.selection, self.link.ranking
+        coloured_by = (id(ranking), *selection.components)
+        if coloured_by != self._coloured_by:
+            self._coloured_by, self._ranking = coloured_by, ranking  # held, so its id stays its own
+            self._scores = self.link.colouring().astype(np.float32)
+            self._scale = ColourScale.of(self._scores)
+            self._painted = ()
+            self._paint_legend()
+        if self._painted != (self._zoom, self._size):
+            self._painted = (self._zoom, self._size)
+            self._all.data = self._image(slice(None))
+        mask, clause = selection.mask(), selection.clauses.get(OWNER)
+        self._all_colours.palette = self._colours if mask is None else self._greys
+        self._selected.data = dict(_NO_IMAGE) if mask is None else self._image(np.flatnonzero(mask))
+        self._top_rows.data = self.marks(highest(self._scores, TOP_MARKS, mask))
+        xs, ys = clause.shape if clause and clause.shape else ([], [])  # type: ignore[misc]
+        self._outline.data = {"x": xs, "y": ys}
+
+    def _paint_focus(self) -> None:
+        focus = self.bench.review.focus
+        self._focus.data = self.marks(np.array([] if focus is None else [focus], int))
+
+    def _paint_legend(self) -> None:
+        chosen = self.bench.selection.components
+        by = (
+            "score"
+            if not chosen
+            else " + ".join(chosen)
+            if len(chosen) < 3
+            else f"{len(chosen)} components"
+        )
+        stress = (
+            "How far the map's distances are from the true ones: 0 is exact, over 0.3 is rough."
+        )
+        self._bottom.show(
+            theme.legend(
+                theme.ramp(SCORE_COLOURS, f"{by}: low", "high"),
+                theme.swatch(theme.UNSELECTED, "not selected"),
+                *self.key(),
+                tag("span", f"stress {self._stress:.2f}", title=stress),
+            )
+        )
+
+    def _image(self, rows: slice | np.ndarray) -> dict[str, list[Any]]:
+        window = (self._zoom or self._extent).cut_to(self._extent)
+        if window.x0 >= window.x1 or window.y0 >= window.y1:
+            return dict(_NO_IMAGE)
+        image = shade(
+            self.x[rows], self.y[rows], self._scores[rows], self._scale, window, self._pixel()
+        )
+        width, height = window.x1 - window.x0, window.y1 - window.y0
+        return {"image": [image], "x": [window.x0], "y": [window.y0], "dw": [width], "dh": [height]}

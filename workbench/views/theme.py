@@ -1,0 +1,98 @@
+"""Colours, legends, and the frame that every pane sits in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import panel as pn
+from bokeh.plotting import figure
+from markupsafe import Markup
+
+from workbench.views.html import hint, line, tag
+
+# Orange against blue, and ramps that darken steadily, read under every kind of colour blindness.
+ANOMALY = "#c2410c"
+NORMAL = "#0072b2"
+INK = "#1d2430"
+MUTED = "#566071"
+RULE = "#d9dde4"
+BACKDROP = "#f1f3f6"
+UNSELECTED = "#d5d9e0"
+CATEGORIES = (
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#332288",
+    "#882255",
+    "#999933",
+)
+
+
+def plot(name: str | None = None, **options: Any) -> figure:
+    """A Bokeh figure that fills its pane, with no tools but those asked for."""
+    return style(figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options}))
+
+
+def style(plot: figure) -> figure:
+    plot.toolbar.logo = None
+    plot.update(outline_line_color=None, min_border=2, min_width=60, min_height=60)
+    plot.grid.visible = False
+    for axis in plot.axis:
+        axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
+        axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal")
+    return plot
+
+
+def card(*parts: Any, **options: Any) -> pn.Column:
+    """A pane's white frame. It fills the room that `row` or `column` gives it."""
+    styles = {
+        "background": "white",
+        "border": f"1px solid {RULE}",
+        "border-radius": "6px",
+        "padding": "6px 8px",
+        "min-width": "0",
+        "min-height": "0",
+        "overflow": "hidden",
+    }
+    return pn.Column(
+        *parts, **{"sizing_mode": "stretch_both", "margin": 3, "styles": styles, **options}
+    )
+
+
+def row(*parts: tuple[float, Any]) -> pn.Row:
+    """Panes side by side, each given as (its share of the width, pane)."""
+    return pn.Row(*_shared(parts), sizing_mode="stretch_both", margin=0)
+
+
+def column(*parts: tuple[float, Any]) -> pn.Column:
+    """Panes one over another, each given as (its share of the height, pane); 0 is its own height."""
+    return pn.Column(*_shared(parts), sizing_mode="stretch_both", margin=0)
+
+
+def _shared(parts: Sequence[tuple[float, Any]]) -> list[pn.viewable.Viewable]:
+    panes = [getattr(pane, "layout", pane) for _, pane in parts]
+    for (share, _), pane in zip(parts, panes, strict=True):
+        flex = f"{share} 1 0" if share else "none"
+        pane.styles = {**pane.styles, "flex": flex, "min-width": "0", "min-height": "0"}
+    return panes
+
+
+def heading(title: str, how_to_read: str, *controls: object) -> Markup:
+    return line(tag("h2", title), hint(how_to_read), *controls)
+
+
+def legend(*entries: object) -> Markup:
+    return line(*entries, class_="legend wrap")
+
+
+def swatch(colour: str, text: str, symbol: str = "") -> Markup:
+    """A legend entry: a square of `colour`, or a `symbol` such as ▲ drawn in it."""
+    paint = f"color:{colour}" if symbol else f"background:{colour}"
+    return tag("span", tag("i", symbol, style=paint), text)
+
+
+def ramp(colours: Sequence[str], low: str, high: str) -> Markup:
+    stops = [colours[round(step * (len(colours) - 1) / 6)] for step in range(7)]
+    gradient = f"background:linear-gradient(90deg,{','.join(stops)})"
+    return tag("span", low, tag("i", class_="ramp", style=gradient), high)
