@@ -1,19 +1,35 @@
 """Conditions, kinds of anomaly, the rules that describe them, and their exports."""
 
+from workbench.rules.adoa import AutomaticLabels, automatic_labels, isolation_scores
 from workbench.rules.centres import Centres
+from workbench.rules.checking import checked, levels_for, operators_for
 from workbench.rules.conditions import OPERATORS, Condition, mask_all
 from workbench.rules.describer import Describer
+from workbench.rules.examples import Sampler
+from workbench.rules.kinds import Kinds, group
+from workbench.rules.learning import learn_as_published, learn_from_opinion
 from workbench.rules.ruleset import NORMAL, Rule, RuleSet
 from workbench.rules.wording import in_words
 
 __all__ = [
     "NORMAL",
     "OPERATORS",
+    "AutomaticLabels",
     "Centres",
     "Condition",
     "Describer",
+    "Kinds",
     "Rule",
     "RuleSet",
+    "Sampler",
+    "automatic_labels",
+    "checked",
+    "group",
     "in_words",
+    "isolation_scores",
+    "learn_as_published",
+    "learn_from_opinion",
+    "levels_for",
     "mask_all",
+    "operators_for",
 ]

@@ -31,6 +31,11 @@ class Rule:
         """Rules of the normal class only describe."""
         return self.enabled and self.kind != NORMAL
 
+    @property
+    def kept(self) -> bool:
+        """Whether learning again leaves it in place."""
+        return self.pinned or self.written
+
     def mask(self, frame: pd.DataFrame) -> np.ndarray:
         return mask_all(self.conditions, frame)
 

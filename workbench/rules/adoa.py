@@ -1,0 +1,36 @@
+"""ADOA (Zhang et al. 2018): weighted automatic labels from isolation and similarity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.detectors import IsolationForest
+from workbench.feedback import Judgements
+
+THETA = 0.5
+"""The share of isolation in the total score."""
+
+
+def isolation_scores(values: np.ndarray, seed: int = 0) -> np.ndarray:
+    """The standard score of an isolation forest, not rescaled: 0.5 is ordinary, 1 is alone."""
+    return IsolationForest(random_state=seed).fit(values).decision_scores_
+
+
+@dataclass(frozen=True, eq=False)
+class AutomaticLabels:
+    """For every row. The weight is 1 where a person gave the label, and 0 where there is none."""
+
+    anomalous: np.ndarray
+    weights: np.ndarray
+
+
+def automatic_labels(
+    isolation: np.ndarray, similarity: np.ndarray, judgements: Judgements
+) -> AutomaticLabels:
+    """`similarity` is each row's to its nearest kind. At least one label must be an anomaly."""
+    total = THETA * isolation + (1 - THETA) * similarity
+    anomalous = total >= total[judgements.positions[judgements.anomalous]].mean()
+    normal_weights = (total < np.median(total)) * (total.max() - total) / (np.ptp(total) or 1)
+    weights = np.where(anomalous, total / total.max(), normal_weights)
+    anomalous[judgements.positions], weights[judgements.positions] = judgements.anomalous, 1
+    return AutomaticLabels(anomalous, weights)

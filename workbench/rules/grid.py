@@ -1,0 +1,152 @@
+"""Every condition worth trying on a sample of rows, and the search for the best one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.compute import kernel
+from workbench.rules.conditions import DATE_PARTS, Condition, numbers, part_of
+
+BINS = 96
+POOLED, GAP = BINS - 2, BINS - 1
+"""The bins of the categories that no condition will name, and of missing cells."""
+MOST_VALUES = 6
+"""A longer list of categories stops being readable."""
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column, or a part of a date, cut into bins."""
+
+    column: str
+    part: str
+    values: np.ndarray
+    """Numbers, or the bins of categories; NaN where missing."""
+    bins: np.ndarray
+    cuts: np.ndarray
+    """The largest number in each bin but the last."""
+    levels: tuple = ()
+
+    def condition(self, test: str, value: object = None) -> Condition:
+        return Condition(self.column, f"{self.part} {test}".lstrip(), value)
+
+    def gap_condition(self, *, missing: bool) -> Condition:
+        return Condition(self.column, "is missing" if missing else "is not missing")
+
+    def among(self, test: str, bins: Iterable[int]) -> Condition:
+        return self.condition(test, tuple(self.levels[each] for each in sorted(bins)))
+
+
+class Grid:
+    """Binned columns. `interest` is how much each row matters: bins are finer where it is high."""
+
+    def __init__(self, frame: pd.DataFrame, interest: np.ndarray) -> None:
+        self.frame = frame
+        self.axes = sorted(_axes(frame, interest), key=lambda axis: bool(axis.levels))
+        self._ordered = sum(not axis.levels for axis in self.axes)
+        self._bins = np.empty((len(frame), len(self.axes)), np.uint8)
+        for position, axis in enumerate(self.axes):
+            self._bins[:, position] = axis.bins
+        cuts = np.array([len(axis.cuts) for axis in self.axes[: self._ordered]])
+        self._no_cut = np.where(np.arange(GAP) < cuts[:, None], 0.0, -np.inf)
+        self._no_gap = np.where((self._bins == GAP).any(axis=0), 0.0, -np.inf)
+        self._masks: dict[Condition, np.ndarray] = {}
+
+    def axis(self, condition: Condition) -> Axis:
+        key = condition.column, condition.part
+        return next(axis for axis in self.axes if (axis.column, axis.part) == key)
+
+    def mask(self, conditions: Iterable[Condition]) -> np.ndarray:
+        passed = np.ones(len(self.frame), bool)
+        for condition in conditions:
+            if condition not in self._masks:
+                self._masks[condition] = condition.mask(self.frame)
+            passed &= self._masks[condition]
+        return passed
+
+    def best(self, gains: np.ndarray, among: np.ndarray, value_price: float) -> Condition:
+        """The condition whose rows, of those `among`, have the greatest total gain.
+
+        Each category that a condition names must earn `value_price`.
+        """
+        sums = _bin_sums(self._bins, gains, among)
+        present = sums[:, :GAP].sum(axis=1)
+        options = [(sums[:, GAP] + self._no_gap, True), (present + self._no_gap, False)]
+        found = [
+            (totals.max(), self.axes[totals.argmax()].gap_condition(missing=missing))
+            for totals, missing in options
+        ]
+        if self._ordered:
+            found += self._best_thresholds(sums[: self._ordered, :GAP])
+        if self._ordered < len(self.axes):
+            found += self._best_lists(sums[self._ordered :, :GAP], value_price)
+        return max(found, key=lambda each: each[0])[1]
+
+    def _best_thresholds(self, sums: np.ndarray) -> Iterator[tuple[float, Condition]]:
+        below = sums.cumsum(axis=1)
+        for test, totals in ((">", below[:, -1:] - below), ("<=", below)):
+            totals = totals + self._no_cut
+            position, cut = divmod(int(totals.argmax()), GAP)
+            if np.isfinite(totals[position, cut]):
+                axis = self.axes[position]
+                yield totals[position, cut], axis.condition(test, float(axis.cuts[cut]))
+
+    def _best_lists(self, sums: np.ndarray, price: float) -> Iterator[tuple[float, Condition]]:
+        for test, sign, start in (("in", 1, 0.0), ("not in", -1, sums.sum(axis=1))):
+            worth = sign * sums[:, :POOLED] - price
+            totals = start + np.sort(worth)[:, -MOST_VALUES:].clip(0).sum(axis=1)
+            totals = np.where(worth.max(axis=1) > 0, totals + price, -np.inf)
+            position = int(totals.argmax())
+            if np.isfinite(totals[position]):
+                top = np.argsort(-worth[position], kind="stable")[:MOST_VALUES]
+                named = top[worth[position, top] > 0]
+                yield totals[position], self.axes[self._ordered + position].among(test, named)
+
+
+def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
+    # By name, so that ties between columns do not depend on their order in the table.
+    for column in sorted(frame.columns):
+        for part in DATE_PARTS if frame[column].dtype.kind == "M" else ("",):
+            cells = part_of(frame[column], part)
+            make = _number_axis if cells.dtype.kind in "iuf" else _category_axis
+            axis = make(column, part, cells, interest)
+            if np.ptp(axis.bins) > 0:
+                yield axis
+
+
+def _number_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray) -> Axis:
+    values = numbers(cells)
+    present = np.flatnonzero(~np.isnan(values))
+    order = present[np.argsort(values[present])]
+    ascending = values[order]
+    cuts = np.unique(ascending)[:-1]
+    if len(cuts) >= POOLED:
+        mass = np.cumsum(interest[order] + interest.mean())
+        picks = np.searchsorted(mass, np.linspace(0, mass[-1], POOLED)[:-1])
+        cuts = np.unique(ascending[picks].clip(max=cuts[-1]))
+    bins = np.full(len(values), GAP, np.uint8)
+    bins[order] = np.searchsorted(cuts, ascending)
+    return Axis(column, part, values, bins, cuts)
+
+
+def _category_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray) -> Axis:
+    codes, levels = pd.factorize(cells, sort=True)
+    mass = np.bincount(codes + 1, interest + interest.mean(), len(levels) + 1)[1:]
+    named = np.sort(np.argsort(-mass, kind="stable")[:POOLED])
+    bin_of_code = np.append(np.full(len(levels), POOLED), GAP)
+    bin_of_code[named] = np.arange(len(named))
+    bins = bin_of_code[codes].astype(np.uint8)
+    values = np.where(codes < 0, np.nan, bins)
+    return Axis(column, part, values, bins, np.empty(0), tuple(levels[named].tolist()))
+
+
+@kernel
+def _bin_sums(bins: np.ndarray, gains: np.ndarray, among: np.ndarray) -> np.ndarray:
+    sums = np.zeros((bins.shape[1], BINS))
+    for row in range(bins.shape[0]):
+        if among[row] and gains[row] != 0:
+            for axis in range(bins.shape[1]):
+                sums[axis, bins[row, axis]] += gains[row]
+    return sums

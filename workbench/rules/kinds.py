@@ -1,0 +1,192 @@
+"""Kinds of anomaly: k-means over the labelled anomalies, around the kinds that people named."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count as numbers_from
+
+import numpy as np
+import pandas as pd
+
+from workbench.rules.centres import Centres, tamed
+
+AUTOMATIC_NAME = re.compile(r"kind \d+")
+MOST_SUGGESTED = 5
+CLEAR_SPLIT = 0.45
+"""The silhouette under which the anomalies are better called one kind."""
+CLEARLY_BETTER = 0.03
+FITTED_ROWS = 600
+RESTARTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Kinds:
+    """The labelled anomalies, each with its kind."""
+
+    centres: Centres
+    positions: np.ndarray
+    members: np.ndarray
+    """For each labelled anomaly, its kind's position in `names`."""
+    named: int
+    """This many of the kinds, the first ones, were named in labels."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.centres.names
+
+    @classmethod
+    def of(
+        cls, values: np.ndarray, positions: np.ndarray, kinds: np.ndarray, given: np.ndarray
+    ) -> "Kinds":
+        """The rows at `positions` of the scaled features have `kinds`; people gave `given`."""
+        if not len(positions):
+            return cls(Centres(), positions, np.arange(0), 0)
+        named = sorted(set(given) - {""})
+        names = (*named, *sorted(set(kinds).difference(named), key=lambda name: (len(name), name)))
+        members = pd.Index(names, dtype=object).get_indexer(pd.Index(kinds, dtype=object))
+        means = _means(tamed(values[positions]).astype(float), members)
+        centres = Centres(names, means.astype(np.float32), _bandwidth(values, means))
+        return cls(centres, positions, members, len(named))
+
+
+def group(
+    values: np.ndarray,
+    given: np.ndarray,
+    earlier: np.ndarray,
+    *,
+    count: int | None = None,
+    afresh: bool = False,
+    taken: Iterable[str] = (),
+    seed: int = 0,
+) -> np.ndarray:
+    """A kind's name for each row of `values`, the scaled features of the labelled anomalies.
+
+    A row stays in the kind `given` to it ("" for none). A group inherits the name that most of its
+    rows had `earlier`, or else gets one that is not `taken`. Without a `count`, the clearest
+    grouping is chosen; unless `afresh`, it has no fewer kinds than the earlier one.
+    """
+    free = given == ""
+    if not free.any():
+        return given
+    named = sorted(set(given) - {""})
+    former = sorted(filter(AUTOMATIC_NAME.fullmatch, set(earlier[free]).difference(named)))
+    known = pd.Index([*named, *former], dtype=object)
+    start = known.get_indexer(pd.Index(np.where(free, earlier, given), dtype=object))
+    fixed = np.where(free, -1, start)
+    rng = np.random.default_rng(seed)
+    points, fitted = tamed(values).astype(float), _spread_sample(start, free, rng)
+    search = _Search(points[fitted], fixed[fitted], start[fitted], len(named), rng)
+    if count is None:
+        means = search.suggested(max(1, len(named) if afresh else len(known)))
+    else:
+        means = search.means(max(count, len(named)))
+    groups = np.where(free, _squares(points, means).argmin(axis=1), fixed)
+    groups = np.unique(groups, return_inverse=True)[1]
+    new = _inherited(groups - len(named), start - len(named), former, {*taken, *known})
+    return np.array([*named, *new], object)[groups]
+
+
+@dataclass
+class _Search:
+    """k-means in which rows with a `fixed` group never move; scikit-learn's cannot hold any."""
+
+    points: np.ndarray
+    fixed: np.ndarray
+    start: np.ndarray
+    named: int
+    rng: np.random.Generator
+
+    def suggested(self, fewest: int) -> np.ndarray:
+        best = self.means(fewest)
+        to_beat = self._silhouette(best) + CLEARLY_BETTER if len(best) > 1 else CLEAR_SPLIT
+        for count in range(fewest + 1, max(MOST_SUGGESTED, self.named + 2) + 1):
+            means = self.means(count)
+            if len(means) > 1 and (silhouette := self._silhouette(means)) > to_beat:
+                best, to_beat = means, silhouette + CLEARLY_BETTER
+        return best
+
+    def means(self, count: int) -> np.ndarray:
+        """Fewer than `count` if the rows do not differ enough."""
+        tries = [self._settled(self._seeded(self.start, count))]
+        only_named = np.where(self.start < self.named, self.start, -1)
+        tries += [self._settled(self._seeded(only_named, count)) for _ in range(RESTARTS)]
+        spreads = np.array([self._own_squares(means).sum() for means in tries])
+        spreads[0] *= 0.9  # the earlier grouping stands unless another is clearly tighter
+        return tries[spreads.argmin()]
+
+    def _seeded(self, groups: np.ndarray, count: int) -> np.ndarray:
+        """The means of the known groups, and then k-means++."""
+        known, free = groups >= 0, self.points[self.fixed < 0]
+        if known.any():
+            means = _means(self.points[known], groups[known])[:count]
+        else:
+            means = self.rng.choice(free, 1)
+        while len(means) < count and (gaps := _squares(free, means).min(axis=1)).sum() > 1e-9:
+            means = np.vstack([means, self.rng.choice(free, p=gaps / gaps.sum())])
+        return means
+
+    def _groups(self, squares: np.ndarray) -> np.ndarray:
+        return np.where(self.fixed < 0, squares.argmin(axis=1), self.fixed)
+
+    def _settled(self, means: np.ndarray) -> np.ndarray:
+        for _ in range(30):
+            means, last = _means(self.points, self._groups(_squares(self.points, means))), means
+            if np.array_equal(means, last):
+                break
+        return means
+
+    def _own_squares(self, means: np.ndarray) -> np.ndarray:
+        squares = _squares(self.points, means)
+        return squares[np.arange(len(squares)), self._groups(squares)]
+
+    def _silhouette(self, means: np.ndarray) -> float:
+        """By distances to centres. A row alone in its group counts as 0."""
+        squares = _squares(self.points, means)
+        groups = self._groups(squares)
+        size = np.bincount(groups)[groups]
+        # The distance to the mean of the group's other rows, or small groups would look tight.
+        own = np.sqrt(self._own_squares(means)) * size / np.maximum(size - 1, 1)
+        squares[np.arange(len(squares)), groups] = np.inf
+        other = np.sqrt(squares.min(axis=1))
+        return float(np.mean((size > 1) * (other - own) / np.maximum(own, other).clip(1e-12)))
+
+
+def _squares(points: np.ndarray, means: np.ndarray) -> np.ndarray:
+    lengths = (points**2).sum(axis=1)[:, None] + (means**2).sum(axis=1)
+    return (lengths - 2 * points @ means.T).clip(0)
+
+
+def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    belongs = groups == np.unique(groups)[:, None]
+    return belongs @ points / belongs.sum(axis=1, keepdims=True)
+
+
+def _spread_sample(groups: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """About FITTED_ROWS rows, with some free rows and some fixed rows of every group."""
+    strata = 2 * (groups + 1) + free
+    chances = np.maximum(FITTED_ROWS / len(groups), 20 / np.bincount(strata)[strata])
+    return np.flatnonzero(rng.random(len(groups)) < chances)
+
+
+def _inherited(
+    groups: np.ndarray, before: np.ndarray, former: list[str], taken: set[str]
+) -> list[str]:
+    """A name for each group from 0 up: pairs that share the most rows are matched first."""
+    names = [""] * max(0, groups.max() + 1)
+    shared = np.zeros((len(names), len(former)), int)
+    both = (groups >= 0) & (before >= 0)
+    np.add.at(shared, (groups[both], before[both]), 1)
+    while shared.any():
+        group, old = np.unravel_index(shared.argmax(), shared.shape)
+        names[group] = former[old]
+        shared[group] = shared[:, old] = 0
+    unused = (name for number in numbers_from(1) if (name := f"kind {number}") not in taken)
+    return [name or next(unused) for name in names]
+
+
+def _bandwidth(values: np.ndarray, means: np.ndarray) -> float:
+    """Such that the typical row's similarity to its nearest kind is 0.2, in any dimension."""
+    sample = tamed(values[:: len(values) // 2000 + 1]).astype(float)
+    squares = _squares(sample, means).min(axis=1)
+    typical = np.median(squares[squares > 1e-9]) if squares.max() > 1e-9 else 1.0
+    return float(np.sqrt(typical / np.log(5)))
