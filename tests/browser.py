@@ -98,9 +98,10 @@ class Screen:
 class Browser(logging.Handler):
     """Serves apps on loopback from this process, so a test can look at both ends."""
 
-    def __init__(self, chromium):
+    def __init__(self, chromium, init_script=""):
         super().__init__(logging.ERROR)
         self.chromium = chromium
+        self._init_script = HELPERS + init_script
         self.faults = []
         self._closers = []
 
@@ -160,7 +161,7 @@ class Browser(logging.Handler):
             lambda url: urlparse(url).hostname not in ("127.0.0.1", "localhost", None), self._refuse
         )
         page.on("pageerror", lambda error: self.faults.append(f"in the page: {error}"))
-        page.add_init_script(HELPERS)
+        page.add_init_script(self._init_script)
         page.goto(url)
         screen = Screen(page)
         if wait_for is not None:

@@ -59,7 +59,7 @@ class App(pn.viewable.Viewer):
         height = "100vh" if self.tab.served else f"{NOTEBOOK_HEIGHT}px"
         self.layout = pn.Column(
             self._splash,
-            sizing_mode="stretch_width",
+            sizing_mode="stretch_both",
             margin=0,
             styles={
                 "background": theme.BACKDROP,

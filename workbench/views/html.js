@@ -24,6 +24,13 @@ function draw(el, content) {
   if (again && draft !== null && draft !== active.defaultValue) again.value = draft;
 }
 
+function save({ filename, content }) {
+  const link = Object.assign(document.createElement("a"), { download: filename });
+  link.href = URL.createObjectURL(new Blob([content]));
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
 export function render({ model, el }) {
   const send = (target) => {
     const fields = {};
@@ -52,6 +59,7 @@ export function render({ model, el }) {
   });
   document.addEventListener("keydown", onKey);
   model.on("remove", () => document.removeEventListener("keydown", onKey));
+  model.on("msg:custom", save);
   model.on("content", () => draw(el, model.content));
   draw(el, model.content);
 }

@@ -48,6 +48,10 @@ class Html(JSComponent):
         self.content = str(join(parts))
         return self
 
+    def download(self, filename: str, content: bytes) -> None:
+        """Have the browser save a file."""
+        self._send_msg({"filename": filename, "content": content})
+
     def _handle_msg(self, data: Any) -> None:
         if (action := self._actions.get(data["action"])) is not None:
             action(Action(data["value"], data.get("input"), data["fields"]))

@@ -11,20 +11,21 @@ import numpy as np
 from workbench.compute import kernel, map_threads
 from workbench.views.axes import LEVELS
 
-WIDTH, HEIGHT = 1100, 2 * LEVELS
 SHADES = 64
 
 
-def draw_lines(levels: Sequence[np.ndarray], positions: np.ndarray) -> np.ndarray:
+def draw_lines(
+    levels: Sequence[np.ndarray], positions: np.ndarray, width: int, height: int
+) -> np.ndarray:
     """Palette numbers under SHADES, 0 where no line passes, from the first axis to the last."""
-    width = WIDTH // (len(levels) - 1)
+    gap = max(2, width // (len(levels) - 1))
     most = np.log(max(len(positions), 8))
 
     def draw_gap(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        counts, ink = np.zeros((LEVELS, LEVELS), np.int32), np.zeros((width, HEIGHT + 1), np.int32)
+        counts, ink = np.zeros((LEVELS, LEVELS), np.int32), np.zeros((gap, height + 1), np.int32)
         _add_lines(*pair, positions, counts, ink)
         with np.errstate(divide="ignore"):
-            darkness = np.log(ink[:, :HEIGHT].astype(np.float32)) * np.float32((SHADES - 2) / most)
+            darkness = np.log(ink[:, :height].astype(np.float32)) * np.float32((SHADES - 2) / most)
         return np.clip(darkness + 1, 0, SHADES - 1).astype(np.uint8)
 
     return np.ascontiguousarray(np.vstack(map_threads(draw_gap, pairwise(levels))).T)
@@ -37,20 +38,21 @@ def _add_lines(
     """Count the lines through each pixel of `ink`, which is (across, up) with one spare row."""
     for row in positions:
         counts[left[row], right[row]] += 1
-    width = ink.shape[0]
+    width, height = ink.shape[0], ink.shape[1] - 1
+    step = height / LEVELS
     for start in range(LEVELS):
         for end in range(LEVELS):
             count = counts[start, end]
             if count == 0:
                 continue
             # A line covers a run of each column. Only the run's ends are marked, and summed below.
-            slope = 2.0 * (end - start) / width
-            before = 2 * start + 1
+            first, slope = (start + 0.5) * step, (end - start) * step / width
+            before = int(first)
             for across in range(width):
-                after = int(2 * start + 1 + slope * (across + 1))
+                after = int(first + slope * (across + 1))
                 ink[across, min(before, after)] += count
                 ink[across, max(max(before, after), min(before, after) + 1)] -= count
                 before = after
     for across in range(width):
-        for up in range(1, HEIGHT):
+        for up in range(1, height):
             ink[across, up] += ink[across, up - 1]

@@ -13,6 +13,7 @@ from workbench.state.rows import highest
 from workbench.views import theme
 from workbench.views.axes import BOTTOM, GAP_HEIGHT, TOP, Axis, NumberAxis, axis_for
 from workbench.views.formats import shorten
+from workbench.views.frame_size import FrameSize
 from workbench.views.html import Action, Html, button, menu, tag
 from workbench.views.lines import SHADES, draw_lines
 from workbench.views.link import Link
@@ -21,7 +22,8 @@ from workbench.views.pane import Pane
 OWNER, SCORE_OWNER = "axes", "score-axis"
 MOST_COLUMNS = 11
 TOP_LINES = 10
-_REACH = 0.4  # a drag beside an axis, within this share of a gap, still brushes it
+_MARGINS = (0.5, 0.7)  # left and right of the axes, in gaps
+_HEIGHTS = (-0.03, 1.04)
 _BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
 _GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
 _TOP_COLOUR, _BRUSH_COLOUR = "#7a2a8c", "#e69f00"
@@ -36,6 +38,7 @@ class ParallelCoordinates(Pane):
         self._painted: tuple[object, ...] = (None, None)
         self._top = Html({"columns": link.gesture(self._turn)})
         self.figure = self._build()
+        self._size = FrameSize(self.figure, (1160, 200), link, "columns")
         key = theme.legend(
             theme.ramp(_BLUES[1:], "few rows", "many"),
             theme.swatch(theme.UNSELECTED, "not selected"),
@@ -54,7 +57,7 @@ class ParallelCoordinates(Pane):
             tools=[box],
             toolbar_location=None,
             x_range=(0, 1),
-            y_range=(-0.03, 1.04),
+            y_range=_HEIGHTS,
             x_axis_location="above",
             y_axis_type=None,
         )
@@ -62,28 +65,26 @@ class ParallelCoordinates(Pane):
         plot.xaxis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0)
         plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=0)
 
-        def source(part: str, *columns: str) -> models.ColumnDataSource:
-            return models.ColumnDataSource(
-                {column: [] for column in columns}, name=f"parallel-{part}"
-            )
-
-        self._all, self._selected = source("all", "image", "dw"), source("selected", "image", "dw")
+        self._all, self._selected = (
+            theme.source("parallel-all", "image", "dw"),
+            theme.source("parallel-selected", "image", "dw"),
+        )
         self._all_colours, colours = (
             models.LinearColorMapper(_BLUES, low=-0.5, high=SHADES - 0.5) for _ in range(2)
         )
         for image, mapper in ((self._all, self._all_colours), (self._selected, colours)):
             plot.image("image", x=0, y=0, dw="dw", dh=1, source=image, color_mapper=mapper)
-        self._rows = source("rows", "xs", "ys", "colour", "width", "alpha")
+        self._rows = theme.source("parallel-rows", "xs", "ys", "colour", "width", "alpha")
         plot.multi_line(
             "xs", "ys", source=self._rows, color="colour", line_width="width", alpha="alpha"
         )
-        self._spines = source("axes", "x", "name")
+        self._spines = theme.source("parallel-axes", "x", "name")
         plot.segment("x", BOTTOM, "x", TOP, source=self._spines, color=theme.MUTED)
-        self._brushes = source("brushes", "x", "bottom", "top")
+        self._brushes = theme.source("parallel-brushes", "x", "bottom", "top")
         plot.vbar(
             "x", 0.12, "top", "bottom", source=self._brushes, color=_BRUSH_COLOUR, fill_alpha=0.4
         )
-        self._ticks = source("ticks", "x", "y", "text")
+        self._ticks = theme.source("parallel-ticks", "x", "y", "text")
         plot.text(
             "x",
             "y",
@@ -94,7 +95,8 @@ class ParallelCoordinates(Pane):
             text_font_size="10px",
             text_color=theme.INK,
             background_fill_color="white",
-            background_fill_alpha=0.75,
+            background_fill_alpha=0.85,
+            padding=(1, 0),
         )
         plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, self.link.gesture(self._tapped))
@@ -142,8 +144,8 @@ class ParallelCoordinates(Pane):
 
     def _paint(self) -> None:
         ranking, selection = self.link.ranking, self.bench.selection
-        if self._painted[0] is not ranking or self._painted[1] != self._first:
-            self._painted = (ranking, self._first)
+        if self._painted[0] is not ranking or self._painted[1:] != (self._first, self._size.pixels):
+            self._painted = (ranking, self._first, self._size.pixels)
             self._paint_axes()
         mask = selection.mask()
         self._all_colours.palette = _BLUES if mask is None else _GREYS
@@ -168,9 +170,9 @@ class ParallelCoordinates(Pane):
         places = range(len(self._axes))
         titles = ["anomaly score", *names]
         self._spines.data = {"x": list(places), "name": titles}
-        self.figure.x_range.update(start=-_REACH, end=len(names) + 1.5 * _REACH)
+        self.figure.x_range.update(start=-_MARGINS[0], end=len(names) + _MARGINS[1])
         self.figure.xaxis.ticker = list(places)
-        room = 150 // len(titles)
+        room = max(6, int(self._size.pixels[0] / (len(titles) * 7)))
         self.figure.xaxis.major_label_overrides = {
             at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
         }
@@ -243,8 +245,13 @@ class ParallelCoordinates(Pane):
     def _image(self, positions: np.ndarray) -> dict[str, list[Any]]:
         if not len(positions):
             return {"image": [], "dw": []}
-        image = draw_lines([axis.levels for axis in self._axes], positions)
-        return {"image": [image], "dw": [len(self._axes) - 1]}
+        gaps, (width, height) = len(self._axes) - 1, self._size.pixels
+        # Never more pixels than the screen has for it: the browser would drop lines to shrink it.
+        size = int(width * gaps / (gaps + sum(_MARGINS))), int(height / np.ptp(_HEIGHTS))
+        return {
+            "image": [draw_lines([axis.levels for axis in self._axes], positions, *size)],
+            "dw": [gaps],
+        }
 
 
 def _wrapped(title: str, room: int) -> str:

@@ -74,8 +74,10 @@ def shade(
     counts = rows[lit]
     density = np.minimum(np.log2(counts).astype(int), len(_OPACITIES) - 1)
     sparse = counts.sum() < 2_000
-    density = np.maximum(density, 4 if sparse else 0)
-    image[lit] = 1 + scale.levels(pixels["top"].to_numpy()[lit]) * len(_OPACITIES) + density
+    levels = scale.levels(pixels["top"].to_numpy()[lit])
+    # An anomaly is alone in its pixel, and must not fade for that.
+    density = np.maximum(density, np.maximum(levels // 3, 4 * sparse).clip(max=len(_OPACITIES) - 1))
+    image[lit] = 1 + levels * len(_OPACITIES) + density
     return _spread(image, 3 if sparse else 2 if len(counts) < 10_000 else 1)
 
 

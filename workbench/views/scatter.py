@@ -11,6 +11,7 @@ from workbench.ensembles.projection import Projection
 from workbench.state.rows import highest
 from workbench.views import theme
 from workbench.views.formats import cell_text
+from workbench.views.frame_size import FrameSize
 from workbench.views.html import Html, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
@@ -43,11 +44,11 @@ class Scatter(Pane):
         self._stress = 0.0
         self._extent = Window(-1, 1, -1, 1)
         self._zoom: Window | None = None
-        self._size = (560, 400)  # of the frame, until the browser tells
         self._coloured_by: tuple[object, ...] = ()
         self._painted: tuple[object, ...] = ()
         self._top, self._bottom = Html(), Html()
         self.figure = self._build(name)
+        self._size = FrameSize(self.figure, (520, 380), link, "viewport")
         self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), self._bottom)
         self._top.show(theme.heading("Map of the rows", "Placing the rows…"))
         if self.bench.ensemble.mapped or len(self.table.frame) <= MAPPED_INLINE_ROWS:
@@ -106,19 +107,17 @@ class Scatter(Pane):
         plot = theme.plot(name, tools=tools, match_aspect=True, x_axis_type=None, y_axis_type=None)
         plot.toolbar.update(active_drag=box, active_scroll=wheel)
 
-        def source(part: str, *columns: str) -> models.ColumnDataSource:
-            return models.ColumnDataSource(
-                {column: [] for column in columns}, name=f"{name}-{part}"
-            )
-
-        self._corners = source("corners", "x", "y")
+        self._corners = theme.source(f"{name}-corners", "x", "y")
         corners = plot.scatter("x", "y", source=self._corners, fill_color=None, line_color=None)
         for axis in (plot.x_range, plot.y_range):
             axis.update(renderers=[corners], range_padding=0)
 
         self._colours = shades(SCORE_COLOURS)
         self._greys = shades((theme.UNSELECTED,) * len(SCORE_COLOURS))
-        self._all, self._selected = source("all", *_NO_IMAGE), source("selected", *_NO_IMAGE)
+        self._all, self._selected = (
+            theme.source(f"{name}-all", *_NO_IMAGE),
+            theme.source(f"{name}-selected", *_NO_IMAGE),
+        )
         self._all_colours, colours = (
             models.LinearColorMapper(self._colours, low=-0.5, high=len(self._colours) - 0.5)
             for _ in range(2)
@@ -128,7 +127,7 @@ class Scatter(Pane):
         )
         plot.image(**{key: key for key in _NO_IMAGE}, source=self._selected, color_mapper=colours)
 
-        self._outline = source("brush", "x", "y")
+        self._outline = theme.source(f"{name}-brush", "x", "y")
         plot.patch(
             "x",
             "y",
@@ -138,8 +137,11 @@ class Scatter(Pane):
             line_dash="dashed",
         )
         marks = ("x", "y", "row", "score")
-        self._top_rows, self._focus = source("top", *marks), source("focus", *marks)
-        self.labelled = source("labels", *marks, "marker", "colour", "size")
+        self._top_rows, self._focus = (
+            theme.source(f"{name}-top", *marks),
+            theme.source(f"{name}-focus", *marks),
+        )
+        self.labelled = theme.source(f"{name}-labels", *marks, "marker", "colour", "size")
         top = plot.scatter(
             "x", "y", source=self._top_rows, size=11, fill_alpha=0, line_color=theme.INK
         )
@@ -163,8 +165,6 @@ class Scatter(Pane):
         plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, self.link.gesture(self._tapped))
         plot.on_event(events.RangesUpdate, self._zoomed)
-        for side in ("inner_width", "inner_height"):
-            plot.on_change(side, self._resized)
         return plot
 
     def _place(self, placed: tuple[Projection, np.ndarray]) -> None:
@@ -199,15 +199,10 @@ class Scatter(Pane):
         self._zoom = Window(event.x0, event.x1, event.y0, event.y1)
         self.link.touch("viewport")
 
-    def _resized(self, attr: str, old: int, new: int) -> None:
-        width, height = self._size
-        self._size = (max(new, 50), height) if attr == "inner_width" else (width, max(new, 50))
-        self.link.touch("viewport")
-
     def _pixel(self) -> float:
         """The side of one screen pixel on the map."""
-        view = self._zoom or self._extent
-        return max((view.x1 - view.x0) / self._size[0], (view.y1 - view.y0) / self._size[1])
+        view, (width, height) = self._zoom or self._extent, self._size.pixels
+        return max((view.x1 - view.x0) / width, (view.y1 - view.y0) / height)
 
     def _paint_rows(self) -> None:
         selection, ranking = self.bench.selection, self.link.ranking
@@ -218,8 +213,8 @@ class Scatter(Pane):
             self._scale = ColourScale.of(self._scores)
             self._painted = ()
             self._paint_legend()
-        if self._painted != (self._zoom, self._size):
-            self._painted = (self._zoom, self._size)
+        if self._painted != (self._zoom, self._size.pixels):
+            self._painted = (self._zoom, self._size.pixels)
             self._all.data = self._image(slice(None))
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
         self._all_colours.palette = self._colours if mask is None else self._greys

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
+from bokeh.models import ColumnDataSource
 from bokeh.plotting import figure
 from markupsafe import Markup
 
@@ -42,6 +43,11 @@ def style(plot: figure) -> figure:
         axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
         axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal")
     return plot
+
+
+def source(name: str, *columns: str) -> ColumnDataSource:
+    """An empty source, for a repaint to fill."""
+    return ColumnDataSource({column: [] for column in columns}, name=name)
 
 
 def card(*parts: Any, **options: Any) -> pn.Column:
