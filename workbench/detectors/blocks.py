@@ -4,14 +4,43 @@ Kernels take a block column by column and loop over its rows innermost. Each row
 of a vector: the loop is fast, and a row's arithmetic is the same in any batch, unlike in BLAS.
 """
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from workbench.compute import kernel, map_blocks
 
 LANES = 256
 """Rows that a kernel works on at once: their running sums stay in the first-level cache."""
+
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
+_thread_pools = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Stop BLAS from starting threads, which fight ours and round by their number.
+
+    The limit is one for the whole process, so the last thread to leave lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
 
 
 def map_columns(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -34,12 +63,24 @@ def multiply(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add_product(matrix: np.ndarray, columns: np.ndarray, product: np.ndarray) -> None:
-    for start in range(0, columns.shape[1], LANES):
+    width, size = columns.shape
+    start = 0
+    while start < size:
+        lanes = LANES if start + LANES < size else size - start
         for output in range(len(matrix)):
-            total = product[output, start : start + LANES]
-            for column in range(len(columns)):
-                factor = matrix[output, column]
-                if factor != 0.0:
-                    values = columns[column, start : start + LANES]
-                    for lane in range(len(total)):
-                        total[lane] += factor * values[lane]
+            column = 0
+            while column < width:
+                one = np.uint64(column)
+                two = np.uint64(column + (column + 1 < width))
+                three = np.uint64(column + 2 * (column + 2 < width))
+                a = matrix[output, one]
+                b = matrix[output, two] if two > one else 0.0
+                c = matrix[output, three] if three > one else 0.0
+                column += 3  # three a pass save loads and stores
+                if a == 0 and b == 0 and c == 0:
+                    continue
+                for lane in range(lanes):
+                    row = np.uint64(start + lane)
+                    total = product[output, row] + a * columns[one, row]
+                    product[output, row] = total + b * columns[two, row] + c * columns[three, row]
+        start += LANES

@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.compute import map_blocks
 from workbench.detectors.base import as_rows, check_count
+from workbench.detectors.copies import first_copies
+from workbench.detectors.kdtree import KDTree
+from workbench.detectors.sieve import Sieve
+from workbench.errors import WorkbenchError
+
+BLOCK_ROWS = 1024
+TREE_FROM_ROWS = 5000
+TREE_UP_TO_SHARE = 0.18
+"""The tree pays about five times what the sieve does for each reference row that it reads."""
 
 
 class Neighbours(NamedTuple):
@@ -22,37 +32,77 @@ class Neighbours(NamedTuple):
 
 
 class NeighbourIndex:
-    def __init__(self, reference: ArrayLike) -> None:
-        from scipy.spatial import cKDTree
+    """Exact Euclidean search among the rows of `reference`.
 
-        self.reference = np.array(as_rows(reference), np.float64, order="C") + 0.0
-        _, first, inverse, counts = np.unique(
-            self.reference, axis=0, return_index=True, return_inverse=True, return_counts=True
-        )
-        self.distinct, self.counts = np.sort(first), counts[inverse]
-        self._tree = cKDTree(self.reference[self.distinct])
+    Equal rows are searched once. `distinct` holds the position of the first of each, `inverse` each
+    row's place in `distinct`, and `counts` how often each row occurs.
+    """
+
+    def __init__(self, reference: ArrayLike) -> None:
+        rows = as_rows(reference)
+        if not len(rows):
+            raise WorkbenchError("A neighbour search needs at least one reference row.")
+        self.reference, distinct, firsts = first_copies(rows)
+        self._search: KDTree | Sieve
+        if tree := _tree_if_faster(self.reference, distinct):
+            self._search, self.distinct = tree, tree.positions
+        else:
+            self._search, self.distinct = Sieve(self.reference, distinct), distinct
+        places = np.empty(len(firsts), np.int32)
+        places[self.distinct] = np.arange(len(distinct))
+        self.inverse = places[firsts]
+        self.counts = np.bincount(firsts)[firsts]
         self._own: Neighbours | None = None
 
     @cached_property
-    def fingerprint(self) -> bytes:
-        return hashlib.sha256(self.reference.data).digest()
-
-    def own_neighbours(self, k: int) -> Neighbours:
-        own = self._own
-        if own is None or own.distances.shape[1] < min(k, len(self.distinct)):
-            own = self._own = self.query(self.reference, k)
-        return own
+    def fingerprint(self) -> tuple[tuple[int, ...], bytes]:
+        """Equal for indexes of the same rows."""
+        return self.reference.shape, hashlib.sha256(self.reference.data).digest()
 
     def query(self, X: ArrayLike, k: int) -> Neighbours:
+        """The neighbours of each row of `X`. The first columns are the answer for a smaller k.
+
+        There are at most as many columns as distinct rows. A row that equals one of those then
+        lacks a last neighbour, and repeats the one before.
+        """
         rows = as_rows(X, self.reference.shape[1])
-        size = len(self.distinct)
-        k = min(check_count("n_neighbors", k), size)
-        distances, found = self._tree.query(rows, list(range(1, min(k + 1, size) + 1)))
-        found = self.distinct[found]
-        matched = distances[:, 0] == 0
-        kept = np.minimum(np.arange(k) + matched[:, None], found.shape[1] - 1)
-        return Neighbours(
-            np.take_along_axis(distances, kept, 1),
-            np.take_along_axis(found, kept, 1).astype(np.int32),
-            (self.counts[found[:, 0]] - 1) * matched,
-        )
+        k = min(check_count("n_neighbors", k), len(self.distinct))
+        searched = min(k + 1, len(self.distinct))
+        distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.int32)
+        copies = np.empty(len(rows), np.int64)
+
+        def fill(block: slice) -> None:
+            squares, found = self._search.search(np.array(rows[block], float, order="C"), searched)
+            matched = squares[:, 0] == 0
+            copies[block] = (self.counts[found[:, 0]] - 1) * matched
+            np.sqrt(_drop_first(squares, matched, k), out=distances[block])
+            indices[block] = _drop_first(found, matched, k)
+
+        map_blocks(fill, len(rows), BLOCK_ROWS)
+        return Neighbours(distances, indices, copies)
+
+    def own_neighbours(self, k: int) -> Neighbours:
+        """At least k neighbours of each of `reference[distinct]`. The largest search is kept."""
+        own = self._own
+        if own is None or own.distances.shape[1] < min(k, len(self.distinct)):
+            own = self._own = self.query(self.reference.take(self.distinct, axis=0), k)
+        return own
+
+
+def _drop_first(values: np.ndarray, dropped: np.ndarray, k: int) -> np.ndarray:
+    """k columns of `values`, which start from the second in the `dropped` rows."""
+    if not dropped.any():
+        return values[:, :k]
+    if values.shape[1] == k:
+        values = np.column_stack([values, values[:, -1]])
+    if dropped.all():
+        return values[:, 1:]
+    return np.where(dropped[:, None], values[:, 1:], values[:, :k])
+
+
+def _tree_if_faster(reference: np.ndarray, distinct: np.ndarray) -> KDTree | None:
+    """Both searches give the same answer; a few trial queries tell which gives it sooner."""
+    if len(distinct) < TREE_FROM_ROWS:
+        return None
+    tree = KDTree(reference, distinct)
+    return tree if tree.share_scanned(reference[distinct[:16]], 20) < TREE_UP_TO_SHARE else None

@@ -10,11 +10,9 @@ from numpy.typing import ArrayLike
 
 from workbench.compute import kernel, map_blocks
 from workbench.detectors.base import Detector, check_count
-from workbench.detectors.neighbours import NeighbourIndex, Neighbours
+from workbench.detectors.neighbours import BLOCK_ROWS, NeighbourIndex, Neighbours
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
-
-BLOCK_ROWS = 2048
 
 
 class NeighbourDetector(Detector):
@@ -32,8 +30,8 @@ class NeighbourDetector(Detector):
         """The scores of `rows`, from `index_.query(rows, k)` for any k >= `n_neighbors_`."""
 
     @abstractmethod
-    def _learn(self, own: Neighbours) -> np.ndarray:
-        """Learn from the reference's own neighbours, and return its scores."""
+    def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
+        """Learn from the distinct reference rows and their neighbours, and return their scores."""
 
     def fit(self, X: ArrayLike | NeighbourIndex, y: object = None) -> Self:
         """Learn from rows, or from an index of them that other detectors share."""
@@ -59,7 +57,8 @@ class NeighbourDetector(Detector):
     def _fit_index(self, index: NeighbourIndex) -> np.ndarray:
         self.index_ = index
         self.n_neighbors_ = min(check_count("n_neighbors", self.n_neighbors), self._most())
-        return self._learn(index.own_neighbours(self.n_neighbors_))
+        rows = index.reference.take(index.distinct, axis=0)
+        return self._learn(rows, index.own_neighbours(self.n_neighbors_))[index.inverse]
 
     def _most(self) -> int:
         return max(1, len(self.index_.distinct) - 1)
@@ -96,10 +95,10 @@ class KNN(NeighbourDetector):
             return distances[:, -1].copy()
         return distances.mean(axis=1) if self.method == "mean" else np.median(distances, axis=1)
 
-    def _learn(self, own: Neighbours) -> np.ndarray:
+    def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
         if self.method not in ("largest", "mean", "median"):
             raise WorkbenchError(f"method must be largest, mean or median, not {self.method!r}.")
-        return self.score_neighbours(self.index_.reference, own)
+        return self.score_neighbours(rows, own)
 
     def _most(self) -> int:
         return len(self.index_.reference) - 1
@@ -123,11 +122,11 @@ class LOF(NeighbourDetector):
         share = self._share_of_copies(neighbours)
         return share + (1 - share) * density * reach
 
-    def _learn(self, own: Neighbours) -> np.ndarray:
-        self.radii_ = own.distances[:, self.n_neighbors_ - 1].copy()
+    def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
+        self.radii_ = own.distances[self.index_.inverse, self.n_neighbors_ - 1]
         self.densities_ = np.zeros(len(self.radii_))
-        self.densities_ = 1 / self._means(own)[0]
-        return self.score_neighbours(self.index_.reference, own)
+        self.densities_ = 1 / self._means(own)[0][self.index_.inverse]
+        return self.score_neighbours(rows, own)
 
     def _means(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean reachability distance, and its neighbours' mean density."""
@@ -158,9 +157,9 @@ class ABOD(NeighbourDetector):
     def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
         return self._from_variances(self._variances(rows, neighbours), neighbours)
 
-    def _learn(self, own: Neighbours) -> np.ndarray:
-        variances = self._variances(self.index_.reference, own)
-        self.typical_variance_ = float(np.median(variances[self.index_.distinct]))
+    def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
+        variances = self._variances(rows, own)
+        self.typical_variance_ = float(np.median(variances))
         return self._from_variances(variances, own)
 
     def _variances(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
@@ -192,7 +191,7 @@ def score_together(detectors: Sequence[Detector], X: ArrayLike) -> np.ndarray:
     """
     rows = np.asarray(X)
     scores = np.empty((len(rows), len(detectors)), order="F")
-    sharing: dict[bytes, dict[int, NeighbourDetector]] = defaultdict(dict)
+    sharing: dict[tuple, dict[int, NeighbourDetector]] = defaultdict(dict)
     for place, detector in enumerate(detectors):
         if isinstance(detector, NeighbourDetector):
             sharing[detector.index_.fingerprint][place] = detector
