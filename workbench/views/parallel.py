@@ -7,6 +7,7 @@ import pandas as pd
 import panel as pn
 from bokeh import events, models
 from bokeh.palettes import interp_palette
+from markupsafe import Markup
 
 from workbench.rules import Condition, in_words, mask_all
 from workbench.state.rows import highest
@@ -30,30 +31,39 @@ _TOP_COLOUR, _BRUSH_COLOUR = "#7a2a8c", "#e69f00"
 
 
 class ParallelCoordinates(Pane):
-    def __init__(self, link: Link) -> None:
+    """Subclasses may draw the rows otherwise, through `image`, `paint_rows` and `key`."""
+
+    title = "Columns"
+    how_to_read = "A line for each row. Drag along an axis to keep a range; click it to let go."
+
+    def __init__(self, link: Link, name: str = "parallel-coordinates") -> None:
         super().__init__(link)
         self._columns = list(self.table.scored_columns)
         self._first = 0
-        self._axes: list[Axis] = []
+        self.axes: list[Axis] = []
         self._painted: tuple[object, ...] = (None, None)
         self._top = Html({"columns": link.gesture(self._turn)})
-        self.figure = self._build()
+        self.figure = self._build(name)
         self._size = FrameSize(self.figure, (1160, 200), link, "columns")
-        key = theme.legend(
+        key = theme.legend(*self.key())
+        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), Html().show(key))
+        link.on(self._paint, "ranking", "selection", "review", "columns")
+
+    def key(self) -> list[Markup]:
+        return [
             theme.ramp(_BLUES[1:], "few rows", "many"),
             theme.swatch(theme.UNSELECTED, "not selected"),
             theme.swatch(_TOP_COLOUR, f"top {TOP_LINES}", "—"),
             theme.swatch(theme.INK, "in review", "━"),
             theme.swatch(_BRUSH_COLOUR, "brush"),
             tag("span", "Far-out values share an axis's last tenth."),
-        )
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), Html().show(key))
-        link.on(self._paint, "ranking", "selection", "review", "columns")
+        ]
 
-    def _build(self) -> Any:
+    def _build(self, name: str) -> Any:
+        prefix = name.partition("-")[0]
         box = models.BoxSelectTool(renderers=[])
         plot = theme.plot(
-            "parallel-coordinates",
+            name,
             tools=[box],
             toolbar_location=None,
             x_range=(0, 1),
@@ -66,25 +76,25 @@ class ParallelCoordinates(Pane):
         plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=0)
 
         self._all, self._selected = (
-            theme.source("parallel-all", "image", "dw"),
-            theme.source("parallel-selected", "image", "dw"),
+            theme.source(f"{prefix}-all", "image", "x", "dw"),
+            theme.source(f"{prefix}-selected", "image", "x", "dw"),
         )
         self._all_colours, colours = (
             models.LinearColorMapper(_BLUES, low=-0.5, high=SHADES - 0.5) for _ in range(2)
         )
         for image, mapper in ((self._all, self._all_colours), (self._selected, colours)):
-            plot.image("image", x=0, y=0, dw="dw", dh=1, source=image, color_mapper=mapper)
-        self._rows = theme.source("parallel-rows", "xs", "ys", "colour", "width", "alpha")
+            plot.image("image", x="x", y=0, dw="dw", dh=1, source=image, color_mapper=mapper)
+        self.row_lines = theme.source(f"{prefix}-rows", "xs", "ys", "colour", "width", "alpha")
         plot.multi_line(
-            "xs", "ys", source=self._rows, color="colour", line_width="width", alpha="alpha"
+            "xs", "ys", source=self.row_lines, color="colour", line_width="width", alpha="alpha"
         )
-        self._spines = theme.source("parallel-axes", "x", "name")
+        self._spines = theme.source(f"{prefix}-axes", "x", "name")
         plot.segment("x", BOTTOM, "x", TOP, source=self._spines, color=theme.MUTED)
-        self._brushes = theme.source("parallel-brushes", "x", "bottom", "top")
+        self._brushes = theme.source(f"{prefix}-brushes", "x", "bottom", "top")
         plot.vbar(
             "x", 0.12, "top", "bottom", source=self._brushes, color=_BRUSH_COLOUR, fill_alpha=0.4
         )
-        self._ticks = theme.source("parallel-ticks", "x", "y", "text")
+        self._ticks = theme.source(f"{prefix}-ticks", "x", "y", "text")
         plot.text(
             "x",
             "y",
@@ -112,7 +122,7 @@ class ParallelCoordinates(Pane):
         if not event.final or shape["type"] != "rect":
             return
         (left, right), (low, high) = (sorted((shape[f"{a}0"], shape[f"{a}1"])) for a in "xy")
-        crossed = [axis for at, axis in enumerate(self._axes) if left <= at <= right]
+        crossed = [axis for at, axis in enumerate(self.axes) if left <= at <= right]
         self._set(
             {
                 axis: axis.conditions(low, high)
@@ -124,10 +134,10 @@ class ParallelCoordinates(Pane):
         self._set({axis: [] for axis in self._beside(event.x)})
 
     def _beside(self, x: float) -> list[Axis]:
-        return [self._axes[int(np.clip(round(x), 0, len(self._axes) - 1))]]
+        return [self.axes[int(np.clip(round(x), 0, len(self.axes) - 1))]]
 
     def _set(self, brushes: dict[Axis, list[Condition]]) -> None:
-        selection, score = self.bench.selection, self._axes[0]
+        selection, score = self.bench.selection, self.axes[0]
         # The score is no column, and moves with each label: its brush is kept as rows.
         if (on_score := brushes.pop(score, None)) is not None:
             if on_score:
@@ -151,23 +161,21 @@ class ParallelCoordinates(Pane):
         self._all_colours.palette = _BLUES if mask is None else _GREYS
         if mask is not self._painted_mask:
             self._painted_mask = mask
-            self._selected.data = self._image(
-                np.arange(0) if mask is None else np.flatnonzero(mask)
-            )
+            self._selected.data = self.image(np.arange(0) if mask is None else np.flatnonzero(mask))
             self._top_rows = highest(ranking.scores, TOP_LINES, mask)
             self._paint_brushes()
-        self._paint_rows()
+        self.paint_rows()
 
     def _paint_axes(self) -> None:
-        known = {axis.name: axis for axis in self._axes[1:]}
+        known = {axis.name: axis for axis in self.axes[1:]}
         names = self._columns[self._first : self._first + MOST_COLUMNS]
-        self._axes = [
+        self.axes = [
             NumberAxis("score", pd.Series(self.link.ranking.scores)),
             *(known.get(name) or axis_for(name, self.table.frame[name]) for name in names),
         ]
         self._painted_mask: object = ...  # equal to no mask, so the selection is drawn again
-        self._all.data = self._image(np.arange(len(self.table.frame)))
-        places = range(len(self._axes))
+        self._all.data = self.image(np.arange(len(self.table.frame)))
+        places = range(len(self.axes))
         titles = ["anomaly score", *names]
         self._spines.data = {"x": list(places), "name": titles}
         self.figure.x_range.update(start=-_MARGINS[0], end=len(names) + _MARGINS[1])
@@ -178,20 +186,20 @@ class ParallelCoordinates(Pane):
         }
         ticks = [
             (at, height, text)
-            for at, axis in enumerate(self._axes)
+            for at, axis in enumerate(self.axes)
             for height, text in axis.ticks() + [(GAP_HEIGHT, "missing")] * axis.has_gaps
         ]
         self._ticks.data = dict(
             zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)
         )
 
-    def _paint_rows(self) -> None:
+    def paint_rows(self) -> None:
         focus = self.bench.review.focus
         rows = np.append(self._top_rows, [] if focus is None else [focus]).astype(int)
-        heights = np.column_stack([axis.heights(axis.column.iloc[rows]) for axis in self._axes])
+        heights = np.column_stack([axis.heights(axis.column.iloc[rows]) for axis in self.axes])
         in_review = np.arange(len(rows)) >= len(self._top_rows)
-        self._rows.data = {
-            "xs": [list(range(len(self._axes)))] * len(rows),
+        self.row_lines.data = {
+            "xs": [list(range(len(self.axes)))] * len(rows),
             "ys": heights.round(4).tolist(),
             "colour": np.where(in_review, theme.INK, _TOP_COLOUR).tolist(),
             "width": np.where(in_review, 2.5, 1.0).tolist(),
@@ -203,11 +211,11 @@ class ParallelCoordinates(Pane):
         on_score: Any = getattr(selection.clauses.get(SCORE_OWNER), "shape", None) or []
         brushes = [on_score] + [
             [each for each in selection.conditions if each.column == axis.name]
-            for axis in self._axes[1:]
+            for axis in self.axes[1:]
         ]
         spans = [
             (at, *span)
-            for at, (axis, conditions) in enumerate(zip(self._axes, brushes, strict=True))
+            for at, (axis, conditions) in enumerate(zip(self.axes, brushes, strict=True))
             if conditions
             for span in axis.spans(conditions)
         ]
@@ -219,7 +227,9 @@ class ParallelCoordinates(Pane):
             "A line for each row. Drag along an axis to keep a range; click the axis to let it go."
         )
         self._top.show(
-            theme.heading("Columns", in_words(brushed) if brushed else how, *self._pager())
+            theme.heading(
+                self.title, in_words(brushed) if brushed else self.how_to_read, *self._pager()
+            )
         )
 
     def _pager(self) -> list[object]:
@@ -242,14 +252,15 @@ class ParallelCoordinates(Pane):
             ),
         ]
 
-    def _image(self, positions: np.ndarray) -> dict[str, list[Any]]:
+    def image(self, positions: np.ndarray) -> dict[str, list[Any]]:
         if not len(positions):
-            return {"image": [], "dw": []}
-        gaps, (width, height) = len(self._axes) - 1, self._size.pixels
+            return {"image": [], "x": [], "dw": []}
+        gaps, (width, height) = len(self.axes) - 1, self._size.pixels
         # Never more pixels than the screen has for it: the browser would drop lines to shrink it.
         size = int(width * gaps / (gaps + sum(_MARGINS))), int(height / np.ptp(_HEIGHTS))
         return {
-            "image": [draw_lines([axis.levels for axis in self._axes], positions, *size)],
+            "image": [draw_lines([axis.levels for axis in self.axes], positions, *size)],
+            "x": [0],
             "dw": [gaps],
         }
 

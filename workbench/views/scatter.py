@@ -37,6 +37,7 @@ class Scatter(Pane):
     """Box, lasso and tap select rows. Subclasses may override `tapped`, `paint_marks` and `key`."""
 
     how_to_read = "Alike rows lie close together. Drag to select, scroll to zoom."
+    colours = SCORE_COLOURS
 
     def __init__(self, link: Link, name: str = "scatter") -> None:
         super().__init__(link)
@@ -64,8 +65,17 @@ class Scatter(Pane):
             self.bench.selection.brush(OWNER, on_top)
 
     def key(self) -> list[Markup]:
-        """The legend's entries for the marks."""
+        chosen = self.bench.selection.components
+        by = (
+            "score"
+            if not chosen
+            else " + ".join(chosen)
+            if len(chosen) < 3
+            else f"{len(chosen)} components"
+        )
         return [
+            theme.ramp(self.colours, f"{by}: low", "high"),
+            theme.swatch(theme.UNSELECTED, "not selected"),
             theme.swatch(theme.INK, f"top {TOP_MARKS}", "○"),
             theme.swatch(theme.ANOMALY, "anomaly", "▲"),
             theme.swatch(theme.NORMAL, "normal", "■"),
@@ -112,7 +122,7 @@ class Scatter(Pane):
         for axis in (plot.x_range, plot.y_range):
             axis.update(renderers=[corners], range_padding=0)
 
-        self._colours = shades(SCORE_COLOURS)
+        self._colours = shades(self.colours)
         self._greys = shades((theme.UNSELECTED,) * len(SCORE_COLOURS))
         self._all, self._selected = (
             theme.source(f"{name}-all", *_NO_IMAGE),
@@ -228,21 +238,11 @@ class Scatter(Pane):
         self._focus.data = self.marks(np.array([] if focus is None else [focus], int))
 
     def _paint_legend(self) -> None:
-        chosen = self.bench.selection.components
-        by = (
-            "score"
-            if not chosen
-            else " + ".join(chosen)
-            if len(chosen) < 3
-            else f"{len(chosen)} components"
-        )
         stress = (
             "How far the map's distances are from the true ones: 0 is exact, over 0.3 is rough."
         )
         self._bottom.show(
             theme.legend(
-                theme.ramp(SCORE_COLOURS, f"{by}: low", "high"),
-                theme.swatch(theme.UNSELECTED, "not selected"),
                 *self.key(),
                 tag("span", f"stress {self._stress:.2f}", title=stress),
             )

@@ -152,7 +152,7 @@ class RowTable(Pane):
         body = []
         for position, name, cells in zip(positions, page.index, page.to_numpy(object), strict=True):
             label, kind = words.get(position, ("", ""))
-            picked = position == self._on_top or (pick is not None and pick.mask[position])
+            picked = "picked" if pick is not None and pick.mask[position] else None
             body.append(
                 tag(
                     "tr",
@@ -162,7 +162,7 @@ class RowTable(Pane):
                     row.format(*map(cell_text, cells)),
                     data_action="pick",
                     data_value=position,
-                    class_="picked" if picked else None,
+                    class_="on-top" if position == self._on_top else picked,
                 )
             )
         return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body))
