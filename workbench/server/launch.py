@@ -1,0 +1,71 @@
+"""`workbench serve`: a server that only this machine can reach."""
+
+import asyncio
+import errno
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from panel.io.application import build_applications
+from panel.io.server import Server, get_server
+
+from workbench.errors import WorkbenchError
+from workbench.server import projects
+from workbench.server.access import Gate
+from workbench.server.tabs import app
+
+ADDRESS = "127.0.0.1"
+USUAL_PORT = 5006
+
+
+def serve(
+    source: str | Path = "transactions",
+    port: int | None = None,
+    open_browser: bool = True,
+    *,
+    page: str = "Explore",
+    **options: Any,
+) -> None:
+    """Serve a table, a project or a demo until interrupted. `options` are those of Workbench.
+
+    Without a `port` it takes 5006, or any free port if that is busy.
+    """
+    job = projects.opening(source, options)
+    # A file that cannot be read is told in the terminal, before any browser opens.
+    while not job.done and job.share == 0:
+        time.sleep(0.02)
+    if job.error is None:
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        server = _listen(lambda: app(source, page=page, **options), port)
+        job.param.watch(lambda _: job.error and loop.call_soon_threadsafe(loop.stop), "done")
+        server.start()
+        _announce(f"http://{ADDRESS}:{server.port}/", open_browser)
+        if job.error is None:
+            loop.run_forever()  # Panel stops it on Ctrl+C
+        server.unlisten()
+    if job.error is not None:
+        raise job.error
+
+
+def _listen(factory: Callable[[], Any], port: int | None) -> Server:
+    if port is not None and not 0 <= port < 2**16:
+        raise WorkbenchError(f"A port is a number from 0 to 65535, not {port}.")
+    application = build_applications(factory, title="Anomaly workbench")["/"]
+    Gate.install(application)
+    try:
+        return get_server({"/": application}, USUAL_PORT if port is None else port, ADDRESS)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(factory, 0)
+        raise WorkbenchError(
+            f"Cannot serve on port {port}: {error.strerror}. Choose another with --port."
+        ) from None
+
+
+def _announce(url: str, open_browser: bool) -> None:
+    print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)
+    if open_browser:  # some browsers do not return until they are closed
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
