@@ -49,6 +49,7 @@ class Rules(RuleList):
         self._grouped: tuple[Fit, Judgements, KindMemory, Kinds] | None = None
         self._isolation: tuple[object, np.ndarray] | None = None
         self._isolating = threading.Lock()
+        self._learnt_from: Judgements | None = None
 
     def learn(self, method: str = "default", *, max_conditions: int | None = None) -> "Rules":
         """Replace the learnt rules. Those that were pinned or written stay, and come first.
@@ -73,12 +74,19 @@ class Rules(RuleList):
             labels = self._automatic(fit, judgements, kinds)
             suspicion = labels.anomalous * labels.weights
             sampler = Sampler(fit.table, fit.space.values, judgements, kinds, suspicion, fit.seed)
-            self._adopt(learn_as_published(sampler, labels, kept, max_conditions, fit.seed))
+            learnt = learn_as_published(sampler, labels, kept, max_conditions, fit.seed)
         else:
             sampler = Sampler(fit.table, fit.space.values, judgements, kinds, now.scores, fit.seed)
             chances = probabilities(now.scores, judgements)
-            self._adopt(learn_from_opinion(sampler, chances, kept, max_conditions))
+            learnt = learn_from_opinion(sampler, chances, kept, max_conditions)
+        self._learnt_from = judgements
+        self._adopt(learnt)
         return self
+
+    @property
+    def stale(self) -> bool:
+        """Whether the labels have changed since `learn` last ran in this process."""
+        return self._learnt_from not in (None, self._labels.judgements)
 
     def grouping(self) -> Kinds:
         """The kinds as arrays; the same object until the labels or the fit change."""
@@ -160,7 +168,7 @@ class Rules(RuleList):
 
     @property
     def automatic_labels(self) -> pd.DataFrame:
-        """ADOA's guesses for unlabelled rows: kind or "normal", and weight. They are never stored."""
+        """ADOA's guesses for unlabelled rows: kind or "normal", and weight. Never stored."""
         with self._writer.lock:
             fit, judgements = self._ensemble.fit, self._labels.judgements
             kinds = self._need_an_anomaly()
