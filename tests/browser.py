@@ -19,6 +19,15 @@ window.modelOf = name => window.Bokeh?.documents.flatMap(
   document => [...document.all_models]).findLast(model => model.name === name);
 window.viewOf = name => [...(window.Bokeh?.index?.all_views?.() ?? [])].findLast(
   view => view.frame && view.model.name === name && view.el.checkVisibility());
+window.isStill = name => {
+  const view = viewOf(name), before = window.lastPlace;
+  if (!view?.frame.bbox.width || !view.has_finished()) return false;
+  const texts = [...Bokeh.index.all_views()].filter(each => each.model.data?.content);
+  if (texts.some(each => each.el.checkVisibility() && !each.shadow_el.querySelector('.content > *')))
+    return false;
+  window.lastPlace = JSON.stringify([name, view.el.getBoundingClientRect(), view.frame.bbox]);
+  return window.lastPlace === before;
+};
 """
 
 
@@ -47,9 +56,8 @@ class Screen:
         return until(check, seconds, lambda pause: self.page.wait_for_timeout(1000 * pause))
 
     def wait_for(self, figure):
-        """Wait until a figure is laid out and drawn."""
-        drawn = "name => viewOf(name)?.frame.bbox.width > 0 && viewOf(name).has_finished()"
-        self.page.wait_for_function(drawn, arg=figure, polling=100)
+        """Wait until a figure is drawn and has stopped moving as the text around it arrives."""
+        self.page.wait_for_function("name => isStill(name)", arg=figure, polling=150)
 
     def source(self, name):
         """The columns of a named Bokeh source as the browser has them; images are flattened."""

@@ -259,7 +259,10 @@ def _edited(component: Component, params: dict[str, Any], **changes: Any) -> Com
 def _with(components: Sequence[Any]) -> Callable[[Fit, Progress], Fit]:
     def change(fit: Fit, progress: Progress) -> Fit:
         for component in components:
-            fit = fit.with_component(component, progress)
+            before, fit = fit, fit.with_component(component, progress)
+            for id, cause in fit.failures.items():
+                if before.failures.get(id) != cause:
+                    raise WorkbenchError(f"{id} could not be fitted, so nothing changed: {cause}")
         return fit
 
     return change

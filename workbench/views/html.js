@@ -37,7 +37,7 @@ export function render({ model, el }) {
     for (const field of el.querySelectorAll("[name]")) {
       fields[field.name] = field.type === "checkbox" ? field.checked : field.value;
     }
-    const input = target.type === "checkbox" ? target.checked : target.value;
+    const input = target.type === "checkbox" ? target.checked : (target.value ?? "");
     model.send_msg({ action: target.dataset.action, value: target.dataset.value ?? "", input, fields });
   };
   const onKey = (event) => {

@@ -46,10 +46,10 @@ def _add_lines(
             if count == 0:
                 continue
             # A line covers a run of each column. Only the run's ends are marked, and summed below.
-            first, slope = (start + 0.5) * step, (end - start) * step / width
+            first, slope = (start + 0.5) * step, (end - start) * step / (width - 1)
             before = int(first)
             for across in range(width):
-                after = int(first + slope * (across + 1))
+                after = int(first + slope * min(across + 0.5, width - 1))
                 ink[across, min(before, after)] += count
                 ink[across, max(max(before, after), min(before, after) + 1)] -= count
                 before = after

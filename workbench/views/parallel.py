@@ -223,9 +223,6 @@ class ParallelCoordinates(Pane):
             zip(("x", "bottom", "top"), np.reshape(spans, (-1, 3)).T, strict=True)
         )
         brushed = [*on_score, *selection.conditions]
-        how = (
-            "A line for each row. Drag along an axis to keep a range; click the axis to let it go."
-        )
         self._top.show(
             theme.heading(
                 self.title, in_words(brushed) if brushed else self.how_to_read, *self._pager()

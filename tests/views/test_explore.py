@@ -1,0 +1,146 @@
+"""Real mouse drags on Explore, checked against values worked out from the table itself."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import workbench as wb
+
+
+@pytest.fixture
+def bench():
+    """Two clouds, so that each brush has an answer that is known without the app."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform(0, 10, (600, 3)), columns=["width", "height", "depth"])
+    frame.loc[:99, ["width", "height"]] += 20
+    frame["shop"] = np.resize(["north", "north", "south"], 600)
+    frame.loc[595:, "depth"] = np.nan
+    return wb.Workbench(frame.set_axis(frame.index + 1000), progress=False)
+
+
+def listed_rows(screen):
+    cells = screen.page.locator(".row-table tbody td:first-child").all_inner_texts()
+    return [int(cell) for cell in cells]
+
+
+def by_score(bench, rows):
+    return bench.scores[rows].sort_values(ascending=False, kind="stable").index.tolist()
+
+
+def expect_selected(screen, bench, rows):
+    """Every pane shows these rows: the state, the header, the table, the map and the axes."""
+    frame, best = bench.table.frame, by_score(bench, rows)
+
+    def check():
+        assert bench.selection.rows.tolist() == sorted(rows)
+        assert screen.text(".selection") == f"{len(rows)} of 600 rows"
+        assert listed_rows(screen) == best[:25]
+        lines = np.array(screen.source("parallel-rows")["ys"])[: min(10, len(rows))]
+        widths = frame["width"]
+        expected = 0.09 + 0.9 * (widths[best[:10]] - widths.min()) / np.ptp(widths)
+        assert np.allclose(lines[:, 1], expected, atol=1e-3)
+        assert screen.source("scatter-top")["row"] == [str(row) for row in best[:20]]
+
+    screen.until(check, 30)
+
+
+def test_brushes_intersect_and_reach_every_pane(browser, bench):
+    screen = browser.show(bench, wait_for="scatter")
+    frame, (x, y) = bench.table.frame, bench.ensemble.map()[1].T
+
+    # A box round the far cloud.
+    pad = 0.02 * max(np.ptp(x), np.ptp(y))
+    left, right, bottom, top = x[:100].min(), x[:100].max(), y[:100].min(), y[:100].max()
+    screen.drag("scatter", (left - pad, bottom - pad), (right + pad, top + pad))
+    far = frame.iloc[:100]
+    expect_selected(screen, bench, far.index.tolist())
+    lit = np.count_nonzero(screen.source("scatter-selected")["image"])
+    assert 0 < lit < np.count_nonzero(screen.source("scatter-all")["image"]) / 2
+
+    # The rarer shop is the upper of the two on its axis.
+    screen.drag("parallel-coordinates", (3.9, 0.9), (4.1, 0.6))
+    south = far[far["shop"] == "south"]
+    expect_selected(screen, bench, south.index.tolist())
+
+    # A straight drag down the lower half of `depth`.
+    screen.drag("parallel-coordinates", (3, 0.54), (3, 0.07))
+    screen.until(lambda: len(bench.selection.conditions) == 2)
+    column, operator, limit = bench.selection.conditions[1]
+    assert (column, operator) == ("depth", "<=") and limit == pytest.approx(5, abs=0.2)
+    expect_selected(screen, bench, south.index[south["depth"] <= limit].tolist())
+    assert screen.source("parallel-brushes")["x"] == [3, 4]
+
+    screen.tap("parallel-coordinates", 3, 0.9)
+    expect_selected(screen, bench, south.index.tolist())
+
+    screen.click("Clear")
+    screen.until(lambda: screen.text(".selection") == "600 rows")
+    assert (
+        screen.source("parallel-brushes")["x"] == screen.source("scatter-selected")["image"] == []
+    )
+
+    screen.drag("parallel-coordinates", (2.9, 0.06), (3.1, -0.02))
+    expect_selected(screen, bench, frame.index[frame["depth"].isna()].tolist())
+
+
+def test_labelling_a_selection_moves_the_ranking_and_survives_a_reload(browser, bench):
+    screen = browser.show(bench, wait_for="scatter")
+    before, weights = bench.scores, bench.weights.values
+    calm = before.nsmallest(30).index
+    bench.selection.select(calm)
+    expect_selected(screen, bench, calm.tolist())
+
+    screen.page.locator(".header [name=kind]").fill("=quiet")
+    screen.click("All anomalies")
+    screen.until(lambda: screen.text(".label-counts") == "30 anomalies, 0 normal")
+    assert set(bench.labels.frame["source"]) == {"brush"}
+    assert bench.scores.rank()[calm].mean() > before.rank()[calm].mean() + 100
+    assert not np.allclose(bench.weights.values, weights)
+    expect_selected(screen, bench, calm.tolist())
+
+    def download(what):
+        with screen.page.expect_download() as started:
+            screen.page.get_by_label("Download").select_option(what)
+        return started.value.path()
+
+    assert np.allclose(pd.read_csv(download("scores"))["score"], bench.scores)
+    again = wb.Workbench(bench.table, progress=False)
+    assert again.labels.load(download("labels")) == 30
+    assert again.labels.frame["kind"].to_dict() == dict.fromkeys(calm, "=quiet")
+
+    screen.page.reload()
+    screen.wait_for("scatter")
+    assert len(screen.source("scatter-labels")["x"]) == 30
+    screen.click("Undo")
+    screen.until(lambda: screen.source("scatter-labels")["x"] == [])
+    pd.testing.assert_series_equal(bench.scores, before)
+
+
+def test_lasso_zoom_and_the_table(browser, bench):
+    screen = browser.show(bench, wait_for="scatter")
+    frame, (x, y) = bench.table.frame, bench.ensemble.map()[1].T
+
+    screen.page.locator(".row-table th", has_text="height").click()
+    screen.until(lambda: listed_rows(screen) == frame["height"].nlargest(25).index.tolist())
+    screen.page.get_by_label("Search the rows").fill("SOUTH")
+    screen.page.keyboard.press("Enter")
+    tallest = frame.loc[frame["shop"] == "south", "height"].nlargest(25).index.tolist()
+    screen.until(lambda: listed_rows(screen) == tallest)
+    screen.page.locator(".row-table tbody tr").nth(1).click()
+    screen.until(lambda: screen.source("scatter-top")["row"] == [str(tallest[1])])
+    assert listed_rows(screen) == tallest
+
+    # A triangle: the half of the map's bounding box under its diagonal.
+    screen.page.locator('[title="Lasso Select"]').first.click()
+    corners = [(x.min(), y.min()), (x.max(), y.min()), (x.max(), y.max()), (x.min(), y.min())]
+    screen.drag("scatter", *corners)
+    across, up = (x - x.min()) / np.ptp(x), (y - y.min()) / np.ptp(y)
+    screen.until(lambda: len(bench.selection.rows) > 1)
+    chosen = frame.index.isin(bench.selection.rows)
+    assert chosen[(up < across - 0.04) & (up > 0.04) & (across < 0.96)].all()
+    assert not chosen[up > across + 0.04].any()
+
+    width = screen.source("scatter-all")["dw"][0]
+    screen.hover("scatter", np.median(x), np.median(y))
+    screen.page.mouse.wheel(0, -600)
+    screen.until(lambda: screen.source("scatter-all")["dw"][0] < 0.8 * width)
