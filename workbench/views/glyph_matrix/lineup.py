@@ -1,0 +1,35 @@
+"""What is being compared: the components, or the detectors that they belong to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.ensembles import Fit, detector_scores
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    fit: Fit
+    names: tuple[str, ...]
+    scores: np.ndarray  # rows by names
+    members: np.ndarray  # names by components: whether the name stands for the component
+
+    @classmethod
+    def of(cls, fit: Fit, *, by_detector: bool = False) -> "Lineup":
+        if not by_detector:
+            return cls(fit, fit.ids, fit.scores, np.eye(len(fit.ids), dtype=bool))
+        names, scores = detector_scores(fit)
+        members = [[each.detector == name for each in fit.components] for name in names]
+        return cls(fit, tuple(names), scores, np.array(members))
+
+    def ids(self, places: np.ndarray | list[int]) -> list[str]:
+        """The components that the names at these places stand for."""
+        return [self.fit.ids[at] for at in np.flatnonzero(self.members[places].any(axis=0))]
+
+    def within(self, ids: list[str]) -> np.ndarray:
+        """Whether all of each name's components are among `ids`."""
+        return ~self.members[:, ~np.isin(self.fit.ids, ids)].any(axis=1)
+
+    def healthy(self) -> np.ndarray:
+        """Whether each name has a sound component. This is slow the first time for a fit."""
+        return self.members[:, [not health.degenerate for health in self.fit.health]].any(axis=1)
