@@ -14,8 +14,8 @@ from panel.io.server import Server, get_server
 
 from workbench.errors import WorkbenchError
 from workbench.server import projects
-from workbench.server.access import Gate
-from workbench.server.tabs import app
+from workbench.server.tabs import TITLE, app
+from workbench.views.access import Gate
 
 ADDRESS = "127.0.0.1"
 USUAL_PORT = 5006
@@ -33,7 +33,7 @@ def serve(
 
     Without a `port` it takes 5006, or any free port if that is busy.
     """
-    job = projects.opening(source, options)
+    job = projects.opening((source, options), pinned=True)
     # A file that cannot be read is told in the terminal, before any browser opens.
     while not job.done and job.share == 0:
         time.sleep(0.02)
@@ -53,7 +53,7 @@ def serve(
 def _listen(factory: Callable[[], Any], port: int | None) -> Server:
     if port is not None and not 0 <= port < 2**16:
         raise WorkbenchError(f"A port is a number from 0 to 65535, not {port}.")
-    application = build_applications(factory, title="Anomaly workbench")["/"]
+    application = build_applications(factory, title=TITLE)["/"]
     Gate.install(application)
     try:
         return get_server({"/": application}, USUAL_PORT if port is None else port, ADDRESS)

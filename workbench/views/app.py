@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import panel as pn
 
-from workbench.errors import WorkbenchError
+from workbench.errors import UnknownNameError
 from workbench.progress import Progress
 from workbench.state.jobs import Job
 from workbench.state.workbench import Workbench
@@ -14,7 +15,9 @@ from workbench.tables import DEMOS
 from workbench.views import theme
 from workbench.views.header import Header
 from workbench.views.html import Html, button, line, tag
-from workbench.views.link import Link, Tab
+from workbench.views.link import Link
+from workbench.views.stage import Stage
+from workbench.views.tab import Tab
 
 # Imported when first shown: a hidden page does no work.
 PAGES = {
@@ -26,14 +29,20 @@ PAGES = {
 }
 NOTEBOOK_HEIGHT = 900
 
-Opener: TypeAlias = Callable[[Any, dict[str, Any], Progress], Workbench]
+Source: TypeAlias = tuple[str | Path, dict[str, Any]]
+Opener: TypeAlias = Callable[[Source, Progress], Workbench]
 
 
-def open_workbench(source: Any, options: dict[str, Any], progress: Progress) -> Workbench:
-    return Workbench(source, progress=progress, **options)
+def view_class(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f"workbench.views.{module}"), name)
 
 
-class App(pn.viewable.Viewer):
+def open_workbench(source: Source, progress: Progress) -> Workbench:
+    return Workbench(source[0], progress=progress, **source[1])
+
+
+class App(Stage):
     """Shows `bench`. Without one it waits for `open`, which calls `opener` in the background."""
 
     def __init__(
@@ -43,101 +52,78 @@ class App(pn.viewable.Viewer):
         page: str = "Explore",
         opener: Opener = open_workbench,
     ) -> None:
-        super().__init__()
         if page not in PAGES:
-            raise WorkbenchError(
-                f"There is no page called {page!r}. There are: {', '.join(PAGES)}."
-            )
-        self.tab, self.bench, self._opener = Tab(page=page), bench, opener
-        self._links: list[Link] = []
+            raise UnknownNameError(f"There is no page called {page!r}: choose {', '.join(PAGES)}.")
+        tab = Tab(page=page)
+        styles = {"background": theme.BACKDROP, "min-height": "640px", "padding": "3px"}
+        if tab.served:
+            size = {"sizing_mode": "stretch_both", "styles": styles | {"height": "100vh"}}
+        else:
+            size = {"sizing_mode": "stretch_width", "styles": styles, "height": NOTEBOOK_HEIGHT}
+        super().__init__(bench, tab, **size)
+        self.source: Source | None = None  # where `bench` came from, if it was opened here
+        self._opener = opener
         self._pages: dict[str, tuple[Link, pn.viewable.Viewable]] = {}
         self._opening: Job | None = None
         self._splash = Html(
-            {"demo": lambda action: self.open(action.value), "back": lambda _: self._go_back()},
+            {"demo": lambda action: self._request((action.value, {})), "back": self._go_back},
             sizing_mode="stretch_both",
         )
-        height = "100vh" if self.tab.served else f"{NOTEBOOK_HEIGHT}px"
-        self.layout = pn.Column(
-            self._splash,
-            sizing_mode="stretch_both",
-            margin=0,
-            styles={
-                "background": theme.BACKDROP,
-                "height": height,
-                "min-height": "640px",
-                "padding": "3px",
-            },
-        )
-        self.tab.param.watch(lambda _: self._show_page(), "page")
-        self.tab.param.watch(
-            lambda event: self.open(event.new[0], **event.new[1]), "source", onlychanged=False
-        )
-        if self.tab.served:
-            pn.state.on_session_destroyed(lambda _: self.close())
-        if bench is not None:
-            self._build()
+        tab.param.watch(lambda _: tab.soon(self._show_page), "page")
+        tab.param.watch(lambda event: self._request(event.new), "source", onlychanged=False)
+        self.build()
 
-    def __panel__(self) -> pn.Column:
-        return self.layout
+    def build(self) -> None:
+        self.close()
+        if self.bench is None:
+            self.objects = [self._splash]
+        else:
+            self.objects = [Header(self.new_link(), list(PAGES)).layout]
+            self._show_page()
 
-    def open(self, source: Any, **options: Any) -> None:
+    def open(self, source: Source) -> None:
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
-        self.layout[:] = [self._splash]
-        self._opening = job = Job(
-            "Opening", lambda progress: self._opener(source, options, progress)
-        )
-        job.param.watch(lambda _: self.tab.soon(lambda: self._follow(job)), "version")
-        self._follow(job)
+        self.objects = [self._splash]
+        self._opening = job = Job("Opening", lambda progress: self._opener(source, progress))
+        job.param.watch(lambda _: self.tab.soon(lambda: self._follow(job, source)), "version")
+        self._follow(job, source)
         job.start()
 
     def close(self) -> None:
-        self._opening = None
-        self._pages = {}
-        while self._links:
-            self._links.pop().close()
+        if self._opening is not None:
+            self._opening.cancel()
+        self._opening, self._pages = None, {}
+        super().close()
 
-    def _follow(self, job: Job) -> None:
+    def _request(self, source: Source) -> None:
+        """Text may have come from the browser, so it can name a demo but never a file."""
+        if isinstance(source[0], Path) or source[0] in DEMOS:
+            self.open(source)
+        else:
+            self.tab.say(f"There is no demo called {source[0]!r}.", failed=True)
+
+    def _follow(self, job: Job, source: Source) -> None:
         if job is not self._opening:
             return
-        back = (
-            [button(f"Back to {self.bench.table.name}", "back")] if self.bench is not None else []
-        )
+        back = [] if self.bench is None else [button(f"Back to {self.bench.table.name}", "back")]
         if not job.done:
             parts = [tag("h2", job.step or "Opening"), tag("progress", value=job.share), *back]
         elif job.error is not None:
-            demos = line("Or try a demo:", *(button(name, "demo", name) for name in DEMOS))
             parts = [
                 tag("h2", "This table cannot be opened"),
                 tag("p", str(job.error), class_="error"),
                 *back,
-                demos,
+                line("Or try a demo:", *(button(name, "demo", name) for name in DEMOS)),
             ]
         else:
-            self.bench = job.result
-            self._build()
+            self.bench, self.source = job.result, source
+            self.build()
             return
         self._splash.show(tag("div", *parts, class_="centred", role="status"))
 
-    def _go_back(self) -> None:
-        if self._opening is not None:
-            self._opening.cancel()
-        self._build()
-
-    def _build(self) -> None:
-        self.close()
-        link = self._link()
-        header = Header(link, list(PAGES))
-        link.shown.append(self.layout)
-        # Pages are built for one table, so another role or filter needs them built again.
-        link.on_new_table(self._build)
-        self.layout[:] = [header.layout]
-        self._show_page()
-
-    def _link(self) -> Link:
-        assert self.bench is not None
-        self._links.append(Link(self.bench, self.tab))
-        return self._links[-1]
+    def _go_back(self, _action: object) -> None:
+        self.tab.soon(self.build)
 
     def _show_page(self) -> None:
         name = self.tab.page
@@ -147,12 +133,8 @@ class App(pn.viewable.Viewer):
             layout.visible = other == name
             link.show(other == name)
         if name not in self._pages:
-            module, _, page = PAGES[name].partition(".")
-            link = self._link()
-            layout = theme.column(
-                (1, getattr(import_module(f"workbench.views.{module}"), page)(link))
-            )
+            link = self.new_link()
+            layout = theme.column((1, view_class(PAGES[name])(link)))
             layout.styles = {"min-height": "0", "flex": "1 1 0"}
-            link.shown.append(self.layout)
             self._pages[name] = (link, layout)
-            self.layout.append(layout)
+            self.append(layout)

@@ -1,6 +1,5 @@
 """Carries changes of state to the panes of one page, through HoloViews streams."""
 
-import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,10 +7,8 @@ from functools import partial, wraps
 from typing import Any
 
 import numpy as np
-import panel as pn
 import param
 from holoviews.streams import Stream
-from panel.io.state import set_curdoc
 
 from workbench.ensembles import combine
 from workbench.errors import WorkbenchError
@@ -19,6 +16,7 @@ from workbench.state.jobs import Job
 from workbench.state.part import Part
 from workbench.state.ranking import Ranking
 from workbench.state.workbench import Workbench
+from workbench.views.tab import Tab
 
 # Up to here a new ranking is quicker than a second repaint; above, it is computed on a worker.
 INLINE_RANKING_ROWS = 20_000
@@ -28,45 +26,6 @@ class Change(Stream):
     """Fires when one piece of state has changed. Panes then read the state itself."""
 
     version = param.Integer(0)
-
-
-class Tab(param.Parameterized):
-    """What the pages of one browser tab, or one notebook output, have in common."""
-
-    message = param.String(doc="The outcome of the last gesture, where there is one to tell.")
-    failed = param.Boolean(doc="Whether the message is an error.")
-    page = param.String(doc="The page on show. Set it to go to another.")
-    source = param.Parameter(doc="Set it to (source, read_table keywords) to open another table.")
-
-    def __init__(self, **params: Any) -> None:
-        super().__init__(**params)
-        self._document = pn.state.curdoc
-        self._thread = threading.get_ident()
-        try:
-            self._loop: asyncio.AbstractEventLoop | None = asyncio.get_running_loop()
-        except RuntimeError:
-            self._loop = None
-
-    @property
-    def served(self) -> bool:
-        return self._document is not None and self._document.session_context is not None
-
-    def say(self, message: str, *, failed: bool = False) -> None:
-        self.param.update(message=message, failed=failed)
-
-    def soon(self, callback: Callable[[], None]) -> None:
-        """Run `callback` where this tab's figures may be changed. Any thread may call this."""
-        if self.served:
-            self._document.add_next_tick_callback(partial(self._on_document, callback))
-        elif self._loop is not None and threading.get_ident() != self._thread:
-            self._loop.call_soon_threadsafe(callback)
-        else:
-            callback()
-
-    def _on_document(self, callback: Callable[[], None]) -> None:
-        # Freezing sends one patch, and spares Bokeh a walk of the whole page for each change.
-        with set_curdoc(self._document), pn.io.hold(self._document, freeze=True):
-            callback()
 
 
 class Link:
@@ -81,9 +40,9 @@ class Link:
         self.bench, self.tab = bench, tab or Tab()
         self.table = bench.table  # a page is built for one table; the app rebuilds it for the next
         self.ranking: Ranking = bench.ranker.current()
-        self.shown: list[pn.viewable.Viewable] = []  # what a notebook must be sent after a repaint
         self._visible, self._closed = True, False
         self._stale: set[str] = set()
+        self._repaints = 0
         self._lock = threading.Lock()
         self._rebuild: Callable[[], None] = lambda: None
         self._ranking_job: Job | None = None
@@ -169,7 +128,6 @@ class Link:
                 self.tab.say(str(job.error), failed=True)
             else:
                 then(job.result)
-            pn.io.push_notebook(*self.shown)
 
         job.param.watch(lambda _: self.tab.soon(deliver), "done")
         return job.start()
@@ -198,11 +156,10 @@ class Link:
         if "ranking" in topics and not self._take_ranking():
             topics.remove("ranking")
         streams = [stream for topic, stream in self.streams.items() if topic in topics]
+        self._repaints += 1  # one count for all: streams that fire together must agree
         for stream in streams:
-            stream.update(version=stream.version + 1)
+            stream.update(version=self._repaints)
         Stream.trigger(streams)
-        if not self.tab.served:
-            pn.io.push_notebook(*self.shown)
 
     def _take_ranking(self) -> bool:
         """Take the newest ranking if that is quick; else have it computed, and come back."""

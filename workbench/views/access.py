@@ -1,4 +1,7 @@
-"""Who may see data: someone at this machine, or someone who has passed Panel's login."""
+"""Who may see data: someone at this machine, or someone who has passed Panel's login.
+
+Every view asks before it is drawn, so a pane in a user's own served layout is closed too.
+"""
 
 from ipaddress import ip_address
 from typing import Any
@@ -7,6 +10,7 @@ from urllib.parse import urlsplit
 import panel as pn
 from bokeh.application import Application
 from bokeh.application.handlers import Handler
+from bokeh.document import Document
 from tornado.httputil import HTTPServerRequest
 from tornado.web import HTTPError, decode_signed_value
 
@@ -29,6 +33,24 @@ class Gate(Handler):
 
     def modify_document(self, doc: object) -> None:
         """The gate adds nothing to the page."""
+
+
+def guard(document: Document | None) -> str | None:
+    """Why the visitor of this document is refused, if they are. Later ones meet the Gate."""
+    if (request := request_of(document)) is None:
+        return None
+    assert document is not None
+    Gate.install(document.session_context.server_context.application_context.application)
+    return refusal(request)
+
+
+def request_of(document: Document | None) -> HTTPServerRequest | None:
+    """What a visitor sent, or None in a notebook, a script or a server's own trial run."""
+    context = None if document is None else document.session_context
+    if context is None or context.server_context is None:
+        return None
+    # The public request takes its headers from a token, which a client can write itself.
+    return getattr(context.request, "_request", None)
 
 
 def refusal(request: HTTPServerRequest) -> str | None:

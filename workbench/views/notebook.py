@@ -1,0 +1,61 @@
+"""The app as a cell's output, and single panes for a user's own layout."""
+
+from typing import Any
+
+from workbench.errors import UnknownNameError
+from workbench.state.workbench import Workbench
+from workbench.views import theme
+from workbench.views.app import PAGES, App, view_class
+from workbench.views.html import Html, button, tag
+from workbench.views.stage import Stage
+from workbench.views.tab import Tab, notebook_shell
+
+# Each pane's class, and a height that suits it.
+PANES = {
+    "scatter": ("scatter.Scatter", 440),
+    "glyph-matrix": ("glyph_matrix.GlyphMatrix", 440),
+    "parallel-coordinates": ("parallel.ParallelCoordinates", 300),
+    "table": ("table.RowTable", 280),
+    "review": ("review.ReviewPane", 470),
+    "weights": ("review.WeightsPane", 280),
+    **{name: (path, 860) for name, path in PAGES.items()},
+}
+
+
+class Alone(Stage):
+    """One pane. With no header over it, it tells the outcome of its gestures itself."""
+
+    def __init__(self, bench: Workbench, path: str, **layout: Any) -> None:
+        super().__init__(bench, Tab(), **layout)
+        self._class = view_class(path)
+        self.build()
+
+    def build(self) -> None:
+        self.close()
+        link = self.new_link()
+        notice = Html({"dismiss": lambda _: self.tab.say("")}, css_classes=["header"])
+
+        def tell() -> None:
+            text = tag("span", self.tab.message, class_="error" if self.tab.failed else None)
+            box = tag("div", text, button("×", "dismiss"), class_="line notice", role="status")
+            notice.show(box if self.tab.message else "")
+
+        link.watch(self.tab, "message", "message")
+        link.on(tell, "message")
+        self.objects = list(theme.column((0, notice), (1, self._class(link))))
+
+
+def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
+    """`layout` takes Panel's sizing keywords, such as `width` and `height`."""
+    if name not in PANES:
+        raise UnknownNameError(f"There is no pane called {name!r}: choose {', '.join(PANES)}.")
+    path, height = PANES[name]
+    if "sizing_mode" not in layout:
+        mode = "fixed" if "width" in layout else "stretch_width"
+        layout = {"sizing_mode": mode, "height": height, **layout}
+    return Alone(bench, path, **layout)
+
+
+def mimebundle(bench: Workbench, include: Any = None, exclude: Any = None) -> Any:
+    """What IPython displays for a Workbench. In a terminal, None leaves it to `repr`."""
+    return None if notebook_shell() is None else App(bench)._repr_mimebundle_(include, exclude)

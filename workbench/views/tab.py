@@ -1,0 +1,70 @@
+"""One browser tab, or one notebook output: its message, its page, and its turn to repaint."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+import param
+from bokeh.document import Document
+from panel.io.state import set_curdoc
+
+
+def notebook_shell() -> Any:
+    """The IPython shell, if this process is a notebook's kernel."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+class Tab(param.Parameterized):
+    """What the pages of one browser tab, or one notebook output, have in common."""
+
+    message = param.String(doc="The outcome of the last gesture, where there is one to tell.")
+    failed = param.Boolean(doc="Whether the message is an error.")
+    page = param.String(doc="The page on show. Set it to go to another.")
+    source = param.Parameter(
+        doc="Set it to (a demo's name or a Path, read_table keywords) to open another table."
+    )
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self.output: pn.viewable.Viewable | None = None  # what a notebook is sent after a repaint
+        self._document: Document | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.attach(pn.state.curdoc)
+
+    @property
+    def served(self) -> bool:
+        return self._document is not None
+
+    def attach(self, document: Document | None) -> None:
+        """Take turns with the document's session if it has one, or with a notebook's cells."""
+        if document is not None and document.session_context is not None:
+            self._document = document
+        elif (shell := notebook_shell()) is not None:
+            self._loop = shell.kernel.io_loop.asyncio_loop
+
+    def say(self, message: str, *, failed: bool = False) -> None:
+        self.param.update(message=message, failed=failed)
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        """Run `callback` where this tab's figures may be changed. Any thread may call this."""
+        if self._document is not None:
+            if self._document.session_context is not None:  # else the tab has been closed
+                self._document.add_next_tick_callback(partial(self._on_document, callback))
+        elif self._loop is not None:
+            self._loop.call_soon_threadsafe(self._in_notebook, callback)
+        else:
+            callback()
+
+    def _on_document(self, callback: Callable[[], None]) -> None:
+        # Freezing sends one patch, and spares Bokeh a walk of the whole page for each change.
+        with set_curdoc(self._document), pn.io.hold(self._document, freeze=True):
+            callback()
+
+    def _in_notebook(self, callback: Callable[[], None]) -> None:
+        callback()
+        if self.output is not None:
+            pn.io.push_notebook(self.output)
