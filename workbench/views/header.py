@@ -4,8 +4,9 @@ import numpy as np
 from markupsafe import Markup
 
 from workbench.state.labels import ANOMALY
+from workbench.views.downloads import DOWNLOADS
 from workbench.views.formats import counted
-from workbench.views.html import Action, Html, button, line, tag
+from workbench.views.html import Action, Html, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -19,6 +20,7 @@ class Header(Pane):
             "clear": lambda _: self.bench.selection.clear(),
             "label": self._label_selection,
             "undo": self._undo,
+            "download": self._download,
             "cancel": lambda _: self.bench.ensemble.cancel(),
             "dismiss": lambda _: None,  # every gesture clears the message
         }
@@ -44,6 +46,16 @@ class Header(Pane):
     def _undo(self, _action: Action) -> None:
         self.link.tab.say(f"Took back {counted(self.bench.labels.undo(), 'label')}.")
 
+    def _download(self, action: Action) -> None:
+        def deliver(made: tuple[str, bytes, str]) -> None:
+            name, content, message = made
+            self.layout.download(name, content)
+            self.link.tab.say(message)
+
+        if (download := DOWNLOADS.get(action.input)) is not None:
+            self.link.tab.say("Preparing the file…")
+            self.link.background(lambda: download.make(self.bench), deliver)
+
     def _report_failure(self) -> None:
         job = self.bench.ensemble.job
         if job is not self._reported and job.done:
@@ -54,6 +66,7 @@ class Header(Pane):
     def _paint(self) -> None:
         tab, labels = self.link.tab, self.bench.labels
         anomalies = int(labels.judgements.anomalous.sum())
+        offers = {"": "Download"} | {name: each.title for name, each in DOWNLOADS.items()}
         saved = self.bench.project.writer.saved
         self.layout.show(
             line(
@@ -79,6 +92,7 @@ class Header(Pane):
                 button(
                     "Undo", "undo", disabled=not labels.can_undo, title="Take back your last labels"
                 ),
+                menu(offers, "", "download", aria_label="Download", style="width:100px;flex:none"),
                 tag(
                     "span",
                     "Saved" if saved else "Not saved",
@@ -127,4 +141,5 @@ class Header(Pane):
             ]
         else:
             return []
-        return [tag("div", *parts, class_="line notice", role="status")]
+        fades = "fades" if job is None and not tab.failed and len(tab.message) < 100 else ""
+        return [tag("div", *parts, class_=f"line notice {fades}", role="status")]
