@@ -147,6 +147,7 @@ class MatrixFigure:
         )
         self._chords = plot.line(**source("chords"), color="#3d4350", alpha=0.55)
         self._bars = [
+            plot.line(**source("level"), color=theme.MUTED),
             plot.line(**source("falling"), color=FALLING),
             plot.line(**source("rising"), color=RISING),
         ]

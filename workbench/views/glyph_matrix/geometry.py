@@ -18,6 +18,7 @@ class Strokes(NamedTuple):
 
     rising: np.ndarray
     falling: np.ndarray
+    level: np.ndarray
     chords: np.ndarray
 
 
@@ -51,6 +52,7 @@ def strokes(top_ranks: np.ndarray, rows: int, left: np.ndarray, right: np.ndarra
     return Strokes(
         segments(feet[change > 0], tips[change > 0]),
         segments(feet[change < 0], tips[change < 0]),
+        segments(feet[change == 0], tips[change == 0]),
         segments(feet[glyph, 0, rank], feet[glyph, 1, elsewhere[glyph, 0, rank]]),
     )
 

@@ -1,0 +1,115 @@
+"""The validation view's ranking: all the components, weighted, and whether it has settled."""
+
+import numpy as np
+from markupsafe import Markup
+
+from workbench.ensembles import combine
+from workbench.feedback import learn_weights
+from workbench.state.ranking import Ranking
+from workbench.state.rows import highest
+from workbench.views import theme
+from workbench.views.compare import barcodes
+from workbench.views.compare.interactive import Interactive
+from workbench.views.compare.study import Study, StudyPane
+from workbench.views.formats import counted
+from workbench.views.html import Action, line, tag
+
+LISTED = 50
+RECENT_LABELS = 5
+SETTLED_SHARE = 0.9  # of the top rows, which must have stayed there
+_SLIDER_STEPS = 1_000
+
+
+def top_before_recent_labels(ranking: Ranking, pins: dict[str, float]) -> np.ndarray:
+    """The combined top rows, had the newest labels not been given."""
+    fit, labels = ranking.fit, ranking.judgements
+    earlier = labels.take(np.arange(len(labels)) < len(labels) - RECENT_LABELS)
+    pinned = {at: pins[id] for at, id in enumerate(fit.ids) if id in pins}
+    weights = learn_weights(fit.scores, fit.prior, earlier, pinned)
+    return highest(combine(fit.scores, weights), LISTED)
+
+
+class CombinedRanking(StudyPane):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._first = 1  # the rank that the list starts at
+        self._last_start = max(len(self.table.frame) - LISTED + 1, 1)
+        self._ranking: Ranking | None = None
+        self._drawn_from = 0
+        self._verdict = Markup()
+        self._listed = np.arange(0)
+        actions = barcodes.actions(self.bench) | {"slide": self._slide, "rank": self._type}
+        self._html = Interactive(self.link, "combined", actions)
+        self.layout = theme.card(self._html)
+        study.on(self._paint, "ranking", "labels", "selection", "combined")
+
+    def _slide(self, action: Action) -> None:
+        self._start_at(self._last_start ** (float(action.input) / _SLIDER_STEPS))
+
+    def _type(self, action: Action) -> None:
+        self._start_at(float(action.input or 1))
+
+    def _start_at(self, rank: float) -> None:
+        self._first = round(min(max(rank, 1), self._last_start))
+        self.link.touch("combined")
+
+    def _paint(self) -> None:
+        ranking = self.study.ranking
+        if ranking is not self._ranking:
+            self._verdict = self._judge(ranking, self._ranking)
+            self._ranking, self._drawn_from = ranking, 0
+        if self._drawn_from != self._first:
+            self._drawn_from = self._first
+            self._draw(ranking)
+        self._html.marks = barcodes.marks(self.bench, self._listed)
+
+    def _judge(self, ranking: Ranking, shown: Ranking | None) -> Markup:
+        if shown is not None and shown.fit is not ranking.fit:
+            cause, before = "the last refit", highest(shown.base, LISTED)
+        elif len(ranking.judgements) >= 2 * RECENT_LABELS:
+            cause = f"the last {RECENT_LABELS} labels"
+            before = top_before_recent_labels(ranking, self.bench.weights.pins)
+        else:
+            wanted = counted(2 * RECENT_LABELS - len(ranking.judgements), "more row")
+            return tag("p", tag("b", "Too early to tell: "), f"label {wanted}.", class_="verdict")
+        new = len(np.setdiff1d(highest(ranking.base, LISTED), before))
+        state = "Settled" if 1 - new / len(before) >= SETTLED_SHARE else "Still moving"
+        why = f"{cause} changed {new} of the top {len(before)}."
+        return tag("p", tag("b", f"{state}: "), why, class_="verdict")
+
+    def _draw(self, ranking: Ranking) -> None:
+        evidence, first = self.study.evidence, self._first
+        self._listed = positions = highest(ranking.base, first - 1 + LISTED)[first - 1 :]
+        scores = ranking.base[positions]
+        rows = (
+            tag(
+                "div",
+                tag("span", first + at, class_="rank"),
+                barcode,
+                class_="row",
+                data_link=positions[at],
+                data_tip=f"Row {name}, score {scores[at]:.3f}\nrank {first + at:,}",
+            )
+            for at, (name, barcode) in enumerate(barcodes.barcodes(evidence, positions))
+        )
+        slider = tag(
+            "input",
+            type="range",
+            max=_SLIDER_STEPS,
+            value=round(_SLIDER_STEPS * np.log(first) / np.log(max(self._last_start, 2))),
+            class_="grow",
+            data_action="slide",
+            aria_label="Rank slider",
+        )
+        typed = tag("input", type="number", value=first, data_action="rank", aria_label="From rank")
+        self._html.show(
+            theme.heading("Combined", "Rank, row and barcode."),
+            self._verdict,
+            line(tag("span", "from", class_="hint"), typed, slider),
+            tag(
+                "div",
+                barcodes.listing(evidence, positions, *rows),
+                class_="scroll",
+                style=f"--rank:{len(str(first + LISTED))}.4ch",
+            ),
+        )

@@ -1,0 +1,68 @@
+"""Detectors' colours, and their parameters as places on a scale and as text."""
+
+import ast
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from bokeh.palettes import Category20b
+
+from workbench.ensembles import BUILT_IN, Component, DetectorInfo, detector_info
+from workbench.errors import WorkbenchError
+from workbench.views import theme
+
+_COLOURS = (*theme.CATEGORIES, *Category20b[20][1::2])
+
+
+def colours(components: Iterable[Component]) -> dict[str, str]:
+    """By detector. The built-in ones always have the same."""
+    names = dict.fromkeys([*BUILT_IN, *(each.detector for each in components)])
+    return {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(names)}
+
+
+def tuned_value(component: Component) -> float | None:
+    """The value of the detector's tunable parameter, if it has one and that is a number."""
+    info = detector_info(component.detector)
+    value = component.params.get(info.parameter, info.default) if info.parameter else None
+    return value if isinstance(value, int | float) else None
+
+
+def along(info: DetectorInfo, values: Any) -> np.ndarray:
+    """How far values lie along the parameter's range, from 0 to 1."""
+    scale = np.log if info.log else np.asarray
+    low, high = scale(info.low), scale(info.high)
+    return (scale(np.clip(values, info.low, info.high)) - low) / (high - low)
+
+
+def stops(info: DetectorInfo) -> list[float]:
+    """The values that a dragged node can take, evenly spaced along the range."""
+    values = (np.geomspace if info.log else np.linspace)(info.low, info.high, 101)
+    return [round(value) if info.integer else float(f"{value:.2g}") for value in values.tolist()]
+
+
+def typed_value(info: DetectorInfo, text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = np.nan
+    if not info.low <= value <= info.high or (info.integer and not value.is_integer()):
+        kind = "a whole number" if info.integer else "a number"
+        raise WorkbenchError(
+            f"{info.parameter} is {kind} from {info.low:g} to {info.high:g}, not {text!r}."
+        )
+    return value
+
+
+def params_text(component: Component) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in component.params.items())
+
+
+def typed_params(text: str) -> dict[str, Any]:
+    """What `params_text` writes, read back. Values are literals, so nothing is run."""
+    try:
+        match ast.parse(f"dict({text})", mode="eval").body:
+            case ast.Call(func=ast.Name(), args=[], keywords=given) if all(k.arg for k in given):
+                return {str(each.arg): ast.literal_eval(each.value) for each in given}
+    except (SyntaxError, ValueError, TypeError):
+        pass
+    raise WorkbenchError(f"Parameters read like n_neighbors=20, method='mean'; not {text!r}.")

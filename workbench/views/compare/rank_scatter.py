@@ -1,0 +1,180 @@
+"""Rank against rank for the pair in focus: which rows does one find that the other does not?"""
+
+import numpy as np
+import panel as pn
+from bokeh import events, models
+
+from workbench.state.selection import COMPONENTS, PICK
+from workbench.views import theme
+from workbench.views.compare import barcodes
+from workbench.views.compare.interactive import Interactive
+from workbench.views.compare.rankings import LISTED, NO_PAIR
+from workbench.views.compare.study import Side, Study, StudyPane
+from workbench.views.formats import cell_text
+from workbench.views.frame_size import FrameSize
+from workbench.views.html import Action, Html, button, line
+from workbench.views.raster import SCORE_COLOURS, ColourScale, Window, in_box, shade, shades
+
+OWNER = "rank-scatter"
+_IMAGE = ("image", "x", "y", "dw", "dh")
+_MARGIN = 0.06
+
+
+def place(ranks: np.ndarray) -> np.ndarray:
+    """Ranks from 0 on a log axis that ends, at 0, with the most anomalous row."""
+    return -np.log10(ranks + 1, dtype=np.float32)
+
+
+class RankScatter(StudyPane):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._far = float(place(np.array(len(self.table.frame)))) - _MARGIN
+        self._pair: tuple[Side, Side] | None = None
+        self._x = self._y = np.zeros(0, np.float32)
+        self._top = Interactive(
+            self.link, "rank-scatter", {"only": self._select_only}, sizing_mode="stretch_width"
+        )
+        self._plot = self._build()
+        self._size = FrameSize(self._plot, (480, 420), self.link, "tabs")
+        key = theme.legend(
+            theme.ramp(SCORE_COLOURS, "combined score: low", "high"),
+            theme.swatch(theme.UNSELECTED, "not selected"),
+            *barcodes.label_key(),
+            theme.swatch(theme.MUTED, f"top {LISTED}, and equal ranks", "┄"),
+        )
+        self.layout = theme.card(self._top, pn.pane.Bokeh(self._plot, margin=0), Html().show(key))
+        study.on(self._paint, "selection", "ranking", "labels", "tabs")
+
+    def _build(self) -> models.Plot:
+        box = models.BoxSelectTool(renderers=[])
+        span = (self._far, _MARGIN)
+        plot = theme.plot(OWNER, tools=[box], x_range=span, y_range=span, toolbar_location=None)
+        plot.toolbar.active_drag = box
+        powers = range(int(-self._far) + 1)
+        for axis in plot.axis:
+            axis.ticker = [-power for power in powers]
+            axis.major_label_overrides = {-power: f"{10**power:,}" for power in powers}
+            axis.axis_label = models.PlainText(text="")
+        self._images = theme.source(f"{OWNER}-all", *_IMAGE), theme.source(f"{OWNER}-rows", *_IMAGE)
+        for source, colours in zip(self._images, ((theme.UNSELECTED,), SCORE_COLOURS), strict=True):
+            palette = shades(colours * (len(SCORE_COLOURS) // len(colours)))
+            mapper = models.LinearColorMapper(palette, low=-0.5, high=len(palette) - 0.5)
+            plot.image(**{key: key for key in _IMAGE}, source=source, color_mapper=mapper)
+        far, edge = self._far, -np.log10(LISTED + 0.5)
+        plot.segment(
+            x0=[far, far, edge],
+            y0=[far, edge, far],
+            x1=[0, _MARGIN, edge],
+            y1=[0, edge, _MARGIN],
+            color=theme.MUTED,
+            line_dash="dotted",
+        )
+        self._outline = theme.source(f"{OWNER}-brush", "x", "y")
+        plot.patch("x", "y", source=self._outline, fill_color=None, line_color=theme.INK)
+        self._marks = theme.source(
+            f"{OWNER}-marks", "x", "y", "row", "ranks", "marker", "colour", "alpha"
+        )
+        marks = plot.scatter(
+            "x", "y", source=self._marks, size=10, marker="marker", color="colour", alpha="alpha"
+        )
+        tips = [("row", "@row"), ("ranks", "@ranks")]
+        plot.add_tools(models.HoverTool(renderers=[marks], tooltips=tips, limit=3))
+        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        plot.on_event(events.Tap, self.link.gesture(lambda _: self.bench.selection.clear(OWNER)))
+        return plot
+
+    def _paint(self) -> None:
+        pair, selection = self.study.pair, self.bench.selection
+        if not self.layout.visible:
+            return
+        self._plot.visible = pair is not None
+        if pair is None:
+            self._top.show(theme.heading("Rank against rank", NO_PAIR))
+            return
+        if pair != self._pair:
+            self._take(pair)
+        mask = selection.mask(COMPONENTS, PICK)
+        everything = self._image(slice(None))
+        layers = (
+            ({key: [] for key in _IMAGE}, everything)
+            if mask is None
+            else (everything, self._image(mask))
+        )
+        for source, layer in zip(self._images, layers, strict=True):
+            source.data = layer
+        self._paint_marks(*pair)
+        clause = selection.clauses.get(OWNER)
+        names, box = clause.shape if clause and clause.shape else ((), None)  # type: ignore[misc]
+        self._outline.data = (
+            {"x": [box.x0, box.x1, box.x1, box.x0], "y": [box.y0, box.y0, box.y1, box.y1]}
+            if names == tuple(side.name for side in pair)
+            else {"x": [], "y": []}
+        )
+
+    def _take(self, pair: tuple[Side, Side]) -> None:
+        self._pair = pair
+        self._x, self._y = (place(side.ranks) for side in pair)
+        for axis, side in zip((self._plot.xaxis[0], self._plot.yaxis[0]), pair, strict=True):
+            axis.axis_label.text = f"rank in {side.name}"
+        count = np.count_nonzero(in_box(self._x, self._y, self._only("0")))
+        self._top.show(
+            theme.heading(
+                "Rank against rank", "Both find the rows at top right. Drag to select rows."
+            ),
+            line(
+                f"In the top {LISTED} of",
+                *(
+                    button(f"{side.name} only ({count})", "only", at, disabled=not count)
+                    for at, side in enumerate(pair)
+                ),
+            ),
+        )
+
+    def _paint_marks(self, left: Side, right: Side) -> None:
+        """Labelled rows; and, unseen but for their tooltips, the top rows of both."""
+        labels = self.bench.labels.judgements
+        top = np.flatnonzero(np.minimum(left.ranks, right.ranks) < LISTED)
+        labelled, anomalous = labels.positions[-2_000:], labels.anomalous[-2_000:]
+        rows = np.append(labelled, np.setdiff1d(top, labelled))
+        anomalous = np.pad(anomalous, (0, len(rows) - len(labelled)))
+        self._marks.data = {
+            "x": self._x[rows],
+            "y": self._y[rows],
+            "row": [cell_text(name) for name in self.table.frame.index[rows]],
+            "ranks": [f"{left.ranks[row] + 1:,} and {right.ranks[row] + 1:,}" for row in rows],
+            "marker": np.where(anomalous, "triangle", "square").tolist(),
+            "colour": np.where(anomalous, theme.ANOMALY, theme.NORMAL).tolist(),
+            "alpha": (np.arange(len(rows)) < len(labelled)).astype(np.float32),
+        }
+
+    def _image(self, rows: slice | np.ndarray) -> dict[str, list[object]]:
+        far, scores = self._far, self.study.ranking.base
+        side = _MARGIN - far
+        # `shade` takes square pixels, so the heights are stretched to the frame's shape first.
+        width, height = self._size.pixels
+        window = Window(far, _MARGIN, far * height / width, _MARGIN * height / width)
+        x, y = self._x[rows], self._y[rows] * (height / width)
+        image = shade(x, y, scores[rows], ColourScale.of(scores), window, side / width)
+        return {"image": [image], "x": [far], "y": [far], "dw": [side], "dh": [side]}
+
+    def _only(self, side: str) -> Window:
+        """The rows in the top of one side, "0" or "1", and not of the other."""
+        edge = -np.log10(LISTED + 0.5)
+        inside, outside = (edge, _MARGIN), (self._far, edge)
+        return Window(*inside, *outside) if side == "0" else Window(*outside, *inside)
+
+    def _select_only(self, action: Action) -> None:
+        self._select(self._only(action.value))
+
+    def _brushed(self, event: events.SelectionGeometry) -> None:
+        shape = event.geometry
+        if event.final and shape["type"] == "rect":
+            xs, ys = sorted((shape["x0"], shape["x1"])), sorted((shape["y0"], shape["y1"]))
+            self._select(Window(*xs, *ys))
+
+    def _select(self, box: Window) -> None:
+        if self._pair is not None:
+            names = tuple(side.name for side in self._pair)
+            # Selected components would cut the answer down to their top rows. The pair stays.
+            self.bench.selection.clear(COMPONENTS)
+            self.bench.selection.brush(OWNER, in_box(self._x, self._y, box), (names, box))

@@ -1,0 +1,134 @@
+"""What the views of one Compare page have in common: a fit, read once, and the pair in focus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.ensembles import Agreement, Fit, agreement
+from workbench.state.ranking import Ranking
+from workbench.views.compare.columns import Columns
+from workbench.views.glyph_matrix import geometry
+from workbench.views.glyph_matrix.lineup import Lineup
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+
+
+def ranks_of(scores: np.ndarray) -> np.ndarray:
+    """Each row's rank from 0, the highest score first. Ties go to the earlier row."""
+    ranks = np.empty(len(scores), np.int32)
+    ranks[np.argsort(-scores, kind="stable")] = np.arange(len(scores))
+    return ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A component, or a detector's mean, as one of a pair."""
+
+    name: str
+    ids: list[str]
+    scores: np.ndarray
+    ranks: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that is slow to work out about a fit."""
+
+    fit: Fit
+    columns: Columns
+    sides: dict[str, Side]  # by component
+    agreement: Agreement
+    recommended: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, fit: Fit, before: "Evidence | None") -> "Evidence":
+        known = before.sides if before else {}
+        sides = {}
+        for id, scores in zip(fit.ids, fit.scores.T, strict=True):
+            same = id in known and np.array_equal(known[id].scores, scores)
+            sides[id] = Side(id, [id], scores, known[id].ranks if same else ranks_of(scores))
+        found = agreement(fit.scores, top=geometry.TOP, seed=fit.seed)
+        pairs = geometry.recommended(found.tau, Lineup.of(fit).healthy())
+        return cls(fit, before.columns if before else Columns(fit), sides, found, pairs)
+
+    def instability(self, positions: np.ndarray) -> np.ndarray:
+        """The standard deviation of these rows' ranks over all the components."""
+        return np.std([side.ranks[positions] for side in self.sides.values()], axis=0)
+
+    def pair(self, ids: list[str]) -> tuple[Side, Side] | None:
+        """The pair that `ids` spell out: two components, or all those of two detectors."""
+        chosen = [each for each in self.fit.components if each.id in ids]
+        if len(chosen) == 2:
+            return self.sides[chosen[0].id], self.sides[chosen[1].id]
+        detectors = {each.detector for each in chosen}
+        whole = sum(each.detector in detectors for each in self.fit.components) == len(chosen)
+        if len(detectors) != 2 or not whole:
+            return None
+        lineup = Lineup.of(self.fit, by_detector=True)
+        left, right = (
+            Side(name, lineup.ids([at]), lineup.scores[:, at], ranks_of(lineup.scores[:, at]))
+            for at, name in enumerate(lineup.names)
+            if name in detectors
+        )
+        return left, right
+
+
+class Study:
+    """Follows the link one step behind: it moves to a new fit once that has been read."""
+
+    evidence: Evidence
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.ready = False
+        self._ranking = link.ranking
+        self._reading: Fit | None = None
+        self._pair: tuple[Side, Side] | None = None
+        self._paired_by: tuple[object, ...] = ()
+        link.on(self._read, "ranking")
+
+    def on(self, repaint: Callable[[], None], *topics: str) -> None:
+        """`Link.on`, from when there is evidence to show, and again whenever it is new."""
+        self.link.on(lambda: repaint() if self.ready else None, "evidence", *topics)
+
+    @property
+    def ranking(self) -> Ranking:
+        """The newest ranking of the evidence's own fit."""
+        if self.link.ranking.fit is self.evidence.fit:
+            self._ranking = self.link.ranking
+        return self._ranking
+
+    @property
+    def pair(self) -> tuple[Side, Side] | None:
+        """The selected pair; or else the last one; or else the one that agrees least."""
+        evidence, selected = self.evidence, self.link.bench.selection.components
+        if self._paired_by != (evidence, *selected):
+            self._paired_by = (evidence, *selected)
+            last = [id for side in self._pair or () for id in side.ids]
+            first = [evidence.fit.ids[at] for pair in evidence.recommended[:1] for at in pair]
+            choices = (selected, last, first, list(evidence.fit.ids[:2]))
+            self._pair = next(filter(None, map(evidence.pair, choices)), None)
+        return self._pair
+
+    def _read(self) -> None:
+        ranking, before = self.link.ranking, self.evidence if self.ready else None
+        if ranking.fit is self._reading:
+            return
+        self._reading = ranking.fit
+
+        def take(evidence: Evidence) -> None:
+            if evidence.fit is self._reading:
+                self.evidence, self._ranking, self.ready = evidence, ranking, True
+                self.link.touch("evidence")
+
+        if self.link.tab.served:
+            self.link.background(lambda: Evidence.of(ranking.fit, before), take)
+        else:
+            take(Evidence.of(ranking.fit, before))
+
+
+class StudyPane(Pane):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study.link)
+        self.study = study

@@ -1,0 +1,132 @@
+"""The feature subspace view: a polygon of the columns for each component."""
+
+from dataclasses import replace
+
+import numpy as np
+from bokeh.palettes import interp_palette
+from markupsafe import Markup
+
+from workbench.ensembles import BAGGINGS, Component
+from workbench.errors import WorkbenchError
+from workbench.state.jobs import Job
+from workbench.views import theme
+from workbench.views.compare.columns import Columns
+from workbench.views.compare.detectors import corners
+from workbench.views.compare.interactive import Interactive, at, points
+from workbench.views.compare.study import Study, StudyPane
+from workbench.views.html import Action, hint, line, menu, tag
+
+_PALEST = 0.25  # the opacity of a column with no variance
+_PURPLES = interp_palette(("#d2c4e1", "#4a1486"), 7)  # as that opacity looks on white
+_RIM, _CORE = 52, 32
+_MOST_IN_SMALL_POLYGON = 45
+
+
+class SubspaceView(StudyPane):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._asked: dict[str, tuple[tuple[str, ...], Job]] = {}  # edits that may not have landed
+        self._polygons: dict[tuple[str, tuple[str, ...]], Markup] = {}
+        actions = {"toggle": self._toggle, "bagging": self._draw_again}
+        self._html = Interactive(self.link, "subspaces", actions)
+        self.layout = theme.card(self._html)
+        study.on(self._paint, "selection", "job", "subspaces", "tabs")
+
+    def _components(self) -> list[Component]:
+        """With the edits that are on their way, so that quick clicks add up."""
+        fit = self.study.evidence.fit
+        if fit is self.bench.ensemble.fit:
+            self._asked = {id: asked for id, asked in self._asked.items() if not asked[1].done}
+        return [
+            replace(each, columns=self._asked[each.id][0]) if each.id in self._asked else each
+            for each in fit.components
+        ]
+
+    def _toggle(self, action: Action) -> None:
+        place, _, id = action.value.partition(" ")
+        names = self.study.evidence.columns.names
+        used = {name for each in self._components() if each.id == id for name in each.columns}
+        columns = tuple(name for name in names if (name in used) != (name == names[int(place)]))
+        if not columns:
+            raise WorkbenchError(f"{id} needs at least one column.")
+        self._asked[id] = columns, self.bench.ensemble.update(id, columns=columns, wait=False)
+        self.link.touch("subspaces")
+
+    def _draw_again(self, action: Action) -> None:
+        if action.input:
+            self.bench.ensemble.set_bagging(action.input, wait=False)
+
+    def _paint(self) -> None:
+        if not self.layout.visible:
+            return
+        columns = self.study.evidence.columns
+        focus = [id for side in self.study.pair or () for id in side.ids]
+        components = sorted(self._components(), key=lambda each: each.id not in focus)
+        self._polygons = {
+            key: self._polygons.get(key) or _polygon(columns, *key)
+            for key in ((each.id, each.columns) for each in components if each.columns)
+        }
+        figures = (
+            tag(
+                "figure",
+                line(
+                    tag("b", each.id, class_="clip", style="flex:none;max-width:60%"),
+                    tag("span", self._method(each), class_="clip"),
+                ),
+                self._polygons[each.id, each.columns],
+                class_="focus" if each.id in focus else None,
+                data_component=each.id,
+            )
+            for each in components
+            if each.columns
+        )
+        least = 110 if len(columns.names) <= _MOST_IN_SMALL_POLYGON else 220
+        methods = {"": "Bagging…"} | {name: name for name in BAGGINGS}
+        self._html.show(
+            line(
+                hint("Click a column to add or drop it."),
+                menu(methods, "", "bagging", aria_label="Draw every subspace again"),
+            ),
+            tag("div", *figures, class_="polygons scroll", style=f"--least:{least}px"),
+            theme.legend(
+                theme.ramp(_PURPLES, "variance: low", "high"),
+                theme.swatch("#c9ced6", "unused", "●"),
+                tag("span", "inside: correlated columns lie close"),
+                theme.swatch("#00795f", "the pair", "▢"),
+            ),
+        )
+
+    def _method(self, component: Component) -> str:
+        method = "refitting…" if component.id in self._asked else component.bagging
+        return f"{method} ({len(component.columns)})"
+
+
+def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
+    count = len(columns.names)
+    rim = _RIM * corners(count)
+    size = float(np.clip(0.8 * np.pi * _RIM / count, 1.2, 5))
+    opacities = _PALEST + (1 - _PALEST) * columns.variances / (columns.variances.max() or 1)
+    chosen = np.flatnonzero(np.isin(columns.names, used))
+
+    def dot(column: int, place: complex, radius: float, part: str) -> Markup:
+        name = columns.names[column]
+        return tag(
+            "circle",
+            **at(place, "cx", "cy"),
+            r=f"{radius if name in used else 0.6 * radius:.1f}",
+            class_=f"{part} used" if name in used else part,
+            fill_opacity=f"{opacities[column]:.2f}" if name in used else None,
+            data_link=column,
+            data_action="toggle",
+            data_value=f"{column} {id}",
+            data_tip=f"{name}\nvariance {columns.variances[column]:.2g}",
+        )
+
+    inside = zip(chosen, _CORE * columns.map(chosen), strict=True)
+    return tag(
+        "svg",
+        tag("polygon", points=points(rim)),
+        *(dot(column, rim[column], size, "rim") for column in range(count)),
+        *(dot(column, place, min(size, 3), "core") for column, place in inside),
+        viewBox="-60 -60 120 120",
+    )
