@@ -2,7 +2,8 @@
 
 from workbench.feedback.flags import budget_threshold, probabilities
 from workbench.feedback.judgements import Judgements
-from workbench.feedback.relevance import Correction, Learner, Queue, Relevance
+from workbench.feedback.queue import Queue, build_queue, highest
+from workbench.feedback.relevance import Correction, Learner, Relevance
 from workbench.feedback.weights import learn_weights
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "Queue",
     "Relevance",
     "budget_threshold",
+    "build_queue",
+    "highest",
     "learn_weights",
     "probabilities",
 ]

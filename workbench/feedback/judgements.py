@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.ensembles import Fit
+
 
 @dataclass(frozen=True, eq=False)
 class Judgements:
@@ -41,6 +43,10 @@ class Judgements:
             self.positions[which], self.anomalous[which], self.single[which], self.kinds[which]
         )
 
-    def by_position(self) -> "Judgements":
-        """In row order, so that what is learnt does not depend on the order of labelling."""
-        return self.take(np.argsort(self.positions))
+
+def fingerprints(fit: Fit, positions: np.ndarray) -> np.ndarray:
+    """A number for each row, equal for rows that the model cannot tell apart."""
+    space = fit.space.take(positions)
+    bits = np.hstack([(space.values + 0).view(np.uint32), space.codes.view(np.uint32)])
+    odd = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1
+    return bits @ odd

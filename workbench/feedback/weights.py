@@ -7,23 +7,59 @@ import numpy as np
 from workbench.feedback.judgements import Judgements
 
 STRENGTH = 6.0
-HALF_TRUST = 4.0
+"""With ample labels, a component whose AUC is lower by 0.1 has exp(-0.6) of the weight."""
+PRIOR_PAIRS = 4.0
+"""The prior counts as much as this many pairs of a labelled anomaly and a labelled normal."""
+
+_SAMPLE_ROWS = 1_000
 
 
 def learn_weights(
     scores: np.ndarray, prior: np.ndarray, judgements: Judgements, pins: Mapping[int, float]
 ) -> np.ndarray:
-    """Weights that sum to 1: the prior, moved by how well each component ranks the labels."""
-    weights = np.asarray(prior, dtype=float).copy()
-    judged = judgements.by_position()
-    high, low = (scores[judged.positions[judged.anomalous == side][:500]] for side in (True, False))
-    if len(high) and len(low):
-        area = (np.sign(high[:, None] - low[None]).mean(axis=(0, 1)) + 1) / 2
-        pairs = min(len(high), len(low))
-        weights *= np.exp(STRENGTH * pairs / (pairs + HALF_TRUST) * (area - area.max()))
-    free = np.ones(len(weights), dtype=bool)
+    """Weights that sum to 1: the prior, moved by how well each component ranks the labelled rows.
+
+    `pins` fixes the weights at some places, and the other components share what is left.
+    """
+    weights = np.array(prior, float)
+    if len(judgements):
+        weights *= np.exp(STRENGTH * _merit(scores, judgements))
+    free = np.ones(len(weights), bool)
     free[list(pins)] = False
-    if weights[free].sum() > 0:
-        weights[free] *= max(1 - sum(pins.values()), 0) / weights[free].sum()
+    if free.any():
+        shares = weights[free] if weights[free].any() else np.ones(np.count_nonzero(free))
+        weights[free] = shares / shares.sum() * max(1 - sum(pins.values()), 0)
     weights[list(pins)] = list(pins.values())
-    return weights / weights.sum()
+    return weights / weights.sum() if weights.any() else np.array(prior, float)
+
+
+def _merit(scores: np.ndarray, judgements: Judgements) -> np.ndarray:
+    """Each component's AUC above one half, shrunk towards 0 while labels are few.
+
+    Anomalies should outrank normals. Either side alone is set against the table at large, which is
+    weaker evidence: most of the table is normal, and reviewed normals were picked for their scores.
+    """
+    sides = [np.sort(judgements.positions[judgements.anomalous == side]) for side in (True, False)]
+    samples = [*(rows[_evenly(len(rows))] for rows in sides), _evenly(len(scores))]
+    anomalies, normals, table = (np.sort(scores[rows].T.copy()) for rows in samples)
+    found, cleared = anomalies.shape[1], normals.shape[1]
+    contests = [
+        (min(found, cleared), anomalies, normals),
+        (found / 2, anomalies, table),
+        (2 * cleared / (cleared + 4), table, normals),
+    ]
+    merit = sum(count * (_area(high, low) - 0.5) for count, high, low in contests if count)
+    return merit / (PRIOR_PAIRS + sum(count for count, _, _ in contests))
+
+
+def _evenly(count: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, _SAMPLE_ROWS)).astype(int)
+
+
+def _area(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    """For each sorted line, the chance that one of `high` outranks one of `low`; ties count half."""
+    wins = [
+        (below.searchsorted(above, "left") + below.searchsorted(above, "right")).sum()
+        for above, below in zip(high, low, strict=True)
+    ]
+    return np.array(wins) / (2 * high.shape[1] * low.shape[1])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workbench.feedback import build_queue
 from workbench.state.labels import Labels
 from workbench.state.part import Part
 from workbench.state.ranking import Ranker
@@ -18,4 +19,6 @@ class Review(Part):
 
     def suggest(self, count: int, explore: float) -> np.ndarray:
         now = self._ranker.current()
-        return now.learner.queue(now.scores, now.base, now.judgements, count, explore).positions
+        return build_queue(
+            now.learner, now.scores, now.base, now.judgements, count, explore
+        ).positions

@@ -1,0 +1,198 @@
+"""The space in which labels spread: a row's features beside its components' scores."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from workbench.compute import kernel
+from workbench.ensembles import Space
+from workbench.plain import Plain
+
+RANK_SHARE = 1.75
+"""How much of a feature's rank is added to its value. Ranks open up the crowded stretches."""
+COMPONENT_SHARE = 0.17
+"""The components' share of a squared distance; the features have the rest."""
+FEATURE_TREND, COMPONENT_TREND = 0.06, 1.2
+"""The prior variance of a straight-line trend along a coordinate."""
+REACH = 1.9
+"""How far a label is felt, relative to the two rows' distances from the centre."""
+
+_NORMAL = NormalDist()
+_LEVELS = np.array([0, *map(_NORMAL.cdf, np.linspace(-3.1, 3.1, 18)), 1])
+normal_scores = np.vectorize(_NORMAL.inv_cdf, otypes=[float])
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows in the embedding, column by column."""
+
+    coordinates: np.ndarray  # float32 (coordinates, rows)
+    codes: np.ndarray  # int32 (categorical columns, rows)
+
+    def __len__(self) -> int:
+        return self.coordinates.shape[1]
+
+    def take(self, which: np.ndarray | list[int]) -> "Points":
+        return Points(self.coordinates.take(which, axis=1), self.codes.take(which, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A rising, piecewise linear map for each coordinate, which is flat past the fitted range."""
+
+    knots: np.ndarray  # float32 (coordinates, knots)
+    heights: np.ndarray
+    trends: np.ndarray  # float32 (coordinates,)
+    mismatch: float  # the squared distance between two levels of a category
+
+    @classmethod
+    def fit(cls, space: Space, scores: np.ndarray, sample: np.ndarray) -> "Embedding":
+        features, categories = space.values.shape[1], space.codes.shape[1]
+        columns = np.sort(np.hstack([space.values[sample], scores[sample]]).T)
+        columns[:features, 0] = space.values.min(axis=0)
+        columns[:features, -1] = space.values.max(axis=0)
+        knots, ranks = map(np.array, zip(*map(rank_knots, columns), strict=True))
+        heights = 2 * np.arcsinh(knots / 2) + RANK_SHARE * ranks
+        heights[features:] = normal_scores(ranks[features:])
+        mapped = np.array([np.interp(*each) for each in zip(columns, knots, heights, strict=True)])
+        heights -= mapped.mean(axis=1, keepdims=True)
+        variances = mapped.var(axis=1)
+        unit = (1 - COMPONENT_SHARE) / (variances[:features].sum() + categories or 1)
+        heights[:features] *= np.sqrt(unit)
+        heights[features:] *= np.sqrt(COMPONENT_SHARE / (variances[features:].sum() or 1))
+        trends = np.repeat([FEATURE_TREND, COMPONENT_TREND], [features, scores.shape[1]])
+        return cls.from_plain(
+            {"knots": knots, "heights": heights, "trends": trends, "mismatch": 2 * unit}
+        )
+
+    def place(self, space: Space, scores: np.ndarray) -> Points:
+        features = space.values.shape[1]
+        columns = np.empty((len(self.knots), len(space)), np.float32)
+        columns[:features], columns[features:] = space.values.T, scores.T
+        coordinates = np.empty_like(columns)
+        _interpolate(columns, self.knots, self.heights, coordinates)
+        return Points(coordinates, np.array(space.codes.T, np.int32, order="C"))
+
+    def overshoot(self, space: Space) -> np.ndarray:
+        """How far each row lies outside the fitted range, in spreads of its worst feature."""
+        low, high = self.knots[: space.values.shape[1], [0, -1]].T
+        return np.maximum(low - space.values, space.values - high).max(axis=1, initial=0)
+
+    def similarity(self, anchors: Points, rows: Points) -> np.ndarray:
+        """(anchors, rows), from 1 for copies down towards 0."""
+        ones = np.ones(len(anchors), np.float32)
+        return self._sums(anchors, ones, rows, np.zeros((len(anchors), len(rows)), np.float32))
+
+    def covariance(self, points: Points) -> np.ndarray:
+        """The Gaussian process's kernel between all pairs: their similarity, plus the trends."""
+        coordinates = points.coordinates.astype(float)
+        return self.similarity(points, points) + (coordinates.T * self.trends) @ coordinates
+
+    def pull(self, anchors: Points, pulls: np.ndarray, rows: Points) -> np.ndarray:
+        """For each row, the sum over anchors of its covariance with the anchor times the pull."""
+        total = np.zeros((1, len(rows)), np.float32)
+        slopes = self.trends * (anchors.coordinates * pulls).sum(axis=1)
+        _add_trend(rows.coordinates, slopes, total[0])
+        return self._sums(anchors, pulls, rows, total)[0]
+
+    def to_plain(self) -> Plain:
+        return dict(vars(self))
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Embedding":
+        knots, heights, trends = (
+            np.array(plain[name], np.float32, order="C") for name in ("knots", "heights", "trends")
+        )
+        return cls(knots, heights, trends, float(plain["mismatch"]))
+
+    def _sums(
+        self, anchors: Points, pulls: np.ndarray, rows: Points, out: np.ndarray
+    ) -> np.ndarray:
+        floor = 0.5 + self.mismatch * len(rows.codes) / 2
+        constants = np.array([self.mismatch, floor, 1 / REACH], np.float32)
+        _add_similarities(
+            anchors.coordinates, anchors.codes, pulls, rows.coordinates, rows.codes, constants, out
+        )
+        return out
+
+
+def rank_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles of sorted values, closer together in the tails, and their mid-ranks in (0, 1)."""
+    knots = ordered[np.rint(_LEVELS * (len(ordered) - 1)).astype(int)]
+    below, up_to = ordered.searchsorted(knots, "left"), ordered.searchsorted(knots, "right")
+    return knots, (below + up_to) / (2 * len(ordered))
+
+
+@kernel
+def _interpolate(
+    columns: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray
+) -> None:
+    # A sum of ramps, since that vectorises and a search for the segment does not.
+    for column in range(len(columns)):
+        values, mapped = columns[column], out[column]
+        for row in range(len(values)):
+            mapped[row] = heights[column, 0]
+        for knot in range(knots.shape[1] - 1):
+            low, high = knots[column, knot], knots[column, knot + 1]
+            if high - low > 1e-30:
+                slope = (heights[column, knot + 1] - heights[column, knot]) / (high - low)
+                for row in range(len(values)):
+                    value = values[row] if values[row] > low else low
+                    mapped[row] += slope * ((value if value < high else high) - low)
+
+
+@kernel
+def _add_trend(coordinates: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
+    for column in range(len(coordinates)):
+        values, slope = coordinates[column], slopes[column]
+        for row in range(len(out)):
+            out[row] += slope * values[row]
+
+
+@kernel
+def _add_similarities(
+    anchors: np.ndarray,
+    anchor_codes: np.ndarray,
+    pulls: np.ndarray,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    constants: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add pull / (1 + fade * |x - a| / sqrt(|x|^2 + |a|^2 + floor))^2 for each anchor and row.
+
+    `out` has a line for each anchor, or one for their sum. Rows far from the centre are sparse, so
+    the divisor lets a label out there reach further than one in the crowd.
+    """
+    mismatch, floor, fade = constants[0], constants[1], constants[2]
+    width, count = rows.shape
+    sizes, squares = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for column in range(width):
+        for row in range(count):
+            sizes[row] += rows[column, row] * rows[column, row]
+    for anchor in range(len(pulls)):
+        at, size, pull = anchors[:, anchor], floor, pulls[anchor]
+        for column in range(width):
+            size += at[column] * at[column]
+        for row in range(count):
+            squares[row] = 0
+        for column in range(0, width - 3, 4):  # four a pass save loads and stores
+            w, x, y, z = rows[column], rows[column + 1], rows[column + 2], rows[column + 3]
+            a, b, c, d = at[column], at[column + 1], at[column + 2], at[column + 3]
+            for row in range(count):
+                p, q, r, s = w[row] - a, x[row] - b, y[row] - c, z[row] - d
+                squares[row] += (p * p + q * q) + (r * r + s * s)
+        for column in range(width - width % 4, width):
+            w, a = rows[column], at[column]
+            for row in range(count):
+                squares[row] += (w[row] - a) * (w[row] - a)
+        for column in range(len(codes)):
+            levels, level = codes[column], anchor_codes[column, anchor]
+            for row in range(count):
+                squares[row] += mismatch * np.float32(levels[row] != level)
+        total = out[anchor % len(out)]
+        for row in range(count):
+            both = sizes[row] + size
+            near = both / (both + fade * np.sqrt(squares[row] * both))
+            total[row] += pull * near * near
