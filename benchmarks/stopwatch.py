@@ -57,8 +57,8 @@ def browser():
 
 
 @contextmanager
-def server(module, *arguments, env=None):
-    """Run `python -m module ... --port N` and give its address once it listens."""
+def server(module, *arguments, last=(), env=None):
+    """Run `python -m module ... --port N *last` and give its address once it listens."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
 
@@ -69,7 +69,7 @@ def server(module, *arguments, env=None):
             return True
         return False
 
-    command = [sys.executable, "-m", module, *map(str, arguments), "--port", str(port)]
+    command = [sys.executable, "-m", module, *map(str, (*arguments, "--port", port, *last))]
     process = subprocess.Popen(
         command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )

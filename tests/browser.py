@@ -111,7 +111,7 @@ class Browser(logging.Handler):
         self.chromium = chromium
         self._init_script = HELPERS + init_script
         self.faults = []
-        self._closers = []
+        self._closers, self._tabs = [], []
 
     def __enter__(self):
         for name in ("bokeh", "panel", "tornado", "workbench"):
@@ -121,9 +121,14 @@ class Browser(logging.Handler):
     def __exit__(self, failure, *_):
         for name in ("bokeh", "panel", "tornado", "workbench"):
             logging.getLogger(name).removeHandler(self)
+        self.close_tabs()
         while self._closers:
             self._closers.pop()()
         assert not self.faults, self.faults
+
+    def close_tabs(self):
+        while self._tabs:
+            self._tabs.pop().context.close()
 
     def emit(self, record):
         self.faults.append(self.format(record))
@@ -163,7 +168,7 @@ class Browser(logging.Handler):
 
     def open(self, url, wait_for=None, size=(1600, 1000)):
         page = self.chromium.new_page(viewport={"width": size[0], "height": size[1]})
-        self._closers.append(page.context.close)
+        self._tabs.append(page)
         page.set_default_timeout(120_000)
         page.route(
             lambda url: urlparse(url).hostname not in ("127.0.0.1", "localhost", None), self._refuse
