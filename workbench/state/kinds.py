@@ -32,7 +32,8 @@ class KindMemory:
         self, fit: Fit, judgements: Judgements, in_rules: Iterable[str]
     ) -> tuple["KindMemory", Kinds]:
         """The kinds of these labels, and the memory of them."""
-        anomalies = judgements.take(judgements.anomalous).by_position()
+        anomalies = judgements.take(judgements.anomalous)
+        anomalies = anomalies.take(np.argsort(anomalies.positions))
         positions, given = anomalies.positions, anomalies.kinds
         keys = fit.table.keys[positions]
         digest = hashlib.sha256(keys.tobytes() + "\0".join(given).encode()).hexdigest()
