@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from workbench.feedback import highest
 from workbench.rules import Condition
-from workbench.state.rows import highest, positions_of
+from workbench.state.rows import positions_of
 from workbench.state.selection import COMPONENTS, PICK
 
 

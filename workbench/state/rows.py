@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.feedback import highest as highest
 
 RowNames: TypeAlias = Hashable | Iterable[Hashable]
 
@@ -49,18 +50,3 @@ def mask_of(positions: np.ndarray, rows: int) -> np.ndarray:
     mask = np.zeros(rows, bool)
     mask[positions] = True
     return mask
-
-
-def highest(scores: np.ndarray, count: int, mask: np.ndarray | None = None) -> np.ndarray:
-    """Positions of the `count` highest scores under `mask`, in order; ties go to the earlier row."""
-    positions = None if mask is None else np.flatnonzero(mask)
-    values = scores if positions is None else scores[positions]
-    kept = np.arange(0)
-    if 0 < count < len(values):
-        # A sample's cut-off is never above the true one, and spares partitioning every row.
-        sample = values[:: max(1, len(values) // (200 * count))]
-        kept = np.flatnonzero(values >= np.partition(sample, -count)[-count])
-    elif count:
-        kept = np.arange(len(values))
-    kept = kept[np.argsort(-values[kept], kind="stable")[:count]]
-    return kept if positions is None else positions[kept]

@@ -8,10 +8,11 @@ import pandas as pd
 import param
 
 from workbench.errors import UnknownNameError
+from workbench.feedback import highest
 from workbench.rules import Condition
 from workbench.state.ensemble import Ensemble
 from workbench.state.part import Part
-from workbench.state.rows import RowNames, highest, mask_of, positions_of
+from workbench.state.rows import RowNames, mask_of, positions_of
 
 TOP_ROWS = 20  # of each selected component, as on its glyphs
 COMPONENTS = "components"

@@ -10,6 +10,8 @@ from workbench.views.html import Action, Html, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
+UNSAVED = "To keep this work, call bench.save(path)."
+
 
 class Header(Pane):
     def __init__(self, link: Link, pages: list[str]) -> None:
@@ -97,6 +99,7 @@ class Header(Pane):
                     "span",
                     "Saved" if saved else "Not saved",
                     class_="clip " + ("hint" if saved else "error"),
+                    title=str(self.bench.project.saver.path) if saved else UNSAVED,
                     style="flex:none",
                 ),
             ),

@@ -13,7 +13,9 @@ function draw(el, content) {
 
   el.innerHTML = content;
 
-  el.querySelectorAll(".scroll").forEach((box, at) => scrolled[at] && box.scrollTo(...scrolled[at]));
+  for (const [at, box] of el.querySelectorAll(".scroll").entries()) {
+    if (scrolled[at]) box.scrollTo(...scrolled[at]);
+  }
   for (const field of el.querySelectorAll("[data-form]")) {
     field.value = kept.get(`${field.dataset.form}/${field.name}`) ?? field.value;
   }

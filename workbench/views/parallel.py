@@ -9,8 +9,8 @@ from bokeh import events, models
 from bokeh.palettes import interp_palette
 from markupsafe import Markup
 
+from workbench.feedback import highest
 from workbench.rules import Condition, in_words, mask_all
-from workbench.state.rows import highest
 from workbench.views import theme
 from workbench.views.axes import BOTTOM, GAP_HEIGHT, TOP, Axis, NumberAxis, axis_for
 from workbench.views.formats import shorten

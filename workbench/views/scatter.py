@@ -8,7 +8,7 @@ from bokeh import events, models
 from markupsafe import Markup
 
 from workbench.ensembles.projection import Projection
-from workbench.state.rows import highest
+from workbench.feedback import highest
 from workbench.views import theme
 from workbench.views.formats import cell_text
 from workbench.views.frame_size import FrameSize

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from workbench.state.rows import highest
+from workbench.feedback import highest
 from workbench.state.selection import PICK
 from workbench.views import theme
 from workbench.views.formats import cell_text, counted
