@@ -23,9 +23,9 @@ class DetectorInfo:
 
 
 BUILT_IN = {
-    "ocsvm": DetectorInfo("One-class SVM", "gamma", 0.01, 100.0, log=True, default=1.0),
-    "rcov": DetectorInfo("Robust covariance", "support_fraction", 0.5, 1.0, default=0.75),
-    "iforest": DetectorInfo("Isolation forest", "max_samples", 0.01, 1.0, log=True, default=0.25),
+    "ocsvm": DetectorInfo("One-class SVM", "gamma", 0.01, 100.0, log=True, default=2.0),
+    "rcov": DetectorInfo("Robust covariance", "support_fraction", 0.5, 1.0, default=0.9),
+    "iforest": DetectorInfo("Isolation forest", "max_samples", 0.02, 1.0, log=True, default=0.25),
     "lof": DetectorInfo("Local outlier factor", "n_neighbors", 2, 100, True, True, 20),
     "knn": DetectorInfo("k-th neighbour", "n_neighbors", 1, 100, True, True, 20),
     "abod": DetectorInfo("Angle-based", "n_neighbors", 3, 50, True, True, 10),
@@ -45,6 +45,9 @@ class Component:
     `detector` is one of the six built in, the name of a PyOD class, or "column". An empty `id`,
     `columns` or `params` is filled in at fitting. `bagging` says how the columns were chosen;
     with "rotated", the detector sees a few random directions through them.
+
+    The detector is fitted on a reference sample of at most `reference_rows` rows, drawn from the
+    least suspicious share `calm` of the table, and then scores every row.
     """
 
     id: str = ""
@@ -53,18 +56,16 @@ class Component:
     columns: tuple[str, ...] = ()
     bagging: str = "manual"
     seed: int = 0
+    calm: float = 1.0
+    reference_rows: int = 4096
+    weight: float = 1.0
+    """Its starting weight, relative to the others'."""
     source: Any = field(default=None, compare=False, repr=False)
     """The PyOD instance or the Series of scores that was given, if any. It is never stored."""
 
     def to_plain(self) -> Plain:
-        return {
-            "id": self.id,
-            "detector": self.detector,
-            "params": dict(self.params),
-            "columns": list(self.columns),
-            "bagging": self.bagging,
-            "seed": self.seed,
-        }
+        plain = {name: value for name, value in vars(self).items() if name != "source"}
+        return plain | {"params": dict(self.params), "columns": list(self.columns)}
 
     @classmethod
     def from_plain(cls, plain: Plain) -> "Component":

@@ -7,7 +7,7 @@ from workbench.ensembles.model import EnsembleModel
 
 
 def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    row, ordinary = model.space(frame).values[0], model.ordinary.values
+    row, ordinary = model.space(frame).values[0], model.scaler.transform(model.ordinary).values
     nearest = np.argsort(np.minimum(np.square(ordinary - row), 4).sum(axis=1))[:10]
     similar = np.median(ordinary[nearest], axis=0)
     features = pd.DataFrame(model.scaler.features)

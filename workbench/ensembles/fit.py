@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from workbench.ensembles.components import Component
-from workbench.ensembles.health import Health, check_health
-from workbench.ensembles.members import Member, fit_member, given_scores, raw_scores
+from workbench.detectors.base import check_count
+from workbench.ensembles import recipes
+from workbench.ensembles.components import SCORE_COLUMN, Component
+from workbench.ensembles.health import Health, distinct_rows, problems, stability
 from workbench.ensembles.model import EnsembleModel
 from workbench.ensembles.normalise import Normaliser, check_normaliser
-from workbench.ensembles.recipes import as_component, completed, preset_components, rebagged
-from workbench.ensembles.scaling import Scaler, Space, sample_rows
-from workbench.ensembles.subspaces import check_bagging, column_names
+from workbench.ensembles.references import References
+from workbench.ensembles.results import Result, run_components
+from workbench.ensembles.scaling import Scaler, Space
+from workbench.ensembles.subspaces import column_names
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
-from workbench.progress import Cancelled, Progress, silent
-from workbench.tables import Encoder, Table
+from workbench.progress import Progress, silent
+from workbench.tables import Encoded, Encoder, Table
+
+_ORDINARY_SHARE = 0.95
+_ORDINARY_ROWS = 2_000
+_ORDINARY_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +35,15 @@ class Fit:
     table: Table
     model: EnsembleModel
     space: Space
-    raw: np.ndarray
-    failures: dict[str, str]
-    seed: int
+    references: References
     normaliser: str
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        return self.model.normalised(self.raw)
+    raw: tuple[np.ndarray, ...]
+    """Each component's scores before normalising."""
+    scores: np.ndarray
+    """float32 (rows, components), normalised, column-major."""
+    health: tuple[Health, ...]
+    failures: dict[str, str]
+    """By id, why each component that could not be fitted was left out."""
 
     @property
     def components(self) -> tuple[Component, ...]:
@@ -45,83 +53,143 @@ class Fit:
     def ids(self) -> tuple[str, ...]:
         return self.model.ids
 
-    @cached_property
-    def health(self) -> tuple[Health, ...]:
-        return tuple(map(check_health, self.model.members, self.raw.T))
+    @property
+    def seed(self) -> int:
+        return self.references.seed
 
     @cached_property
     def prior(self) -> np.ndarray:
-        weights = np.array([not health.degenerate for health in self.health]) + 0.0
-        weights += not weights.any()
+        """Starting weights. A degenerate component gets none, unless all are degenerate."""
+        weights = np.array([component.weight for component in self.components], float)
+        healthy = weights * [not health.degenerate for health in self.health]
+        weights = healthy if healthy.any() else weights
         return weights / weights.sum()
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{name} was left out. {why}" for name, why in self.failures.items())
+        """What was left out, what has degenerated, and which samples stand in for the table."""
+        notes = [f"{id} was left out. {cause}" for id, cause in self.failures.items()]
+        affected: dict[str, list[str]] = {}
+        for id, health in zip(self.ids, self.health, strict=True):
+            for problem in health.problems:
+                affected.setdefault(problem, []).append(id)
+        notes += [f"{', '.join(ids)}: {problem}" for problem, ids in affected.items()]
+        sizes = {len(m.detector.decision_scores_) for m in self.model.members if m.detector}
+        if sizes and min(sizes) < self.references.rows:
+            span = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+            notes.append(f"Detectors are fitted on samples of {span} rows, and score every row.")
+        return tuple(notes)
 
     def with_component(self, wanted: Any, progress: Progress = silent) -> "Fit":
-        component = as_component(wanted, self.seed + len(self.ids))
-        return self._with(completed([component], self.space, self.seed, self.ids), progress)
+        """Replace the component that has this one's id, or else add it. No other is refitted."""
+        component = recipes.as_component(wanted, self.seed + len(self.ids))
+        if component.detector == SCORE_COLUMN and component.source is None:
+            component = self._with_its_scores(component, self.table)
+        return self._with_all([component], progress)
 
     def without(self, id: str) -> "Fit":
-        if id not in self.ids:
-            raise UnknownNameError(f"There is no component {id!r}.")
-        kept = [place for place, name in enumerate(self.ids) if name != id]
-        return self._holding([(self.model.members[at], self.raw[:, at]) for at in kept])
+        if id not in self.ids and id not in self.failures:
+            raise UnknownNameError(f"There is no component called {id!r}.")
+        failures = {name: cause for name, cause in self.failures.items() if name != id}
+        return self._holding({k: v for k, v in self._results().items() if k != id}, failures)
 
     def with_table(self, table: Table, progress: Progress = silent) -> "Fit":
-        empty = _empty(table, self.seed, self.normaliser)
-        components = list(self.components)
-        if set(column_names(empty.space)) != set(column_names(self.space)):
-            components = [replace(component, columns=()) for component in components]
-        return empty._with(completed(components, empty.space, self.seed), progress)
+        """The same recipes, as far as they still apply, fitted to another table."""
+        empty = _without_components(table, self.seed, self.normaliser, progress)
+        before, after = column_names(self.space), column_names(empty.space)
+        components = [
+            self._with_its_scores(component, table)
+            if component.detector == SCORE_COLUMN
+            else recipes.carried_over(component, before, after)
+            for component in self.components
+        ]
+        return empty._holding(*empty._run(components, progress))
 
     def with_bagging(self, method: str, progress: Progress = silent) -> "Fit":
-        check_bagging(method)
-        components = rebagged(self.components, method, self.seed)
-        return self._with(completed(components, self.space, self.seed), progress)
+        """Draw every detector's columns again."""
+        drawn = [component for component in self.components if component.detector != SCORE_COLUMN]
+        return self._with_all(recipes.rebagged(drawn, method, self.seed), progress)
 
     def with_normaliser(self, name: str) -> "Fit":
-        pairs = list(zip(self.model.members, self.raw.T, strict=True))
-        return replace(self, normaliser=name)._holding(pairs)
+        return replace(self, normaliser=name)._holding(self._results(), self.failures)
+
+    def applied_to(self, table: Table, progress: Progress = silent) -> "Fit":
+        """Another table's rows under this very model. Changing a component then fits on them."""
+        space = self.model.space(table.frame)
+        raw = tuple(self.model.raw_scores(space, progress).T)
+        references = References.fit(space, self.seed)
+        scores = self.model.normalised(raw)
+        return replace(
+            self, table=table, space=space, references=references, raw=raw, scores=scores
+        )
 
     def to_plain(self) -> Plain:
-        names = ("raw", "failures", "seed", "normaliser")
-        return {"model": self.model.to_plain()} | {name: getattr(self, name) for name in names}
+        """All but the table."""
+        return {
+            "model": self.model.to_plain(),
+            "references": dict(vars(self.references)),
+            "normaliser": self.normaliser,
+            "raw": list(self.raw),
+            "problems": [list(health.problems) for health in self.health],
+            "failures": self.failures,
+        }
 
     @classmethod
     def from_plain(cls, plain: Plain, table: Table) -> "Fit":
-        model = EnsembleModel.from_plain(plain["model"])
-        return cls(**plain | {"model": model, "table": table, "space": model.space(table.frame)})
+        model, raw = EnsembleModel.from_plain(plain["model"]), tuple(plain["raw"])
+        space, references = model.space(table.frame), References(**plain["references"])
+        health = tuple(
+            Health(tuple(found), partial(stability, member, scores, space, references))
+            for member, scores, found in zip(model.members, raw, plain["problems"], strict=True)
+        )
+        normaliser, scores = plain["normaliser"], model.normalised(raw)
+        return cls(
+            table, model, space, references, normaliser, raw, scores, health, plain["failures"]
+        )
 
-    def _with(self, components: Sequence[Component], progress: Progress) -> "Fit":
-        held = dict(zip(self.ids, zip(self.model.members, self.raw.T, strict=True), strict=True))
-        failures, indexes, fitted = dict(self.failures), {}, []
-        for done, component in enumerate(components):
-            progress(done / len(components) / 2, f"Fitting {component.id}")
-            failures.pop(component.id, None)
-            try:
-                reference = sample_rows(len(self.space), 1024, component.seed)
-                member = fit_member(component, self.space, reference, indexes)
-                if member.detector is None:
-                    held[component.id] = member, given_scores(component, self.table.frame.index)
-                else:
-                    fitted.append(member)
-            except Cancelled:
-                raise
-            except Exception as error:
-                failures[component.id] = str(error)
-        for member, raw in zip(fitted, raw_scores(fitted, self.space.values).T, strict=True):
-            held[member.component.id] = member, raw
-        return replace(self, failures=failures)._holding(list(held.values()))
+    def _results(self) -> dict[str, Result]:
+        return dict(zip(self.ids, map(Result, self.model.members, self.raw), strict=True))
 
-    def _holding(self, pairs: list[tuple[Member, np.ndarray]]) -> "Fit":
-        if not pairs:
-            raise WorkbenchError(" ".join(("The ensemble needs a component.", *self.notes)))
-        members, raws = zip(*pairs, strict=True)
-        normalisers = tuple(Normaliser.fit(self.normaliser, raw) for raw in raws)
+    def _run(
+        self, components: Sequence[Component], progress: Progress
+    ) -> tuple[dict[str, Result], dict[str, str]]:
+        components = recipes.completed(components, self.space, self.seed, taken=self.ids)
+        index = self.table.frame.index
+        return run_components(components, self.space, index, self.references, progress)
+
+    def _with_all(self, components: Sequence[Component], progress: Progress) -> "Fit":
+        results, failures = self._run(components, progress)
+        for id, cause in failures.items():
+            raise WorkbenchError(f"{id} could not be fitted, so nothing changed. {cause}")
+        remaining = {id: cause for id, cause in self.failures.items() if id not in results}
+        return self._holding(self._results() | results, remaining)
+
+    def _holding(self, results: dict[str, Result], failures: dict[str, str]) -> "Fit":
+        if not results:
+            causes = [f"{id} could not be fitted. {cause}" for id, cause in failures.items()]
+            raise WorkbenchError(" ".join(["The ensemble needs a component.", *causes[:1]]))
+        members, raw = zip(*results.values(), strict=True)
+        known = dict(zip(self.model.members, self.health, strict=True))
+        distinct = distinct_rows(self.space)
+        health = tuple(
+            known.get(member)
+            or Health(
+                problems(member, scores, distinct),
+                partial(stability, member, scores, self.space, self.references),
+            )
+            for member, scores in results.values()
+        )
+        normalisers = tuple(Normaliser.fit(self.normaliser, scores) for scores in raw)
         model = replace(self.model, members=members, normalisers=normalisers)
-        return replace(self, model=model, raw=np.array(raws).T)
+        scores = model.normalised(raw)
+        return replace(self, model=model, raw=raw, scores=scores, health=health, failures=failures)
+
+    def _with_its_scores(self, component: Component, table: Table) -> Component:
+        """A score column with the scores that it has here, on the same rows of `table`."""
+        if component.id not in self.ids:
+            return component
+        raw = pd.Series(self.raw[self.ids.index(component.id)], self.table.keys)
+        return replace(component, source=raw.reindex(table.keys).set_axis(table.frame.index))
 
 
 def fit_ensemble(
@@ -130,28 +198,33 @@ def fit_ensemble(
     *,
     bagging: str | None = None,
     preset: str | None = None,
-    normaliser: str = "robust",
+    normaliser: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Fit:
+    """Fit `components` (names, PyOD instances, Components, Series of scores), or else a preset.
+
+    One that fails is left out, and named in `Fit.failures`.
+    """
+    seed = check_count("seed", seed, least=0)
+    normaliser = normaliser or ("minmax" if preset == "paper" else "robust")
     check_normaliser(normaliser)
-    if components is None:
-        wanted = preset_components(preset or "default", seed)
-    else:
-        wanted = [as_component(item, seed + place) for place, item in enumerate(components)]
-    if bagging:
-        check_bagging(bagging)
-        wanted = rebagged(wanted, bagging, seed)
-    empty = _empty(table, seed, normaliser)
-    return empty._with(completed(wanted, empty.space, seed), progress)
+    wanted = recipes.requested(components, preset, bagging, seed)
+    empty = _without_components(table, seed, normaliser, progress)
+    return empty._holding(*empty._run(wanted, progress))
 
 
-def _empty(table: Table, seed: int, normaliser: str) -> Fit:
+def _without_components(table: Table, seed: int, normaliser: str, progress: Progress) -> Fit:
+    progress(0.0, "Scaling columns")
     encoder = Encoder.fit(table)
     encoded = encoder.transform(table.frame)
-    if not (encoded.values != encoded.values[:1]).any():
+    if not any((values != values[:1]).any() for values in (*encoded.values.T, *encoded.codes.T)):
         raise WorkbenchError("No column varies, so no row can stand out.")
     scaler = Scaler.fit(encoder.features, encoded.values)
     space = scaler.transform(encoded)
-    model = EnsembleModel(encoder, scaler, (), (), space.take(sample_rows(len(space), 1024, seed)))
-    return Fit(table, model, space, np.empty((len(space), 0), np.float32), {}, seed, normaliser)
+    references = References.fit(space, seed)
+    most = min(_ORDINARY_ROWS, max(200, _ORDINARY_CELLS // len(encoder.features)))
+    rows = references.draw(_ORDINARY_SHARE, most)
+    ordinary = Encoded(encoded.values[rows], encoded.codes[rows])
+    model = EnsembleModel(encoder, scaler, (), (), ordinary)
+    return Fit(table, model, space, references, normaliser, (), np.empty((len(space), 0)), (), {})

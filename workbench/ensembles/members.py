@@ -1,25 +1,28 @@
 """Members: components once they are fitted, and how they score rows together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workbench import detectors
 from workbench.compute import map_blocks
 from workbench.detectors import Detector, NeighbourDetector, NeighbourIndex
-from workbench.detectors.blocks import multiply
-from workbench.ensembles.components import BUILT_IN, SCORE_COLUMN, Component
+from workbench.detectors.blocks import map_columns, multiply
+from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import feature_positions, rotation
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
+from workbench.progress import Progress, silent
 
+_BLOCK_CELLS = 400_000
 _BLOCK_ROWS = 8_000
-_FLOAT32_LIMIT = 1e38
+_BLOCKS_A_STEP = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,24 +43,15 @@ class Member:
     @property
     def subspace(self) -> bytes:
         """Equal for members that see the same numbers."""
-        return self.features.tobytes() + np.asarray(self.directions, float).tobytes()
+        turned = b"" if self.directions is None else self.directions.tobytes()
+        return self.features.tobytes() + turned
 
     def see(self, values: np.ndarray) -> np.ndarray:
-        return _see(values, self.features, self.directions)
-
-    def to_plain(self) -> Plain:
-        return {
-            "component": self.component.to_plain(),
-            "detector": self.detector and self.detector.to_plain(),
-            "features": self.features,
-            "directions": self.directions,
-        }
-
-    @classmethod
-    def from_plain(cls, plain: Plain) -> "Member":
-        detector = plain["detector"] and detectors.detector_from_plain(plain["detector"])
-        component = Component.from_plain(plain["component"])
-        return cls(component, detector, plain["features"], plain["directions"])
+        """Rows of the space, in this member's subspace."""
+        rows, directions = values.take(self.features, axis=1), self.directions
+        if directions is None:
+            return rows
+        return map_columns(lambda columns: multiply(directions.T, columns).T, rows)
 
 
 def fit_member(
@@ -65,86 +59,106 @@ def fit_member(
 ) -> Member:
     """Fit on the rows at `reference`. `indexes` keeps neighbour indexes for others to share."""
     features = feature_positions(space, component.columns)
-    if component.detector == SCORE_COLUMN:
-        return Member(component, None, features)
-    rotated = component.bagging == "rotated"
-    directions = rotation(len(features), component.seed) if rotated else None
-    rows = _see(space.values[reference], features, directions)
-    member = Member(component, _unfitted(component, rows), features, directions)
-    if isinstance(member.detector, NeighbourDetector):
+    directions = rotation(len(features), component.seed) if component.bagging == "rotated" else None
+    width = len(features) if directions is None else directions.shape[1]
+    detector = _unfitted(component, len(reference), width)
+    member = Member(component, detector, features, directions)
+    rows = member.see(space.values[reference])
+    if isinstance(detector, NeighbourDetector):
         key = member.subspace + reference.tobytes()
         if key not in indexes:
             indexes[key] = NeighbourIndex(rows)
-        member.detector.fit(indexes[key])
-    elif member.detector is not None:
-        member.detector.fit(rows)
+        detector.fit(indexes[key])
+    else:
+        detector.fit(rows)
     return member
 
 
 def raw_scores(
-    members: Sequence[Member], values: np.ndarray, scored: Callable[[int], None] | None = None
+    members: Sequence[Member], values: np.ndarray, progress: Progress = silent
 ) -> np.ndarray:
-    """float32 (rows, members), before normalising. `scored` hears of each block's size."""
+    """float32 (rows, members), before normalising."""
     raw = np.empty((len(values), len(members)), np.float32, order="F")
-    groups = defaultdict(list)
+    ours, theirs = defaultdict(list), []
     for place, member in enumerate(members):
-        groups[member.subspace].append(place)
+        built_in = member.component.detector in BUILT_IN
+        (ours[member.subspace] if built_in else theirs).append(place)
 
-    def fill(block: slice) -> None:
-        for places in groups.values():
-            rows = members[places[0]].see(values[block])
+    def fill(groups: Sequence[list[int]], rows: np.ndarray, out: np.ndarray, block: slice) -> None:
+        for places in groups:
             group: list[Any] = [members[place].detector for place in places]
-            for place, scores in zip(places, detectors.score_together(group, rows).T, strict=True):
-                raw[block, place] = _on_a_useful_scale(members[place].component.detector, scores)
-        if scored:
-            scored(block.stop - block.start)
+            scores = detectors.score_together(group, members[places[0]].see(rows[block]))
+            for place, column in zip(places, scores.T, strict=True):
+                squared = members[place].component.detector == "rcov"
+                out[block, place] = as_raw(np.sqrt(column) if squared else column)
 
-    map_blocks(fill, len(values), int(np.clip(len(values) // 4 + 1, 500, _BLOCK_ROWS)))
+    size = max(256, min(len(values) // 8 + 1, _BLOCK_ROWS, _BLOCK_CELLS // values.shape[1]))
+    for start in range(0, len(values), size * _BLOCKS_A_STEP):
+        progress(start / len(values), "Scoring rows")
+        step = slice(start, start + size * _BLOCKS_A_STEP)
+        rows, out = values[step], raw[step]
+        map_blocks(partial(fill, list(ours.values()), rows, out), len(rows), size)
+        # Other libraries' detectors may not be safe on several threads.
+        fill([[place] for place in theirs], rows, out, slice(None))
     return raw
 
 
-def given_scores(component: Component, index: pd.Index) -> np.ndarray:
-    """A score column's values, matched to the table's rows by index label."""
-    scores = component.source
-    if scores is None:
-        raise WorkbenchError("Its scores were made elsewhere, for other rows: add it again.")
-    if not scores.index.is_unique:
-        raise WorkbenchError("Its index repeats, so its scores cannot be matched to rows.")
-    values = pd.to_numeric(scores.reindex(index), errors="coerce").to_numpy(float, na_value=np.nan)
-    if gaps := int((~np.isfinite(values)).sum()):
-        raise WorkbenchError(f"It has no finite score for {gaps:,} of the table's rows.")
-    return _on_a_useful_scale(SCORE_COLUMN, values - np.median(values)).astype(np.float32)
+def as_raw(scores: np.ndarray) -> np.ndarray:
+    return scores.clip(-1e38, 1e38).astype(np.float32)
 
 
-def _see(values: np.ndarray, features: np.ndarray, directions: np.ndarray | None) -> np.ndarray:
-    rows = values.take(features, axis=1)
-    if directions is None:
-        return rows
-    return multiply(directions.T, np.array(rows.T, float, order="C")).T
+def members_to_plain(members: Sequence[Member]) -> Plain:
+    """A reference that several members share is stored once."""
+    references: dict[bytes, np.ndarray] = {}
+    plains = []
+    for member in members:
+        plain = vars(member) | {"component": member.component.to_plain(), "index": None}
+        if isinstance(member.detector, NeighbourDetector):
+            index = member.detector.index_
+            references.setdefault(index.fingerprint, index.reference)
+            plain["index"] = list(references).index(index.fingerprint)
+            plain["detector"] = member.detector.to_plain(with_index=False)
+        elif member.detector is not None:
+            plain["detector"] = member.detector.to_plain()
+        plains.append(plain)
+    return {"each": plains, "references": list(references.values())}
 
 
-def _unfitted(component: Component, rows: np.ndarray) -> Detector:
+def members_from_plain(plain: Plain) -> tuple[Member, ...]:
+    indexes = dict(enumerate(map(NeighbourIndex, plain["references"])))
+
+    def restore(each: Plain) -> Member:
+        stored, index = each["detector"], indexes.get(each["index"])
+        detector = None if stored is None else detectors.detector_from_plain(stored, index)
+        component = Component.from_plain(each["component"])
+        return Member(component, detector, each["features"], each["directions"])
+
+    return tuple(map(restore, plain["each"]))
+
+
+def _unfitted(component: Component, rows: int, width: int) -> Detector:
+    """The component's detector, for a reference of `rows` by `width`."""
     name, params = component.detector, dict(component.params)
     if name not in BUILT_IN:
         source = name if component.source is None else component.source
         return detectors.PyODDetector(source, params, component.seed)
     detector: Detector
     if name == "ocsvm":
-        params["gamma"] = params["gamma"] / rows.shape[1]
-        detector = detectors.OCSVM()
+        if isinstance(params["gamma"], Real) and params["gamma"] > 0:
+            params["gamma"] /= width  # so that one value suits any number of columns
+        detector = detectors.OCSVM(as_distance=True)
     elif name == "rcov":
-        detector = detectors.RobustCovariance(shrinkage=0.01, random_state=component.seed)
+        # Few rows for each column give a covariance that fits them and no others.
+        shrinkage = min(0.5, 1e-4 + (width / rows) ** 2 / 2)
+        detector = detectors.RobustCovariance(shrinkage=shrinkage, random_state=component.seed)
     elif name == "iforest":
+        share = params["max_samples"]
+        if not isinstance(share, Real) or not 0 < share <= 1:
+            raise WorkbenchError(f"max_samples must be above 0 and at most 1, not {share!r}.")
+        params["max_samples"] = max(16, round(share * rows))
         detector = detectors.IsolationForest(random_state=component.seed)
+    elif name == "abod":
+        detector = detectors.ABOD(as_distance=True)
     else:
-        detector = getattr(detectors, name.upper())()
+        detector = detectors.KNN() if name == "knn" else detectors.LOF()
     return detector.set_params(**params)
-
-
-def _on_a_useful_scale(detector: str, scores: np.ndarray) -> np.ndarray:
-    """The same order, growing about as a distance does."""
-    if detector == "abod":
-        scores = (1e-100 - scores) ** -0.25
-    elif detector == "rcov":
-        scores = np.sqrt(scores)
-    return scores.clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT)

@@ -7,12 +7,13 @@ import pandas as pd
 
 from workbench.compute import map_blocks
 from workbench.ensembles.components import Component
-from workbench.ensembles.members import Member, raw_scores
+from workbench.ensembles.members import Member, members_from_plain, members_to_plain, raw_scores
 from workbench.ensembles.normalise import Normaliser
 from workbench.ensembles.scaling import Scaler, Space
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
-from workbench.tables import Encoder
+from workbench.progress import Progress, silent
+from workbench.tables import Encoded, Encoder
 
 _BLOCK_ROWS = 32_768
 
@@ -25,8 +26,8 @@ class EnsembleModel:
     scaler: Scaler
     members: tuple[Member, ...]
     normalisers: tuple[Normaliser, ...]
-    ordinary: Space
-    """A sample of the rows that stand out least, with which explanations compare a row."""
+    ordinary: Encoded
+    """A sample of unsuspicious rows, with which explanations compare a row."""
 
     @property
     def components(self) -> tuple[Component, ...]:
@@ -47,26 +48,32 @@ class EnsembleModel:
 
     def score(self, space: Space) -> np.ndarray:
         """float32 (rows, components), normalised."""
+        return self.normalised(tuple(self.raw_scores(space).T))
+
+    def raw_scores(self, space: Space, progress: Progress = silent) -> np.ndarray:
         if refused := self.fitted_rows_only:
             names = ", ".join(map(repr, refused))
             raise WorkbenchError(f"The component {names} cannot score new rows: remove it first.")
-        return self.normalised(raw_scores(self.members, space.values))
+        raw = raw_scores(self.members, space.values, progress)
+        for name in np.compress(np.isnan(raw).any(axis=0), self.ids):
+            raise WorkbenchError(f"The component {str(name)!r} gave some rows no score.")
+        return raw
 
-    def normalised(self, raw: np.ndarray) -> np.ndarray:
-        scores = np.empty(raw.shape, np.float32, order="F")
+    def normalised(self, raw: tuple[np.ndarray, ...]) -> np.ndarray:
+        scores = np.empty((len(raw[0]), len(raw)), np.float32, order="F")
 
         def fill(block: slice) -> None:
             for place, normaliser in enumerate(self.normalisers):
-                scores[block, place] = normaliser(raw[block, place])
+                scores[block, place] = normaliser(raw[place][block])
 
-        map_blocks(fill, len(raw), _BLOCK_ROWS)
+        map_blocks(fill, len(scores), _BLOCK_ROWS)
         return scores
 
     def to_plain(self) -> Plain:
         return {
             "encoder": self.encoder.to_plain(),
             "scaler": self.scaler.to_plain(),
-            "members": [member.to_plain() for member in self.members],
+            "members": members_to_plain(self.members),
             "normalisers": [normaliser.to_plain() for normaliser in self.normalisers],
             "ordinary": {"values": self.ordinary.values, "codes": self.ordinary.codes},
         }
@@ -78,7 +85,7 @@ class EnsembleModel:
         return cls(
             encoder,
             Scaler.from_plain(plain["scaler"], encoder.features),
-            tuple(map(Member.from_plain, plain["members"])),
+            members_from_plain(plain["members"]),
             tuple(map(Normaliser.from_plain, plain["normalisers"])),
-            Space(values, codes, encoder.features),
+            Encoded(values, codes),
         )

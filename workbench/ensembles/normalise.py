@@ -12,38 +12,45 @@ NORMALISERS = ("robust", "minmax", "rank")
 
 _SAMPLE_ROWS = 50_000
 _RANK_KNOTS = 2_000
+_TAIL_MARGIN = 1.25
+_CLIMB = 10.0
 
 
 @dataclass(frozen=True, eq=False)
 class Normaliser:
     """An increasing map, frozen at fitting, that keeps growing past the fitted range.
 
-    "robust" puts the median at 0 and is logarithmic far from it, so that one extreme row flattens
-    nothing. "minmax" and "rank" put the fitted rows in [0, 1].
+    "robust" puts the median at 0 and the ninth decile near 1, and is logarithmic from there, so that
+    one extreme row flattens nothing. Past `far`, where the component's own tail has ended, it
+    climbs steeply: what only one component can see is not averaged away.
+    "minmax" and "rank" put the fitted rows in [0, 1].
     """
 
     method: str
     centre: float
     spread: float
-    knots: np.ndarray
+    far: float = 1.0
+    """For "robust", in spreads from the centre."""
+    knots: np.ndarray | None = None
     """For "rank": raw scores in the first row, and their percentiles in the second."""
 
     @classmethod
     def fit(cls, method: str, raw: np.ndarray) -> "Normaliser":
         check_normaliser(method)
-        low, high = float(raw.min()), float(raw.max())
-        sample = raw[sample_rows(len(raw), _SAMPLE_ROWS, seed=0)].astype(float)
         if method == "robust":
-            centre = float(np.median(sample))
-            return cls(method, centre, _robust_spread(sample, centre), np.empty((2, 0)))
-        knots = _rank_knots(raw, sample) if method == "rank" else np.empty((2, 0))
-        return cls(method, low, high - low or 1.0, knots)
+            return cls(method, *_robust_landmarks(raw))
+        low, high = float(raw.min()), float(raw.max())
+        knots = _rank_knots(raw) if method == "rank" else None
+        return cls(method, low, high - low or 1.0, knots=knots)
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         scaled = (raw.astype(float) - self.centre) / self.spread
         if self.method == "robust":
+            beyond = np.flatnonzero(scaled > self.far)
+            climb = _CLIMB * np.arcsinh(np.square(scaled[beyond] / self.far - 1))
             scaled = np.arcsinh(scaled)
-        elif self.method == "rank":
+            scaled[beyond] += climb
+        elif self.knots is not None:
             scaled = np.interp(raw, *self.knots) + np.arcsinh(scaled - scaled.clip(0, 1))
         return scaled.clip(-1e30, 1e30).astype(np.float32)
 
@@ -60,17 +67,23 @@ def check_normaliser(method: str) -> None:
         raise WorkbenchError(f"Unknown normaliser {method!r}: choose {', '.join(NORMALISERS)}.")
 
 
-def _robust_spread(sample: np.ndarray, centre: float) -> float:
-    spread = float(np.quantile(sample, 0.9)) - centre
-    return spread or float(np.abs(sample - centre).mean()) or 1.0
+def _robust_landmarks(raw: np.ndarray) -> tuple[float, float, float]:
+    """The centre, the spread, and where the tail ends."""
+    ordered = np.sort(raw[sample_rows(len(raw), _SAMPLE_ROWS, seed=0)]).astype(float)
+    rows, centre = len(ordered), float(ordered[len(ordered) // 2])
+    above = ordered[ordered > centre] - centre
+    if not len(above):
+        return centre, float(raw.max()) - centre or abs(centre) or 1.0, 1.0
+    # Counted among the rows above the centre, since most of a table may tie at it.
+    spread = float(above[(len(above) - 1) * 4 // 5])
+    tail = float(above[-min(max(7, rows // 100), len(above))])
+    return centre, spread, _TAIL_MARGIN * max(tail / spread, 1.0)
 
 
-def _rank_knots(raw: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """Quantiles of the sample and every one of the top scores, where resolution matters."""
+def _rank_knots(raw: np.ndarray) -> np.ndarray:
+    """Evenly spaced ranks, and every one of the top scores, where resolution matters."""
     ordered = np.sort(raw)
-    quantiles = np.quantile(sample, np.linspace(0, 1, _RANK_KNOTS), method="nearest")
-    scores = np.unique(np.concatenate([ordered[:1], quantiles, ordered[-_RANK_KNOTS:]]))
-    first, last = (
-        ordered.searchsorted(scores.astype(raw.dtype), side) for side in ("left", "right")
-    )
-    return np.array([scores, (first + last - 1) / 2 / max(len(raw) - 1, 1)])
+    spaced = ordered[:: 1 + len(raw) // _RANK_KNOTS]
+    scores = np.unique(np.concatenate([spaced, ordered[-_RANK_KNOTS:]]))
+    ranks = (ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right") - 1) / 2
+    return np.array([scores, ranks / max(len(raw) - 1, 1)])

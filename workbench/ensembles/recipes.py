@@ -3,30 +3,64 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workbench.detectors import describe_pyod, pyod_catalogue
 from workbench.ensembles.components import BUILT_IN, SCORE_COLUMN, Component, detector_info
 from workbench.ensembles.scaling import Space
-from workbench.ensembles.subspaces import BAGGINGS, column_names, draw_subspaces
+from workbench.ensembles.subspaces import (
+    BAGGINGS,
+    MANUAL,
+    check_bagging,
+    column_names,
+    draw_subspaces,
+)
 from workbench.errors import WorkbenchError
 
 PRESETS = ("default", "paper")
 
+# Each detector's first component is fitted on the calmest rows, and finds groups of anomalies. Its
+# second is fitted on nearly all, knows the small normal groups too, and finds local anomalies.
+_DEFAULT = (
+    Component(detector="ocsvm", calm=0.7, reference_rows=256, weight=2.0),
+    Component(detector="ocsvm", calm=0.95, reference_rows=256, weight=0.5),
+    Component(detector="rcov", params={"shrinkage": 0.2}, calm=0.7, reference_rows=1024, weight=0.5),
+    Component(detector="rcov", calm=0.95, reference_rows=1024, weight=0.75),
+    Component(detector="iforest", calm=0.95, reference_rows=1024, weight=0.75),
+    Component(detector="iforest", calm=1.0, reference_rows=1024, weight=1.0),
+    Component(detector="lof", calm=0.75, reference_rows=512, weight=0.5),
+    Component(detector="lof", calm=0.95, reference_rows=1024, weight=0.5),
+    Component(detector="knn", calm=0.75, reference_rows=512, weight=5.0),
+    Component(detector="knn", calm=0.95, reference_rows=1024, weight=2.0),
+    Component(detector="abod", calm=0.75, reference_rows=512, weight=0.25),
+    Component(detector="abod", calm=0.95, reference_rows=1024, weight=0.25),
+)  # fmt: skip
 
-def preset_components(preset: str, seed: int) -> list[Component]:
-    """Six detectors, two components each."""
-    if preset not in PRESETS:
+
+def requested(
+    wanted: Iterable[Any] | None, preset: str | None, bagging: str | None, seed: int
+) -> list[Component]:
+    """The components that `fit_ensemble`'s arguments ask for."""
+    if preset not in (None, *PRESETS):
         raise WorkbenchError(f"Unknown preset {preset!r}: choose {', '.join(PRESETS)}.")
-    return [
-        Component(
-            detector=detector, bagging="all" if preset == "default" else "random", seed=seed + half
-        )
-        for detector in BUILT_IN
-        for half in range(2)
-    ]
+    if wanted is None and preset == "paper":
+        components = [Component(detector=each.detector) for each in _DEFAULT]
+        return rebagged(components, bagging or "random", seed)
+    if wanted is None:
+        return rebagged(_DEFAULT, bagging or "all", seed)
+    if preset is not None:
+        raise WorkbenchError("Give components or a preset, not both.")
+    if isinstance(wanted, str | pd.Series) or not isinstance(wanted, Iterable):
+        wanted = [wanted]
+    components = [as_component(each, seed + place) for place, each in enumerate(wanted)]
+    if bagging is None:
+        return components
+    drawn = rebagged(components, bagging, seed)
+    return [old if old.columns else new for old, new in zip(components, drawn, strict=True)]
 
 
 def as_component(wanted: Any, seed: int) -> Component:
@@ -34,7 +68,9 @@ def as_component(wanted: Any, seed: int) -> Component:
     if isinstance(wanted, Component):
         return replace(wanted, detector=_detector_name(wanted.detector))
     if isinstance(wanted, str):
-        return Component(detector=_detector_name(wanted), bagging="all", seed=seed)
+        name = _detector_name(wanted)
+        like = next((each for each in _DEFAULT[1::2] if each.detector == name), Component())
+        return replace(like, detector=name, bagging="all", seed=seed, weight=1.0)
     if isinstance(wanted, pd.Series):
         name = "" if wanted.name is None else str(wanted.name)
         return Component(name, SCORE_COLUMN, source=wanted.copy())
@@ -48,50 +84,72 @@ def as_component(wanted: Any, seed: int) -> Component:
 
 
 def completed(
-    components: Sequence[Component], space: Space, seed: int, taken: Iterable[str] = ()
+    components: Sequence[Component], space: Space, seed: int, taken: Iterable[str]
 ) -> list[Component]:
     """Give each component the id, parameter and columns that it lacks."""
     ids = [component.id for component in components if component.id]
-    if repeated := {name for name in ids if ids.count(name) > 1}:
+    if repeated := {id for id in ids if ids.count(id) > 1}:
         raise WorkbenchError(f"Two components have the id {min(repeated)!r}.")
     used = {*taken, *ids}
     subspaces = {}
     for method in BAGGINGS:
-        if wanted := sum(c.bagging == method and not c.columns for c in components):
-            subspaces[method] = iter(draw_subspaces(space, method, wanted, seed))
+        if wanted := sum(each.bagging == method and not each.columns for each in components):
+            subspaces[method] = iter(draw_subspaces(space, method, wanted, seed + len(used)))
     result = []
     for component in components:
-        names = (f"{component.detector.lower()}-{number}" for number in count(1))
-        name = component.id or next(name for name in names if name not in used)
-        used.add(name)
-        info, params = detector_info(component.detector), dict(component.params)
+        _check(component)
+        free = (f"{component.detector.lower()}-{number}" for number in count(1))
+        id = component.id or next(id for id in free if id not in used)
+        used.add(id)
+        info = detector_info(component.detector)
+        params = {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in component.params.items()
+        }
         if info.parameter:
             params.setdefault(info.parameter, info.default)
-        columns = tuple(component.columns)
+        columns = tuple(map(str, component.columns))
         if not columns and component.detector != SCORE_COLUMN:
             drawn = subspaces.get(component.bagging)
             columns = next(drawn) if drawn else column_names(space)
-        result.append(replace(component, id=name, params=params, columns=columns))
+        result.append(replace(component, id=id, params=params, columns=columns))
     return result
 
 
 def rebagged(components: Sequence[Component], method: str, seed: int) -> list[Component]:
     """The components without their columns, so that `method` draws them again."""
+    check_bagging(method)
     return [
-        component
-        if component.detector == SCORE_COLUMN
-        else replace(component, columns=(), bagging=method, seed=seed + place)
+        replace(component, columns=(), bagging=method, seed=seed + place)
         for place, component in enumerate(components)
     ]
 
 
+def carried_over(component: Component, before: Sequence[str], after: Sequence[str]) -> Component:
+    """The component for a table whose scored columns were `before` and are now `after`."""
+    if set(before) == set(after):
+        return component
+    if component.bagging != MANUAL:
+        return replace(component, columns=())
+    # With none of its columns left it keeps their names, and fails with one of them as the cause.
+    kept = tuple(column for column in component.columns if column in after)
+    return replace(component, columns=kept or component.columns)
+
+
+def _check(component: Component) -> None:
+    if component.bagging != MANUAL:
+        check_bagging(component.bagging)
+    if isinstance(component.columns, str):
+        raise WorkbenchError(f"columns must be a list of names, not {component.columns!r}.")
+    if not isinstance(component.weight, Real) or not 0 < component.weight < np.inf:
+        raise WorkbenchError(f"A starting weight must be above 0, not {component.weight!r}.")
+
+
 def _detector_name(name: str) -> str:
-    if name in BUILT_IN or name == SCORE_COLUMN:
+    """Ours are in lower case and PyOD's as it spells them. Otherwise case does not matter."""
+    if name in BUILT_IN or name == SCORE_COLUMN or name in pyod_catalogue():
         return name
-    catalogue = pyod_catalogue()
-    known = {known.lower(): known for known in (*catalogue, *BUILT_IN)}
-    if name in catalogue:
-        return name
+    known = {known.lower(): known for known in (*pyod_catalogue(), *BUILT_IN)}
     if name.lower() in known:
         return known[name.lower()]
     raise WorkbenchError(

@@ -8,8 +8,10 @@ from workbench.compute import kernel, map_blocks
 from workbench.plain import Plain
 from workbench.tables import Encoded, Feature
 
-LINEAR_RANGE = 50.0
-"""Spreads from the centre past which values grow by their logarithm, so that all fit float32."""
+_LINEAR_RANGE = 3.0
+_WILD_GROWTH = 8.0
+_WILD_RANK = 5
+_LARGEST = 1e307
 
 _SAMPLE_ROWS = 20_000
 _BLOCK_CELLS = 500_000
@@ -34,37 +36,44 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """Centres each number on its median, and divides by a spread that wild values cannot move."""
+    """Centres each number on its median, and divides by a spread that wild values cannot move.
+
+    Past three spreads a value grows by its logarithm, so that a skewed column drowns no other.
+    Past the column's `fence`, where even its own tail has ended, it grows faster again.
+    """
 
     features: tuple[Feature, ...]
     centre: np.ndarray
     spread: np.ndarray
+    fence: np.ndarray
+    """In spreads from the centre."""
 
     @classmethod
     def fit(cls, features: tuple[Feature, ...], values: np.ndarray) -> "Scaler":
-        centre, spread = np.zeros(len(features)), np.ones(len(features))
-        sample = values[sample_rows(len(values), _SAMPLE_ROWS, seed=0)]
-        for position, feature in enumerate(features):
-            if feature.kind == "number":
-                centre[position], spread[position] = _centre_and_spread(sample[:, position])
-        return cls(features, centre, spread)
+        def measure(position: int) -> tuple[float, float, float]:
+            if features[position].kind != "number":
+                return 0.0, 1.0, _LARGEST
+            return _measure(values[:, position], sample)
+
+        sample = sample_rows(len(values), _SAMPLE_ROWS, seed=0)
+        return cls(features, *np.array(list(map(measure, range(len(features))))).T.copy())
 
     def transform(self, encoded: Encoded) -> Space:
         values = np.empty(encoded.values.shape, np.float32)
 
         def scale(block: slice) -> None:
             rows = np.require(encoded.values[block], np.float64, "CW")
-            _scale(rows, self.centre, self.spread, values[block])
+            _scale(rows, self.centre, self.spread, self.fence, values[block])
 
         map_blocks(scale, len(values), 1 + _BLOCK_CELLS // len(self.features))
         return Space(values, encoded.codes, self.features)
 
     def to_plain(self) -> Plain:
-        return {"centre": self.centre, "spread": self.spread}
+        return {"centre": self.centre, "spread": self.spread, "fence": self.fence}
 
     @classmethod
     def from_plain(cls, plain: Plain, features: tuple[Feature, ...]) -> "Scaler":
-        return cls(features, np.array(plain["centre"]), np.array(plain["spread"]))
+        return cls(features, **{name: np.array(values) for name, values in plain.items()})
 
 
 def sample_rows(rows: int, most: int, seed: int) -> np.ndarray:
@@ -74,18 +83,37 @@ def sample_rows(rows: int, most: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
-def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:
-    low, centre, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
-    spread = np.clip(values, low, high).std() if high > low else values.std()
-    return centre, spread or 1e-3 * (abs(centre) or 1.0)
+def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, float]:
+    """A column's centre, spread and fence.
+
+    Only values that differ from the centre set the limits, so a column that is mostly one value
+    is measured by the rest.
+    """
+    values = column[sample]
+    centre = float(np.partition(values, len(values) // 2)[len(values) // 2])
+    if np.count_nonzero(values != centre) < 100:  # a sample may miss rare values altogether
+        values = column
+    with np.errstate(over="ignore"):
+        offsets = (values - centre).clip(-_LARGEST, _LARGEST)
+    sizes = np.sort(np.abs(offsets[offsets != 0]))
+    if not len(sizes):  # any change is then wild
+        return centre, max(1e-6 * abs(centre), 1e-300) if centre else 1e-6, _LINEAR_RANGE
+    limit = float(sizes[(len(sizes) - 1) * 3 // 4])
+    spread = limit * float((offsets.clip(-limit, limit) / limit).std()) or limit
+    tail = float(sizes[-1 - min(_WILD_RANK, len(sizes) // 2)])
+    return centre, spread, max(_LINEAR_RANGE, min(2 * tail / spread, _LARGEST))
 
 
 @kernel
-def _scale(values: np.ndarray, centre: np.ndarray, spread: np.ndarray, out: np.ndarray) -> None:
+def _scale(
+    values: np.ndarray, centre: np.ndarray, spread: np.ndarray, fence: np.ndarray, out: np.ndarray
+) -> None:
     for row in range(values.shape[0]):
         for feature in range(values.shape[1]):
             scaled = (values[row, feature] - centre[feature]) / spread[feature]
-            size = min(abs(scaled), 1e300)
-            if size > LINEAR_RANGE:
-                size = LINEAR_RANGE * (1.0 + np.log(size / LINEAR_RANGE))
-            out[row, feature] = size if scaled > 0 else -size
+            size = spreads = min(abs(scaled), _LARGEST)
+            if spreads > _LINEAR_RANGE:
+                size = _LINEAR_RANGE * (1.0 + np.log(spreads / _LINEAR_RANGE))
+                if spreads > fence[feature]:
+                    size += _WILD_GROWTH * np.log(spreads / fence[feature])
+            out[row, feature] = -size if scaled < 0 else size
