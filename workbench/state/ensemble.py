@@ -259,10 +259,7 @@ def _edited(component: Component, params: dict[str, Any], **changes: Any) -> Com
 def _with(components: Sequence[Any]) -> Callable[[Fit, Progress], Fit]:
     def change(fit: Fit, progress: Progress) -> Fit:
         for component in components:
-            before, fit = fit, fit.with_component(component, progress)
-            for id, cause in fit.failures.items():
-                if before.failures.get(id) != cause:
-                    raise WorkbenchError(f"{id} could not be fitted, so nothing changed: {cause}")
+            fit = fit.with_component(component, progress)
         return fit
 
     return change
