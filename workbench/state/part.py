@@ -40,7 +40,12 @@ class Writer(param.Parameterized):
     def __init__(self) -> None:
         super().__init__()
         self.lock = threading.RLock()
+        self.edits = 0
+        self.store: Callable[[str, Plain], None] | None = None  # set while saving automatically
 
     def record(self, part: str, change: Callable[[], Plain]) -> None:
         """Note a change before it takes effect. If this raises, the change must not be made."""
-        self.saved = False
+        if self.store is not None:
+            self.store(part, change())
+        self.edits += 1
+        self.saved = self.store is not None

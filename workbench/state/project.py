@@ -1,17 +1,30 @@
 """All that is known about one table, shared by everyone who works on it."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
 from workbench.ensembles import Fit
+from workbench.model import Blend, Model, Version, joined
+from workbench.plain import Plain
+from workbench.progress import Progress, silent
 from workbench.state.ensemble import Ensemble
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Writer
-from workbench.state.ranking import Ranker
+from workbench.state.ranking import Ranker, Ranking
 from workbench.state.rules import Rules
+from workbench.state.saving import Saver
+from workbench.state.versions import Versions
 from workbench.state.weights import Weights
+from workbench.storage import CURRENT, LABELS
 from workbench.tables import Table
 
 
 class Project:
-    """The table, its ensemble, labels, weights and rules."""
+    """The table, its ensemble, labels, weights, rules and frozen versions."""
 
     def __init__(self, fit: Fit) -> None:
         self.writer = Writer()
@@ -20,7 +33,104 @@ class Project:
         self.weights: Weights = Weights(self.ensemble, self.labels, self.writer)
         self.ranker = Ranker(self.ensemble, self.labels, self.weights, self.writer)
         self.rules = Rules(self.ranker, self.labels, self.writer)
+        self.versions = Versions(self.writer)
+        self.saver = Saver(self)
+        self.origin: Plain = {}  # what the table was opened from, to tell when that has changed
+        self.notes: list[str] = []  # what its user must be told about how it was opened
+        self._current: tuple[Ranking, int, Version] | None = None
 
     @property
     def table(self) -> Table:
         return self.ensemble.fit.table
+
+    @contextmanager
+    def settled(self) -> Iterator[tuple[Ranking, Version]]:
+        """Hold off all changes, at a moment when the ranking has caught up with them."""
+        while True:
+            edits, now = self.writer.edits, self.ranker.current()
+            with self.writer.lock:
+                if edits == self.writer.edits and self.ranker.fresh and self.ranker.latest is now:
+                    if not (last := self._current) or last[0] is not now or last[1] != edits:
+                        last = self._current = now, edits, self._freeze(now)
+                    yield now, last[2]
+                    return
+
+    def version(self, name: str | None = None) -> Version:
+        """A frozen version, or without a name the current model."""
+        if name is not None:
+            return self.versions[name]
+        with self.settled() as (_, current):
+            return current
+
+    def freeze(self, name: str, author: str = "") -> Version:
+        current = self.version()
+        current.model.score(current.probe)  # refuses a component that cannot score new rows
+        self.versions.add(version := replace(current, name=str(name).strip(), author=author))
+        return version
+
+    def results(self, *, typed: bool = False) -> pd.DataFrame:
+        """The table's columns and then the results, from the scores that are already known."""
+        with self.settled() as (now, current):
+            table = now.fit.table
+        results = current.model.describe(table.frame, now.fit.space, now.scores)
+        return joined(table.typed_cells() if typed else table.cells, results)
+
+    def applied_to(self, source: Any, progress: Progress = silent) -> "Project":
+        """A project on new rows, which starts from all that this one has learnt. Nothing is fitted."""
+        with self.settled() as (now, current):
+            blend, rules = current.model.blend, self.rules.to_plain()
+        project = Project(now.fit.applied_to(now.fit.table.like(source), progress))
+        project.rules.restore(rules)
+        project.ranker.inherit(blend.weights, blend.corrections, blend.threshold)
+        return project
+
+    def small_parts(self) -> dict[str, Plain]:
+        """Those that also change by themselves, as labels are given."""
+        parts = {"weights": self.weights, "ranking": self.ranker, "rules": self.rules}
+        return {name: part.to_plain() for name, part in parts.items()}  # type: ignore[attr-defined]
+
+    def to_parts(self) -> dict[str, Plain]:
+        """All but the current model. Hold the writer's lock."""
+        return {
+            "origin": self.origin,
+            "table": self.table.to_plain(),
+            "ensemble": self.ensemble.to_plain(),
+            LABELS: self.labels.to_plain(),
+            **self.small_parts(),
+            **self.versions.to_parts(),
+        }
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Plain]) -> "Project":
+        """Nothing is fitted or learnt again, so a later release gives the scores that were saved."""
+        project = cls(Fit.from_plain(parts["ensemble"]["fit"], Table.from_plain(parts["table"])))
+        project.origin = parts["origin"]
+        project.ensemble.restore(parts["ensemble"])
+        project.take_work(parts)
+        if CURRENT in parts:
+            stored = Version.from_plain(parts[CURRENT])
+            blend = stored.blend
+            project.ranker.resume(blend.weights, blend.corrections, blend.threshold) if hasattr(
+                project.ranker, "resume"
+            ) else None
+            now = project.ranker.current()
+            project.notes += stored.compare(now.scores[stored.probe.index])
+            project._current = now, project.writer.edits, stored
+        return project
+
+    def take_work(self, parts: Mapping[str, Plain]) -> None:
+        """Take the labels, weights, rules and versions of a stored project."""
+        self.labels.restore(parts[LABELS])
+        self.weights.restore(parts["weights"])
+        self.ranker.restore(parts["ranking"])
+        self.rules.restore(parts["rules"])
+        self.versions.restore(parts)
+
+    def _freeze(self, now: Ranking) -> Version:
+        own = () if now.correction is None else (now.correction,)
+        corrections = (*getattr(now, "inherited", ()), *own)
+        blend = Blend(
+            now.weights, getattr(now, "combination", "weighted"), corrections, now.threshold
+        )
+        model = Model.freeze(now.fit, blend, now.scores, self.rules.describer())
+        return Version.of(model, now.fit.table, now.scores, len(now.judgements))

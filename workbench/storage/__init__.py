@@ -1,0 +1,31 @@
+"""The project file: one SQLite database of plain data."""
+
+from workbench.storage.lock import Lock
+from workbench.storage.project_file import FORMAT, LABELS, SUFFIX, ProjectFile, is_project
+from workbench.storage.whole import (
+    CURRENT,
+    VERSION,
+    check_loses_nothing,
+    read_project,
+    read_versions,
+    version_called,
+    work_in,
+    write_project,
+)
+
+__all__ = [
+    "CURRENT",
+    "FORMAT",
+    "LABELS",
+    "SUFFIX",
+    "VERSION",
+    "Lock",
+    "ProjectFile",
+    "check_loses_nothing",
+    "is_project",
+    "read_project",
+    "read_versions",
+    "version_called",
+    "work_in",
+    "write_project",
+]

@@ -1,0 +1,121 @@
+"""Whether new rows still look like the fitted table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.plain import Plain
+
+_SAMPLE_ROWS = 10_000
+_MOST_LEVELS = 20
+_SMALLEST_SHIFT = 0.1
+"""The share of a column's rows that must have moved, beyond what chance explains."""
+_FALSE_ALARMS = 1e-3
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Counts over scored rows. Those of several batches add up to those of the whole."""
+
+    rows: int
+    flagged: int
+    sampled: int
+    counts: dict[str, np.ndarray]
+    """By column: the rows in each bin, estimated from the sampled ones. Gaps come last."""
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.rows + other.rows,
+            self.flagged + other.flagged,
+            self.sampled + other.sampled,
+            {name: counts + other.counts[name] for name, counts in self.counts.items()},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """How the fitted rows were spread. Dates are left out: next month's always differ."""
+
+    edges: dict[str, np.ndarray]
+    levels: dict[str, list[str]]
+    fitted: Tally
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, roles: dict[str, str], flags: np.ndarray) -> "Baseline":
+        sample, edges, levels = _sample(frame), {}, {}
+        for name, role in roles.items():
+            if role == "numeric":
+                values = np.sort(sample[name].dropna().to_numpy(float))
+                cuts = values[np.arange(20) * len(values) // 20] if len(values) else values
+                # Both sides of each cut, so that a value which many rows share has its own bin.
+                edges[name] = np.union1d(cuts, np.nextafter(cuts, np.inf))
+            elif role == "categorical":
+                counts = sample[name].value_counts()
+                levels[name] = [str(level) for level in counts[counts > 0].index[:_MOST_LEVELS]]
+        return cls(edges, levels, cls(edges, levels, Tally(0, 0, 0, {})).tally(frame, flags))
+
+    def tally(self, frame: pd.DataFrame, flags: np.ndarray) -> Tally:
+        sample, counts = _sample(frame), {}
+        for name, edges in self.edges.items():
+            values = sample[name].to_numpy(float)
+            bins = np.where(np.isnan(values), len(edges) + 1, edges.searchsorted(values, "right"))
+            counts[name] = np.bincount(bins, minlength=len(edges) + 2)
+        for name, levels in self.levels.items():
+            column, places = sample[name].cat, {level: at + 1 for at, level in enumerate(levels)}
+            bins = np.array([*(places.get(str(x), 0) for x in column.categories), len(levels) + 1])
+            counts[name] = np.bincount(bins[column.codes], minlength=len(levels) + 2)
+        scale = len(frame) / max(len(sample), 1)
+        counts = {name: each * scale for name, each in counts.items()}
+        return Tally(len(frame), int(flags.sum()), len(sample), counts)
+
+    def drift(self, new: Tally) -> list[str]:
+        """A sentence for each way in which the rows differ by more than chance explains."""
+        if not new.rows:
+            return []
+        shifts = [words for _, words in sorted(self._shifts(new), reverse=True)]
+        if len(shifts) > _MOST_NAMED + 1:
+            shifts[_MOST_NAMED:] = [f"{len(shifts) - _MOST_NAMED} more columns have moved"]
+        return [f"Drift: {words}." for words in (*self._flag_rate(new), *shifts)]
+
+    def to_plain(self) -> Plain:
+        return {"edges": self.edges, "levels": self.levels, "fitted": vars(self.fitted)}
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Baseline":
+        return cls(plain["edges"], plain["levels"], Tally(**plain["fitted"]))
+
+    def _flag_rate(self, new: Tally) -> Iterator[str]:
+        fitted = self.fitted
+        before, now = fitted.flagged / fitted.rows, new.flagged / new.rows
+        pooled = (fitted.flagged + new.flagged) / (fitted.rows + new.rows)
+        chance = 4 * np.sqrt(pooled * (1 - pooled) * (1 / fitted.rows + 1 / new.rows))
+        if new.flagged >= 5 and now > max(2 * before, before + chance):
+            yield f"{now:.1%} of the rows are flagged, against {before:.1%} of the fitted table"
+
+    def _shifts(self, new: Tally) -> Iterator[tuple[float, str]]:
+        # The two-sample Kolmogorov-Smirnov bound, shared out among the columns.
+        spread = (1 / self.fitted.sampled + 1 / new.sampled) / 2
+        chance = np.sqrt(spread * np.log(2 * max(len(new.counts), 1) / _FALSE_ALARMS))
+        for name, counts in new.counts.items():
+            before, now = self.fitted.counts[name] / self.fitted.rows, counts / new.rows
+            if name in self.edges:
+                tests = [f"is below {edge:.6g}" for edge in self.edges[name]]
+                before, now = (np.append(x[:-2].cumsum(), x[-1]) for x in (before, now))
+            else:
+                tests = ["has a new or rare value", *(f"is {x!r}" for x in self.levels[name])]
+            moved = np.abs(now - before)
+            at = int(moved.argmax())
+            if moved[-1] > _SMALLEST_SHIFT + chance:  # gaps move every other share too
+                at = -1
+            if moved[at] > _SMALLEST_SHIFT + chance:
+                shares = f"{now[at]:.0%} of the rows, against {before[at]:.0%} of the fitted table"
+                yield float(moved[at]), f"{name!r} {[*tests, 'is missing'][at]} in {shares}"
+
+
+def _sample(frame: pd.DataFrame) -> pd.DataFrame:
+    if len(frame) <= _SAMPLE_ROWS:
+        return frame
+    return frame.take(np.random.default_rng(0).choice(len(frame), _SAMPLE_ROWS, replace=False))

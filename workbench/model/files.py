@@ -1,0 +1,50 @@
+"""Replacing a file all at once, or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """An empty file to fill, which takes the place of `path` only if the block succeeds."""
+    target = check_writable(path)
+    partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    try:
+        partial.touch(exist_ok=False)
+        try:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield partial
+            with partial.open("r+b") as written:
+                os.fsync(written.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def check_writable(path: str | Path, *inputs: str | Path | None) -> Path:
+    """The real path of an output. Refuses, before any work, one of the `inputs` or a bad place."""
+    target = Path(path).expanduser().resolve()
+    if target.exists():
+        sources = (Path(each).expanduser() for each in inputs if each is not None)
+        if any(source.exists() and target.samefile(source) for source in sources):
+            raise WorkbenchError(f"{path} is also an input: choose another name for the output.")
+        if not target.is_file():
+            raise WorkbenchError(f"Cannot write {path}: it is not a file.")
+    if not target.parent.is_dir():
+        raise WorkbenchError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if not is_writable(target):
+        raise WorkbenchError(f"Cannot write {path}: it or its folder is read-only.")
+    return target
+
+
+def is_writable(path: Path) -> bool:
+    return os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))

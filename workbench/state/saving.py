@@ -1,0 +1,117 @@
+"""Keeping a project in its file: on request, or with every change."""
+
+import logging
+import threading
+import weakref
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.errors import WorkbenchError
+from workbench.model import check_writable
+from workbench.plain import Plain
+from workbench.storage import CURRENT, Lock, ProjectFile, check_loses_nothing, write_project
+
+if TYPE_CHECKING:
+    from workbench.state.project import Project
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 2.0
+
+
+class Saver:
+    """Knows a project's file, and which revision of it the project has seen.
+
+    While it saves automatically, each change is on the disk before it takes effect. What is learnt
+    from the changes follows once they pause, since it takes longer and can be learnt again.
+    """
+
+    def __init__(self, project: "Project") -> None:
+        self.path: Path | None = None
+        self._project = project
+        self._revisions: dict[Path, str] = {}
+        self._file: ProjectFile | None = None
+        self._held = ExitStack()
+        self._timer: threading.Timer | None = None
+        weakref.finalize(self, self._held.close)
+
+    @property
+    def automatic(self) -> bool:
+        return self._file is not None
+
+    def save(
+        self, path: str | Path | None = None, *, overwrite: bool = False, automatic: bool = False
+    ) -> Path:
+        if (path := self.path if path is None else path) is None:
+            raise WorkbenchError('Name the file to save to, as in save("claims.workbench").')
+        target = check_writable(path)
+        if self.automatic and target == self.path:
+            self.settle()
+            return target
+        with ExitStack() as held:
+            held.enter_context(closing(Lock(target)))
+            with self._project.settled() as (_, current):
+                parts = self._project.to_parts() | {CURRENT: current.to_plain()}
+                if not overwrite:
+                    check_loses_nothing(target, parts, self._revisions.get(target))
+                self._revisions[target] = revision = write_project(target, parts)
+                if automatic or not self.automatic:  # else this is only a copy
+                    self.adopt(target, revision, held if automatic else None)
+        return target
+
+    def adopt(self, path: Path, revision: str, locked: ExitStack | None = None) -> None:
+        """The project now equals this file. Given the file's lock, save every change to it."""
+        self.path, self._revisions[path] = path, revision
+        if locked is not None:
+            file = locked.enter_context(closing(ProjectFile(path)))
+            self._held.close()
+            self._held.push(locked.pop_all())
+            self._file, self._project.writer.store = file, self._store
+        self._project.writer.saved = True
+
+    def settle(self) -> None:
+        """Store what has been learnt, so that loading and scoring need not learn it again."""
+        with self._project.settled() as (_, current):
+            if self.automatic:
+                self._commit(self._project.small_parts() | {CURRENT: current.to_plain()})
+            self._cancel_timer()
+
+    def close(self) -> None:
+        """Stop saving automatically, and let another process open the file."""
+        if self._timer is not None:
+            self._settle_quietly()
+        with self._project.writer.lock:
+            self._cancel_timer()
+            self._file = self._project.writer.store = None
+            self._held.close()
+
+    def _store(self, part: str, change: Plain) -> None:
+        self._commit((change if part == "table" else {part: change}) | {CURRENT: None})
+        self._cancel_timer()
+        self._timer = threading.Timer(SETTLE_SECONDS, self._settle_quietly)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def _commit(self, parts: dict[str, Plain | None]) -> None:
+        assert self.path is not None and self._file is not None
+        if not self.path.exists():  # deleted or moved, so that memory holds the only copy
+            self._revisions[self.path] = write_project(self.path, self._project.to_parts())
+            self._file = self._held.enter_context(closing(ProjectFile(self.path)))
+        with self._file.writing():
+            if self._file.revision != self._revisions[self.path]:
+                raise WorkbenchError(f"Another program has changed {self.path}: open it again.")
+            self._file.put(parts)
+            revision = self._file.revision if parts[CURRENT] else self._file.revise()
+        self._revisions[self.path] = revision
+
+    def _settle_quietly(self) -> None:
+        try:
+            self.settle()
+        except WorkbenchError as error:
+            log.warning("All work is saved, but the scores that follow from it are not. %s", error)
+
+    def _cancel_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None

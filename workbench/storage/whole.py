@@ -1,0 +1,77 @@
+"""Reading and writing a project file whole."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.model import Version, replacing
+from workbench.plain import Plain
+from workbench.storage.project_file import LABELS, ProjectFile
+
+CURRENT = "current"
+"""The part that holds what had been learnt. An edit deletes it until it has been learnt again."""
+VERSION = "version:"
+
+
+def read_project(path: Path) -> tuple[dict[str, Plain], str]:
+    """Every part, and the revision that they belong to."""
+    with closing(ProjectFile(path)) as file, file.reading():
+        return {name: file.get(name) for name in (*file.names(), LABELS)}, file.revision
+
+
+def read_versions(path: Path) -> dict[str, Version]:
+    """The frozen versions, and under "" the current one if it is stored. The table is not read."""
+    with closing(ProjectFile(path)) as file, file.reading():
+        names = [name for name in file.names() if name == CURRENT or name.startswith(VERSION)]
+        return {(each := Version.from_plain(file.get(name))).name: each for name in names}
+
+
+def version_called(name: str, versions: Mapping[str, Version]) -> Version:
+    if name not in versions:
+        known = ", ".join(repr(each) for each in versions if each)
+        hint = f"There are: {known}" if known else "None has been frozen"
+        raise UnknownNameError(f"There is no version called {name!r}. {hint}.")
+    return versions[name]
+
+
+def write_project(path: Path, parts: Mapping[str, Plain]) -> str:
+    """Replace the file all at once. Hold its Lock. Returns the new revision."""
+    with replacing(path) as partial:
+        with closing(ProjectFile(partial, create=True, shown=path)) as file, file.writing():
+            file.put(parts)
+            revision = file.revise()
+        # A journal left by a crash belongs to the old file, and would spoil the new one.
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+    return revision
+
+
+def check_loses_nothing(path: Path, parts: Mapping[str, Plain], revision: str | None) -> None:
+    """Refuse to replace a file that holds work which `parts` lack, unless it is at `revision`."""
+    if not path.exists() or not path.stat().st_size:
+        return
+    advice = "save under another name, or ask to overwrite it"
+    try:
+        with closing(ProjectFile(path)) as file, file.reading():
+            if file.revision == revision:
+                return
+            names = [name for name in file.names() if name.startswith(VERSION)]
+            stored = {name: file.get(name) for name in (LABELS, "rules", "weights", *names)}
+    except WorkbenchError as error:
+        raise WorkbenchError(
+            f"{path} exists, and is no project that can be read: {advice}."
+        ) from error
+    ours = work_in(parts)
+    if lost := [what for what, items in work_in(stored).items() if items - ours[what]]:
+        raise WorkbenchError(f"{path} holds {' and '.join(lost)} that would be lost: {advice}.")
+
+
+def work_in(parts: Mapping[str, Plain]) -> dict[str, set[Hashable]]:
+    """What people put into a project, which no fit could bring back."""
+    labels = parts[LABELS]["records"][["key", "anomalous", "kind", "note"]]
+    return {
+        "labels": set(labels.itertuples(index=False, name=None)),
+        "rules": set(map(repr, parts["rules"]["rules"])),
+        "pinned weights": set(parts["weights"]["pins"].items()),
+        "frozen versions": {(x, parts[x]["time"]) for x in parts if x.startswith(VERSION)},
+    }
