@@ -1,111 +1,238 @@
-"""A table, its roles and how it was read."""
+"""A table: its cells, its typed frame, its roles, and what was noticed in reading it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
+from workbench.plain import Plain
+from workbench.tables.columns import Column
+from workbench.tables.demos import DEMO_OPTIONS, is_demo
+from workbench.tables.inference import infer
+from workbench.tables.keys import row_keys
 from workbench.tables.notes import Note
-from workbench.tables.synthetic import transactions
+from workbench.tables.options import FileOptions, Options
+from workbench.tables.reading import Reading, Rows
+from workbench.tables.sources import Loaded, load
+from workbench.tables.truth import truth_kinds
+from workbench.tables.where import rows_where
 
-DEMOS = ("transactions", "breast-cancer", "glass")
-SCORED = ("numeric", "categorical", "datetime")
-
-
-@dataclass(frozen=True)
-class Rows:
-    frame: pd.DataFrame
-    cells: pd.DataFrame
-    notes: list[Note]
-
-
-def _load(source: Any) -> pd.DataFrame:
-    if isinstance(source, str) and source == "transactions":
-        return transactions()
-    if isinstance(source, str) and source in DEMOS:
-        source = Path(__file__).parents[2] / "data" / f"{source}.csv"
-    if isinstance(source, str | Path):
-        parquet = Path(source).suffix == ".parquet"
-        return pd.read_parquet(source) if parquet else pd.read_csv(source, na_values=["?"])
-    return pd.DataFrame(source).rename(columns=str).copy()
-
-
-@dataclass(frozen=True)
-class Reading:
-    roles: dict[str, str]
-
-    @property
-    def missing_codes(self) -> dict[str, tuple]:
-        return {}
-
-    def read(self, source: Any) -> Rows:
-        cells = _load(source)
-        for name, role in self.roles.items():
-            if role in SCORED and name not in cells:
-                raise WorkbenchError(f"The new rows lack the column {name!r}.")
-        frame = cells[[name for name in self.roles if name in cells]]
-        kinds = {name: "category" for name in frame if self.roles[name] == "categorical"}
-        return Rows(frame.astype(kinds), cells, [])
-
-    def chunks(self, path: Any, rows: int) -> Any:
-        cells = _load(path)
-        for start in range(0, max(len(cells), 1), rows):
-            yield self.read(cells.iloc[start : start + rows])
-
-    def to_plain(self) -> dict:
-        return {"roles": self.roles}
-
-    @classmethod
-    def from_plain(cls, plain: dict) -> "Reading":
-        return cls(plain["roles"])
+FILE_OPTIONS = ("sheet", "header", "separator", "encoding")
 
 
 class Table:
-    def __init__(self, name: str, cells: pd.DataFrame, options: dict, reading: Reading) -> None:
-        self.name, self.cells, self.options, self.reading = name, cells, options, reading
-        self.frame, self.roles, self.notes = reading.read(cells).frame, reading.roles, []
-        self.scored_columns = [name for name, role in self.roles.items() if role in SCORED]
-        self.truth = self.truth_kinds = None
-        for column in (name for name, role in self.roles.items() if role == "truth"):
-            values = self.frame[column]
-            self.truth = (values != values.mode()[0]).to_numpy()
-            self.truth_kinds = values.astype(str).where(self.truth, "normal")
+    """An immutable table, made by `read_table`.
+
+    Attributes
+    ----------
+    frame
+        The typed values, with the caller's index.
+    cells
+        The same rows as they were saved: long ids, leading zeros and stray words intact.
+    roles
+        Each column's role: numeric, categorical, datetime, id, text, truth or ignored.
+    notes
+        What was assumed, left out or found suspicious.
+    reading
+        How the cells were read. It reads new rows the same way.
+    """
+
+    def __init__(
+        self,
+        loaded: Loaded,
+        options: Options,
+        reading: Reading,
+        frame: pd.DataFrame,
+        notes: list[Note],
+    ) -> None:
+        """`frame` has all of the loaded rows, before the filter."""
+        self._loaded, self._options, self._whole = loaded, options, frame
+        self.name, self.reading, self.notes = loaded.name, reading, notes
+        self.roles, self.scored_columns = reading.roles, reading.scored_columns
+        self._kept = rows_where(frame, options.where) if options.where else slice(None)
+        self.frame, self.cells = frame.iloc[self._kept], loaded.cells.iloc[self._kept]
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __repr__(self) -> str:
+        shape = (
+            f"{len(self):,} rows, {len(self.roles):,} columns, {len(self.scored_columns):,} scored"
+        )
+        return "\n".join([f"Table {self.name!r}: {shape}", *(f"- {note}" for note in self.notes)])
 
     @cached_property
     def keys(self) -> np.ndarray:
-        hashes = pd.util.hash_pandas_object(self.cells, index=False)
-        return hashes.to_numpy() + hashes.groupby(hashes).cumcount().to_numpy(np.uint64)
+        """uint64 for each row, which stays the same when the table is sorted, filtered or grown."""
+        return row_keys(self._loaded.cells)[self._kept]
 
-    def with_options(self, **options: Any) -> "Table":
-        return read_table(self.cells, **self.options | options)
+    @cached_property
+    def public_keys(self) -> np.ndarray:
+        """As `keys`, but they can be published: no ignored cell can be guessed from them."""
+        shown = [name for name, role in self.roles.items() if role != "ignored"]
+        if len(shown) == len(self.roles):
+            return self.keys
+        return row_keys(self._loaded.cells[shown])[self._kept]
 
-    def to_plain(self) -> dict:
-        plain = {"name": self.name, "cells": self.cells, "options": self.options}
-        return plain | {"reading": self.reading.to_plain()}
+    @cached_property
+    def truth_kinds(self) -> pd.Series | None:
+        """Each row's kind of anomaly, or "normal"."""
+        for name in (name for name, role in self.roles.items() if role == "truth"):
+            return truth_kinds(self._whole[name], self._options.anomalies).iloc[self._kept]
+        return None
+
+    @cached_property
+    def truth(self) -> np.ndarray | None:
+        return None if self.truth_kinds is None else (self.truth_kinds != "normal").to_numpy()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `read_table` that were given so far."""
+        given = asdict(self._options) | asdict(self._loaded.options)
+        given["header"] = "none" if given["header"] == 0 else given["header"]
+        kept = {name: value for name, value in given.items() if value}
+        return kept | ({"dayfirst": False} if given["dayfirst"] is False else {})
+
+    @property
+    def unfiltered_rows(self) -> int:
+        return len(self._whole)
+
+    @property
+    def sheets(self) -> list[str]:
+        """The workbook's sheets, if it is still at hand; `reading.sheet` is the one that was read."""
+        return self._loaded.sheets if self.can_reread else []
+
+    @property
+    def can_reread(self) -> bool:
+        """Whether `sheet`, `header`, `separator` and `encoding` can be changed."""
+        return self._loaded.file is not None
+
+    def with_options(self, **keywords: Any) -> "Table":
+        """This table read with more keywords of `read_table`. Roles and missing codes add up."""
+        file_options = self._loaded.options.updated(**_take(keywords, FILE_OPTIONS))
+        loaded, options = self._loaded, self._options
+        if file_options != loaded.options:
+            if not self.can_reread:
+                raise WorkbenchError(
+                    "To change the sheet, header, separator or encoding, read the file again."
+                )
+            loaded = replace(load(loaded.file, file_options), name=self.name)
+            if list(loaded.cells.columns) != list(self.roles):
+                options = Options(decimal=options.decimal, dayfirst=options.dayfirst)
+        options = options.updated(list(loaded.cells.columns), **keywords)
+        if loaded is self._loaded and options == self._options:
+            return self
+        return Table(loaded, options, *infer(loaded, options))
+
+    def like(self, source: Any, **options: Any) -> "Table":
+        """New rows as a table with this one's reading. Nothing is inferred; extras are ignored."""
+        loaded, spelling = self.reading.load(source, **options)
+        rows = self.reading.apply(loaded, spelling)
+        names = {name: column.name for name, column in rows.columns.items()}
+        loaded = replace(loaded, cells=loaded.cells.rename(columns=names), file=None)
+        extras = [Column(name, "text") for name in loaded.cells if name not in rows.frame]
+        reading = replace(self.reading, columns=(*rows.columns.values(), *extras))
+        frame = pd.concat([rows.frame, loaded.cells[[column.name for column in extras]]], axis=1)
+        missing = {name: list(codes) for name, codes in reading.missing_codes.items()}
+        anomalies = self._options.anomalies if "truth" in reading.roles.values() else []
+        kept = replace(
+            self._options, roles=reading.roles, missing=missing, anomalies=anomalies, where=""
+        )
+        return Table(loaded, kept, reading, frame, rows.notes)
+
+    def typed_cells(self) -> pd.DataFrame:
+        """The cells for a typed format: text that holds measurements becomes numbers and dates."""
+        columns = {column.name: column for column in self.reading.columns}
+        return Rows(self.frame, self.cells, self.notes, columns).typed_cells()
+
+    def to_plain(self) -> Plain:
+        loaded = self._loaded
+        return {
+            "name": self.name,
+            "cells": loaded.cells,
+            "keys": self.keys,
+            "file": {
+                "options": asdict(loaded.options),
+                "notes": [note.to_plain() for note in loaded.notes],
+                "named": loaded.named,
+                "separator": loaded.separator,
+            },
+            "options": asdict(self._options),
+            "reading": self.reading.to_plain(),
+            "notes": [note.to_plain() for note in self.notes],
+        }
 
     @classmethod
-    def from_plain(cls, plain: dict) -> "Table":
-        reading = Reading.from_plain(plain["reading"])
-        return cls(plain["name"], plain["cells"], plain["options"], reading)
+    def from_plain(cls, plain: Plain) -> Self:
+        file, reading = plain["file"], Reading.from_plain(plain["reading"])
+        file_notes, notes = ([Note(**note) for note in held["notes"]] for held in (file, plain))
+        found = file["named"], FileOptions(**file["options"]), file["separator"], reading.sheet
+        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found)
+        frame = reading.retype(loaded.cells)
+        table = cls(loaded, Options(**plain["options"]), reading, frame, notes)
+        table.keys = plain["keys"]
+        return table
 
 
-def read_table(source: Any, **options: Any) -> Table:
+def read_table(
+    source: Any,
+    *,
+    truth: str | int | None = None,
+    anomalies: Any = None,
+    ignore: Iterable[str | int] | str = (),
+    roles: Mapping[Any, str] | None = None,
+    missing: Any = None,
+    where: str | None = None,
+    sheet: str | int | None = None,
+    header: int | str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    keep_case: bool | None = None,
+) -> Table:
+    """Read a table as it was saved, and work out what each column is for.
+
+    Parameters
+    ----------
+    source
+        A path, an open file, a demo's name, a pandas, Polars or Arrow table, a 2-D array or a Table.
+    truth, anomalies
+        The column that holds the answers, which is never scored; and which of its values are
+        anomalies.
+    ignore, roles
+        Columns to leave out of the scoring; and a mapping from any column to its role.
+    missing
+        Values that stand for "missing": a list for every column, or a mapping from column to list.
+    where
+        Keep only the rows that meet a condition such as ``"quality >= 8"``.
+    sheet, header
+        A workbook's sheet, by name or number; and the header's line or row, or "none". From 1.
+    separator, encoding, decimal, dayfirst
+        Settle what the file leaves open.
+    keep_case
+        Keep categories apart that differ only in letter case.
+
+    Examples
+    --------
+    >>> table = read_table("glass", ignore=["Fe"])
+    >>> table.roles["Id"], table.roles["Fe"], int(table.truth.sum())
+    ('id', 'ignored', 13)
+    """
+    keywords = {name: value for name, value in locals().items() if name != "source"}
     if isinstance(source, Table):
-        return source.with_options(**options) if any(options.values()) else source
-    cells, roles = _load(source), {}
-    for name in cells:
-        kind = cells[name].dtype.kind
-        roles[name] = "datetime" if kind == "M" else "numeric" if kind in "iuf" else "categorical"
-        if name.lower() == "id" or name.endswith(("_id", "code number")):
-            roles[name] = "id"
-        elif kind == "O" and cells[name].nunique() > max(len(cells) / 2, 20):
-            roles[name] = "text"
-        if name == options.get("truth") or name.lower() in ("class", "fraud", "label", "type"):
-            roles[name] = "truth"
-    roles |= dict.fromkeys(options.get("ignore") or (), "ignored") | (options.get("roles") or {})
-    name = Path(source).name if isinstance(source, str | Path) else "table"
-    return Table(name, cells, options, Reading(roles))
+        return source.with_options(**keywords)
+    loaded = load(source, FileOptions().updated(**_take(keywords, FILE_OPTIONS)))
+    columns, options = list(loaded.cells.columns), Options()
+    if is_demo(source):
+        options = options.updated(columns, **DEMO_OPTIONS[source])
+    options = options.updated(columns, **keywords)
+    return Table(loaded, options, *infer(loaded, options))
+
+
+def _take(keywords: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: keywords.pop(name) for name in names if name in keywords}

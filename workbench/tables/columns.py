@@ -1,0 +1,207 @@
+"""One column: its cells under each possible reading, and the reading that was chosen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.tables.dates import STAMP, Dates, from_numbers, iso_dates, times
+from workbench.tables.numbers import Numerals, plain_numbers
+from workbench.tables.text import (
+    MISSING,
+    MISSING_VALUES,
+    as_text,
+    distinct,
+    is_among,
+    only,
+    tidy,
+    to_mask,
+)
+
+Kind = Literal["number", "date", "time", "boolean", "text"]
+TRUE, FALSE = frozenset({"true", "1"}), frozenset({"false", "0"})
+
+
+class Cells:
+    """A column as it was saved. Each reading is worked out on first use, once for each spelling."""
+
+    def __init__(self, series: pd.Series, codes: list[Any] | tuple[Any, ...] = ()) -> None:
+        self.declared = isinstance(series.dtype, pd.CategoricalDtype)
+        self.series = series
+        self.codes = tuple(codes)
+        """What the user said stands for "missing"."""
+        if self.declared and not pd.api.types.is_string_dtype(series.dtype.categories):
+            self.series = pd.Series(
+                series.array.categories.array.take(series.cat.codes.to_numpy(), allow_fill=True),
+                series.index,
+            )
+        self.stored_as = self.series.dtype.kind
+        """NumPy's letter for the dtype; "O" for text."""
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return as_text(self.series)
+
+    @cached_property
+    def numbers(self) -> np.ndarray | None:
+        """The values, if every cell is a gap or plainly a number."""
+        if self.stored_as == "m":
+            return self.series.dt.total_seconds().to_numpy()
+        if self.stored_as in "biuf":
+            return self.series.to_numpy(float, na_value=np.nan)
+        return plain_numbers(self.text) if self.stored_as == "O" else None
+
+    @cached_property
+    def iso_dates(self) -> np.ndarray | None:
+        return iso_dates(self.text) if self.stored_as == "O" else None
+
+    @cached_property
+    def _distinct(self) -> tuple[pa.Array, np.ndarray]:
+        return distinct(self.text)
+
+    @property
+    def spellings(self) -> pa.Array:
+        return self._distinct[0]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many cells have each spelling."""
+        return np.bincount(self._distinct[1] + 1, minlength=len(self.spellings) + 1)[1:]
+
+    @cached_property
+    def words(self) -> pa.Array:
+        """Each spelling, tidied for parsing; a gap where it stands for "missing"."""
+        words = tidy(self.spellings)
+        return only(words, ~is_among(words, MISSING_VALUES | self.code_words))
+
+    @cached_property
+    def written(self) -> np.ndarray:
+        """Which spellings are not gaps."""
+        return to_mask(self.words.is_valid())
+
+    @cached_property
+    def numerals(self) -> Numerals:
+        return Numerals.of(self.words)
+
+    @cached_property
+    def dates(self) -> Dates:
+        return Dates.of(self.words)
+
+    @property
+    def code_words(self) -> frozenset[str]:
+        return frozenset(str(code).strip().lower().removesuffix(".0") for code in self.codes)
+
+    def spread(self, by_spelling: np.ndarray, gap: Any) -> np.ndarray:
+        """From a value for each spelling to a value for each cell."""
+        return np.append(by_spelling, np.array(gap, by_spelling.dtype))[self._distinct[1]]
+
+    def example(self, spellings: np.ndarray) -> str:
+        return self.spellings[int(spellings.argmax())].as_py().strip()
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column is read. Applied to any cell, it gives a value that depends on no other."""
+
+    name: str
+    kind: Kind
+    role: str = "ignored"
+    decimal: str = "."
+    unit: str = ""
+    dayfirst: bool = False
+    zone: str | None = None
+    missing: tuple[Any, ...] = ()
+    levels: tuple[str, ...] = ()
+    """The usual spelling of each category."""
+    keep_case: bool = False
+
+    def typed(self, cells: Cells) -> tuple[Any, np.ndarray]:
+        """The column of the typed frame, and which cells could not be read and became gaps."""
+        displayed = self.role in ("id", "text")
+        grouped = self.role == "categorical" or (self.role == "truth" and self.kind == "text")
+        if (displayed and cells.stored_as != "O") or (self.kind == "text" and not grouped):
+            return cells.series.array, np.zeros(len(cells.series), bool)
+        values, strays = self.values(cells)
+        if displayed and strays.any():
+            return cells.series.array, np.zeros_like(strays)
+        if self.kind == "text" or (self.kind == "boolean" and self.role != "numeric") or grouped:
+            return self._categories(values), strays
+        if self.kind == "number" and cells.stored_as in "Oiu" and _are_whole(values):
+            values = values.astype(np.int64)
+        return values, strays
+
+    def values(self, cells: Cells) -> tuple[Any, np.ndarray]:
+        if self.kind == "text":
+            return self._levels(cells), np.zeros(len(cells.series), bool)
+        if self.kind == "number":
+            return self._numbers(cells)
+        if self.kind == "boolean":
+            found = np.select(
+                [is_among(cells.words, TRUE), is_among(cells.words, FALSE)], [1, 0], np.nan
+            )
+            return cells.spread(found, np.nan), cells.spread(np.isnan(found) & cells.written, False)
+        return self._dates(cells)
+
+    def _numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        if cells.numbers is not None and (self.decimal == "." or cells.stored_as != "O"):
+            values, strays = cells.numbers, np.isinf(cells.numbers)
+        else:
+            found = cells.numerals.values(self.decimal, self.unit)
+            values = cells.spread(found, np.nan)
+            strays = cells.spread(np.isnan(found) & cells.written, False)
+        gaps = strays
+        if codes := [code for code in self.missing if isinstance(code, float)]:
+            narrow = str(cells.series.dtype).lower() == "float32"
+            gaps = gaps | np.isin(values, np.array(codes, np.float32 if narrow else float))
+        return np.where(gaps, np.nan, values) if gaps.any() else values, strays
+
+    def _dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        clean = np.zeros(len(cells.series), bool)
+        if cells.stored_as == "M" and not self.missing:
+            stamps = cells.series
+            if stamps.dt.tz and self.zone:
+                stamps = stamps.dt.tz_convert(self.zone)
+            return stamps.dt.tz_localize(None).to_numpy(STAMP), clean
+        if self.kind == "date" and not self.missing and cells.iso_dates is not None:
+            return cells.iso_dates, clean
+        found = times(cells.words) if self.kind == "time" else cells.dates.values(self.dayfirst)
+        if self.kind == "date" and (unread := np.isnat(found) & cells.written).any():
+            numerals = Numerals.of(cells.words.filter(unread))
+            found[unread] = from_numbers(numerals.values(".", ""))
+        return cells.spread(found, "NaT"), cells.spread(np.isnat(found) & cells.written, False)
+
+    def _levels(self, cells: Cells) -> pd.Categorical:
+        usual = pa.array(self.levels, pa.large_string())
+        shown = tidy(cells.spellings, "NFC")
+        keys = level_keys(shown, self.keep_case)
+        known = usual.take(pc.index_in(keys, level_keys(usual, self.keep_case)))
+        unseen = only(shown, ~is_among(shown, MISSING | cells.code_words))
+        codes, levels = pd.factorize(pc.coalesce(known, unseen).to_pandas(), sort=True)
+        return pd.Categorical.from_codes(cells.spread(codes, -1), levels)
+
+    def _categories(self, values: Any) -> pd.Categorical:
+        if self.kind == "text":
+            return values
+        codes, levels = pd.factorize(values, sort=True)
+        if self.kind == "boolean" or (self.kind == "number" and _are_whole(levels)):
+            levels = levels.astype(bool if self.kind == "boolean" else np.int64)
+        return pd.Categorical.from_codes(codes, levels)
+
+
+def level_keys(text: pa.Array, keep_case: bool) -> pa.Array:
+    """Equal for the spellings of one category: "Web", " web", "WEB."."""
+    keys = pc.replace_substring_regex(tidy(text), r"\s+", " ")
+    keys = pc.replace_substring_regex(keys, r"(\pL)\.$", r"\1")
+    for fancy, simple in (("[‘’]", "'"), ("[–—]", "-")):
+        keys = pc.replace_substring_regex(keys, fancy, simple)
+    return keys if keep_case else pc.utf8_lower(keys)
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return all(
+        ((part == np.rint(part)) & (np.abs(part) < 2**53)).all() for part in (values[:64], values)
+    )

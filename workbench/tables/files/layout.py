@@ -1,0 +1,287 @@
+"""Finding the table in a grid of cells: under titles and units, and above totals and footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from workbench.errors import WorkbenchError
+from workbench.tables.dates import Dates, times
+from workbench.tables.files.source import Source
+from workbench.tables.frames import cell_text, unique_names
+from workbench.tables.limits import check_shape
+from workbench.tables.notes import Note, counted, quoted
+from workbench.tables.numbers import Numerals
+from workbench.tables.options import folded
+from workbench.tables.text import MISSING_VALUES, distinct, is_among, matches, tidy
+
+HEAD_ROWS = 200
+FOOT_ROWS = 100
+EMPTY, GAP, WORD, VALUE = range(4)
+TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+REMARK = re.compile(r" .* |^\W|: |\d ")  # unlike an id or a name
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    """One for each column of the grid; "" where the header has none."""
+    start: int
+    """The first row of data, from 0."""
+    header: list[str]
+    valued: np.ndarray
+    """Which columns hold numbers or dates."""
+
+
+def find_layout(rows: list[list[str]], source: Source) -> Layout:
+    """`rows` are the first of the file."""
+    grid = _Grid(rows, source.expected)
+    asked = source.options.header
+    if not grid.filled.any():
+        raise WorkbenchError(f"{source.file.name} is empty.")
+    if asked and (asked > len(rows) or not grid.filled[asked - 1]):
+        raise WorkbenchError(f"Row {asked} of {source.file.name} is empty, so it is no header.")
+    header = [] if asked == 0 else grid.header_at(asked - 1) if asked else grid.find_header()
+    first = header[0] if header else grid.first_wide()
+    main = asked - 1 if asked else max(header, key=grid.name_count, default=first)
+    option = "header=N or 'none' (--header)"
+    if grid.filled[:main].any() and not asked:
+        title = " ".join(filter(None, grid.cells[grid.filled.nonzero()[0][0]]))
+        above = f"What stands above it ({quoted(title)}) is not data."
+        source.notes.append(
+            Note(f"The table starts at row {main + 1}. {above} Else give {option}.")
+        )
+    if not header:
+        source.named = False
+        if asked is None and not source.expected:
+            text = f"No header was found, so the columns are numbered from 0. Else give {option}."
+            source.notes.append(Note(text, {"header": first + 1}, "Take the first row as header"))
+        return Layout([""] * grid.width, first, [], grid.valued)
+    for row in header[header.index(main) + 1 :]:
+        words = quoted(", ".join(filter(None, grid.cells[row])))
+        source.notes.append(Note(f"Row {row + 1} ({words}) was read as part of the header."))
+    return Layout(grid.names(header, main), header[-1] + 1, grid.cells[main], grid.valued)
+
+
+def table_rows(
+    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source, used: np.ndarray
+) -> Iterator[pd.DataFrame]:
+    """The data among the rows under the header, in named columns. Yields at least one block."""
+    used = used | np.array([bool(name) for name in layout.names])
+    names = [name for name, kept in zip(layout.names, used, strict=True) if kept]
+    names = unique_names(names, source.notes) if source.named else list(map(str, range(len(names))))
+    repeats = 0
+    for block in _without_footer(blocks, layout, source):
+        present = block.notna().to_numpy()
+        if present[:, ~used].any():
+            place = np.flatnonzero(present.any(axis=0) & ~used)[0]
+            raise WorkbenchError(
+                f"Column {place + 1} has no name, yet holds {quoted(block[place].dropna().iloc[0])}."
+                " Name it, or quote the cells that contain the separator."
+            )
+        repeated = _is_header(block, layout.header)
+        repeats += repeated.sum()
+        kept = present.any(axis=1) & ~repeated
+        yield (block if kept.all() else block[kept]).loc[:, used].set_axis(names, axis=1)
+    if repeats:
+        source.notes.append(Note(f"Left out {counted(repeats, 'repeat')} of the header row."))
+
+
+class _Grid:
+    def __init__(self, rows: list[list[str]], expected: Collection[str]) -> None:
+        self.width = max(map(len, rows), default=0)
+        check_shape(len(rows), self.width)
+        self.cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+        self.cells = [row + [""] * (self.width - len(row)) for row in self.cells]
+        self.kinds = _kinds(self.cells, self.width)
+        self.filled = (self.kinds != EMPTY).sum(axis=1)
+        self.expected = set(map(folded, expected))
+
+        # The later of the fuller rows are the likeliest to be data.
+        fuller = np.flatnonzero(2 * self.filled > self.filled.max(initial=0))
+        self.body = fuller[len(fuller) // 2 :]
+        values, words = ((self.kinds[self.body] == kind).sum(axis=0) for kind in (VALUE, WORD))
+        self.valued = values > words
+        self.used = (self.kinds[self.body] != EMPTY).any(axis=0)
+        usual = np.median(self.filled[self.body]) if len(self.body) else 0
+        # A title stops short of the table's right edge, or leaves most of it empty.
+        edge = np.flatnonzero(self.used).max(initial=0)
+        whole = np.array([len(row) for row in rows]) >= edge + (edge < 2)
+        self.wide = whole & (self.filled > 0) & ((2 * self.filled > usual) | self._data_like())
+
+    def first_wide(self) -> int:
+        return int(self.wide.argmax())
+
+    def name_count(self, row: int) -> tuple[int, int]:
+        names = set(map(folded, filter(None, self.cells[row])))
+        return len(names & self.expected), len(names)
+
+    def find_header(self) -> list[int]:
+        first = self.first_wide()
+        starts = [first] + [
+            row
+            for row in range(first + 1, len(self.cells) - 1)
+            if self.wide[row] and not self.wide[row - 1] and self._is_all_names(row)
+            if self.cells[row] != self.cells[first]
+        ]
+        # Of several tables, the longest. Details of an export, or a summary, are shorter.
+        ends = [*starts[1:], len(self.cells)]
+        lengths = [self.wide[start:end].sum() for start, end in zip(starts, ends, strict=True)]
+        start = starts[int(np.argmax(lengths))]
+        # Details such as "Exported, 2024-01-31" can sit right on top of a narrow table's header.
+        details = range(start + 1, min(start + 8, len(self.cells) - 1))
+        for row in details if self.used.sum() <= 3 else ():
+            if self._is_all_names(row) and self.filled[row] > self.filled[start:row].max():
+                start = row
+        if not self._is_header(start):
+            return []
+        above = [start - 1] if start and self.filled[start - 1] > 1 else []
+        return above + self.header_at(start)
+
+    def header_at(self, start: int) -> list[int]:
+        rows = [start]
+        while len(rows) < 4 and rows[-1] + 1 < len(self.cells) and self._is_units(rows[-1] + 1):
+            rows.append(rows[-1] + 1)
+        return rows
+
+    def names(self, header: list[int], main: int) -> list[str]:
+        """The main row's names. The other rows complete those that are blank or repeated."""
+        counts = Counter(self.cells[main])
+        names, groups = [], dict.fromkeys(header, "")
+        for place, name in enumerate(self.cells[main]):
+            for row in header:
+                cell = self.cells[row][place]
+                spans = row < header[-1] and bool(self.cells[header[-1]][place])
+                groups[row] = cell or (groups[row] if spans else "")
+            parts = [name] if name and counts[name] == 1 else dict.fromkeys(groups.values())
+            names.append(" ".join(filter(None, parts)))
+        return names
+
+    def _data_like(self) -> np.ndarray:
+        kinds = self.kinds[:, self.valued]
+        return (kinds == VALUE).any(axis=1) & ~(kinds == WORD).any(axis=1) & (self.filled > 2)
+
+    def _is_all_names(self, row: int) -> bool:
+        kinds = self.kinds[row, self.valued]
+        if not len(kinds):
+            return (
+                not self.filled[row - 1] and row < 10 and self.filled[row] > self.filled[:row].max()
+            )
+        return 2 * (kinds == WORD).sum() > len(kinds)
+
+    def _is_units(self, row: int) -> bool:
+        kinds = self.kinds[row, self.valued]
+        words = (kinds == WORD).sum()
+        if not words or (kinds == VALUE).any() or self._recurs(row, ~self.valued).any():
+            return False
+        # A first row of data can have a stray word where its only number should be.
+        cells = [cell for cell, valued in zip(self.cells[row], self.valued, strict=True) if valued]
+        bracketed = any(cell.startswith(("(", "[")) for cell in cells)
+        beside = self.kinds[row, self.used & ~self.valued]
+        return bracketed or words > 1 or (len(beside) > 0 and (beside <= GAP).all())
+
+    def _is_header(self, row: int) -> bool:
+        cells = [folded(cell) for cell in self.cells[row] if cell]
+        known = [cell for cell in cells if cell in self.expected]
+        if self.expected and all(map(str.isdigit, self.expected)):
+            return len(cells) > 1 and known == cells == sorted(set(known), key=int)
+        if not all(map(str.isdigit, known)):
+            return True
+        if not self.valued.any():
+            return 2 * self._recurs(row, self.used).sum() <= self.used.sum()
+        if WORD in self.kinds[row, self.valued]:
+            return True
+        others = (self._counts_up(other) for other in self.body[:20] if other != row)
+        return self._counts_up(row) and sum(others) < 2
+
+    def _recurs(self, row: int, columns: np.ndarray) -> np.ndarray:
+        """Which of a row's words come again in their column."""
+        later = [cells for cells in self.cells[row + 1 :] if cells != self.cells[row]]
+        places = np.flatnonzero(columns & (self.kinds[row] == WORD))
+        return np.array([any(cells[at] == self.cells[row][at] for cells in later) for at in places])
+
+    def _counts_up(self, row: int) -> bool:
+        """Names that are values: 0, 1, 2; years; wavelengths; dates."""
+        cells = [self.cells[row][place] for place in np.flatnonzero(self.kinds[row] == VALUE)]
+        if all(map(str.isdecimal, cells)) and len(cells) > 1:
+            numbers = list(map(int, cells))
+            steps = {after - before for before, after in pairwise(numbers)}
+            years = min(numbers) >= 1900 and max(numbers) <= 2100 and min(steps) > 0
+            if years or (steps == {1} and numbers[0] <= (len(numbers) > 2)):
+                return True
+        if len(cells) < 8:
+            return False
+        text = pa.array(cells)
+        rising = np.diff(Numerals.of(text).values(".", ""))
+        return bool((rising > 0).all() or (rising < 0).all() or Dates.of(text).found.all())
+
+
+def _kinds(rows: list[list[str]], width: int) -> np.ndarray:
+    text, places = distinct(pa.array(list(chain.from_iterable(rows)), pa.large_string()))
+    text = tidy(text)
+    value = Numerals.of(text).found & ~matches(text, r"\d\pL") | matches(
+        text, r"^[\d.,]+[eE][-+]?\d+$"
+    )
+    value |= matches(text, r"^(?i)([-+]?inf|true|false)$")
+    rest = text.filter(~value)
+    value[~value] = Dates.of(rest).found | ~np.isnat(times(rest))
+    tests = [matches(text, "^$"), is_among(text, MISSING_VALUES), value]
+    return np.select(tests, [EMPTY, GAP, VALUE], WORD)[places].reshape(len(rows), width)
+
+
+def _without_footer(
+    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source
+) -> Iterator[pd.DataFrame]:
+    blocks = iter(blocks)
+    held = next(blocks)
+    for block in blocks:
+        yield held.iloc[:-FOOT_ROWS]
+        held = pd.concat([held.iloc[-FOOT_ROWS:], block], ignore_index=True)
+    written = np.flatnonzero(held.notna().to_numpy().any(axis=1))
+    end = written[-1] + 1 if len(written) else 0
+    tail = held.iloc[max(end - FOOT_ROWS, 0) : end].to_numpy(object, na_value="")
+    rows = [[cell_text(cell).strip() for cell in row] for row in tail]
+    footer = rows[len(rows) - _footer_length(rows, layout.valued) :]
+    if lines := [" ".join(filter(None, row)) for row in footer if any(row)]:
+        count = counted(len(lines), "row")
+        source.notes.append(Note(f"Left out {count} under the table, from {quoted(lines[0])}."))
+    yield held.iloc[: end - len(footer)]
+
+
+def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
+    """Remarks and a total count right under the data; other rows without values, after a blank."""
+    length, adjoining = 0, True
+    for count, row in enumerate(rows[:0:-1], 1):
+        cells = [cell for cell in row if cell]
+        if not cells:
+            length, adjoining = count, True
+            continue
+        if TOTAL.fullmatch(cells[0]) and sum(cells[0] in other for other in rows) == 1:
+            remark = valued.any()
+        elif len(cells) == len(row) or len(cells) > 3:
+            break
+        else:
+            kinds = _kinds([row], len(row))[0]
+            footnote = len(cells) == 2 and len(row) > 3 and len(cells[1].split()) > 3
+            valueless = VALUE not in kinds[valued] and (valued.any() or len(cells) == 1)
+            if WORD not in kinds or not (valueless or footnote):
+                break
+            remark = len(cells) == 1 and (bool(REMARK.search(cells[0])) or WORD in kinds[valued])
+        adjoining = adjoining and remark
+        length = count if adjoining else length
+    return length
+
+
+def _is_header(block: pd.DataFrame, header: list[str]) -> np.ndarray:
+    """Where files were joined end to end."""
+    same = np.full(len(block), any(not name.isdigit() for name in header))
+    for place, name in enumerate(header):
+        if name and same.any():
+            cells = block[place][same]
+            same[same] = (cells == name).to_numpy(bool, na_value=False)
+    return same

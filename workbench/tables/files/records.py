@@ -1,0 +1,132 @@
+"""Text formats that name their own fields: JSON Lines, JSON and ARFF."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from workbench.errors import WorkbenchError
+from workbench.tables.files.delimited import find_encoding, read_block
+from workbench.tables.files.source import Source
+from workbench.tables.frames import unique_names
+from workbench.tables.limits import check_shape
+from workbench.tables.notes import quoted
+
+BLOCK_CELLS = 500_000
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+ARFF_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+ARFF_FIELD = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})\s*|[^,]*)")
+
+
+def read_json_lines(source: Source) -> Iterator[pd.DataFrame]:
+    encoding = find_encoding(source)
+
+    def records() -> Iterator[dict[str, Any]]:
+        for number, line in _lines(source, encoding):
+            yield _flat(_loads(line, f"Line {number:,}"))
+
+    names: dict[str, Any] = {}
+    for record in records():  # a field may first appear on the last line
+        names |= record
+        check_shape(0, len(names))
+    yield from _blocks(records(), list(names))
+
+
+def read_json(source: Source) -> Iterator[pd.DataFrame]:
+    encoding = find_encoding(source)
+    with source.open() as stream:
+        text = stream.read().decode(encoding)
+    if re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+        yield from read_json_lines(source)
+        return
+    records = _loads(text, source.file.name)
+    if not isinstance(records, list):
+        raise WorkbenchError(f"{source.file.name} must hold a list of records, or one to a line.")
+    records = list(map(_flat, records))
+    names = list(dict.fromkeys(name for record in records for name in record))
+    check_shape(len(records), len(names))
+    yield pd.DataFrame(records, columns=names, dtype=object)
+
+
+def read_arff(source: Source) -> Iterator[pd.DataFrame]:
+    lines = (item for item in _lines(source, find_encoding(source)) if item[1][0] != "%")
+    names, omitted, nominal = [], [], []
+    for _, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if declared := ARFF_ATTRIBUTE.match(line):
+            name, kind = declared.groups()
+            names.append(_unquoted(name) or "")
+            nominal.append(kind.startswith("{"))
+            omitted.append(_unquoted(ARFF_FIELD.findall(kind[1:-1])[0]) if nominal[-1] else "0")
+    if not names:
+        raise WorkbenchError(f"{source.file.name} declares no @attribute, so it is not ARFF.")
+    check_shape(0, len(names))
+    names = unique_names(names, source.notes)
+    types = {name: "category" if flag else "str" for name, flag in zip(names, nominal, strict=True)}
+    rows = (_arff_row(number, line, omitted) for number, line in lines)
+    for block in _blocks(rows, names):
+        yield block.astype("str").astype(types)
+
+
+def _lines(source: Source, encoding: str) -> Iterator[tuple[int, str]]:
+    with source.open() as stream:
+        text = io.TextIOWrapper(stream, encoding)
+        lines = (
+            line for block in iter(lambda: read_block(text), "") for line in io.StringIO(block)
+        )
+        yield from ((at, line) for at, line in enumerate(map(str.strip, lines), 1) if line)
+
+
+def _blocks(rows: Iterator[Any], names: list[str]) -> Iterator[pd.DataFrame]:
+    size = BLOCK_CELLS // max(len(names), 1)
+    yield pd.DataFrame(list(islice(rows, size)), columns=names, dtype=object)
+    while block := list(islice(rows, size)):
+        yield pd.DataFrame(block, columns=names, dtype=object)
+
+
+def _loads(text: str, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise WorkbenchError(f"{place} is not valid JSON: {error}.") from None
+
+
+def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested objects become columns such as "card.country"; lists stay JSON text."""
+    if not isinstance(record, dict):
+        raise WorkbenchError(f"Each JSON record must be an object, unlike {quoted(str(record))}.")
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{name}.")
+        else:
+            is_list = isinstance(value, list)
+            flat[prefix + name] = json.dumps(value, ensure_ascii=False) if is_list else value
+    return flat
+
+
+def _arff_row(number: int, line: str, omitted: list[str | None]) -> list[str | None]:
+    if line.startswith("{"):
+        row = omitted.copy()
+        for field in filter(None, ARFF_FIELD.findall(line[1:-1].strip())):
+            place, value = field.split(maxsplit=1)
+            row[int(place)] = _unquoted(value)
+        return row
+    fields = ARFF_FIELD.findall(line)
+    if len(fields) < len(omitted) or any(fields[len(omitted) :]):
+        raise WorkbenchError(
+            f"Line {number:,} has {len(fields)} values for {len(omitted)} attributes."
+        )
+    return list(map(_unquoted, fields[: len(omitted)]))
+
+
+def _unquoted(field: str) -> str | None:
+    field = field.strip()
+    if field.startswith(("'", '"')):
+        return re.sub(r"\\(['\"\\%])", r"\1", field[1:-1])
+    return None if field == "?" else field

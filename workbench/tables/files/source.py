@@ -1,0 +1,135 @@
+"""A file on disk or in memory, perhaps compressed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from workbench.errors import WorkbenchError
+from workbench.tables.limits import check_expansion, check_size
+from workbench.tables.notes import Note, listed
+from workbench.tables.options import FileOptions
+
+CODECS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+}
+
+
+class Upload(NamedTuple):
+    """A file's name, which tells its format, and its content."""
+
+    name: str
+    data: bytes
+
+    def __repr__(self) -> str:
+        return f"Upload({self.name!r}, {len(self.data):,} bytes)"
+
+
+@dataclass
+class Source:
+    """One reading of a file: what is asked, and what the format's reader finds out."""
+
+    file: Path | Upload
+    options: FileOptions = field(default_factory=FileOptions)
+    expected: Collection[str] = ()
+    """The fitted table's columns, when these are new rows."""
+    usual_sheet: str | None = None
+    size_limit: int | None = None
+
+    notes: list[Note] = field(default_factory=list)
+    named: bool = True
+    """False if the columns had no names and were numbered."""
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    share_read: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return len(self.file.data) if isinstance(self.file, Upload) else self.file.stat().st_size
+
+    @property
+    def compressed(self) -> bool:
+        return _suffix(self.file.name) in (*CODECS, ".zip")
+
+    def format(self) -> str:
+        """The extension under any compression."""
+        if _suffix(self.file.name) == ".zip":
+            with self._stored() as stream, zipfile.ZipFile(stream) as archive:
+                return _suffix(_only_member(archive).filename)
+        return _suffix(PurePath(self.file.name).stem if self.compressed else self.file.name)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The decompressed content, from the start, which raises once it passes a limit."""
+        with ExitStack() as stack:
+            stream = stored = stack.enter_context(self._stored())
+            suffix = _suffix(self.file.name)
+            if suffix == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(stored))
+                member = _only_member(archive)
+                self.check(member.file_size)
+                stream = stack.enter_context(archive.open(member))
+            elif suffix in CODECS:
+                stream = stack.enter_context(CODECS[suffix](stored))
+            else:
+                self.check(self.size)
+            yield io.BufferedReader(_Metered(stream, stored, self), 2**20)
+
+    def seekable(self) -> IO[bytes]:
+        if not self.compressed:
+            self.check(self.size)
+            return self._stored()
+        with self.open() as stream:
+            return io.BytesIO(stream.read())
+
+    def check(self, size: int, stored: int | None = None) -> None:
+        check_expansion(size, self.size if stored is None else stored)
+        if self.size_limit:
+            check_size(size, self.size_limit)
+
+    def _stored(self) -> IO[bytes]:
+        return io.BytesIO(self.file.data) if isinstance(self.file, Upload) else self.file.open("rb")
+
+
+class _Metered(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], stored: IO[bytes], source: Source) -> None:
+        self._stream, self._stored, self._source = stream, stored, source
+        self._size, self._count = max(source.size, 1), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)  # type: ignore[attr-defined]
+        self._count += count
+        self._source.share_read = self._stored.tell() / self._size
+        self._source.check(self._count, self._stored.tell())
+        return count
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePath(member.filename).name.startswith(".")
+    ]
+    if len(members) != 1:
+        names = listed(member.filename for member in members) or "no file"
+        raise WorkbenchError(f"The archive holds {names}. Unpack it and give one table.")
+    return members[0]

@@ -1,0 +1,150 @@
+"""Tables in memory, made regular: unique string names, and columns that Arrow can store."""
+
+import datetime as dt
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from workbench.errors import WorkbenchError
+from workbench.tables.limits import check_shape
+from workbench.tables.notes import Note, listed, quoted
+
+_NULLABLE = {
+    pa.int64(): pd.Int64Dtype(),
+    pa.uint64(): pd.UInt64Dtype(),
+    pa.bool_(): pd.BooleanDtype(),
+}
+
+
+def to_frame(source: Any) -> pd.DataFrame:
+    """A private copy, which later edits to `source` cannot reach."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame()
+    elif not isinstance(source, pd.DataFrame):
+        source = _converted(source)
+    check_shape(*source.shape)
+    if not source.index.is_unique:
+        raise WorkbenchError(
+            f"The index repeats {quoted(source.index[source.index.duplicated()][0])}, so rows have"
+            " no names of their own. Call reset_index(drop=True) on the frame first."
+        )
+    frame = source.copy(deep=True)
+    frame.index = frame.index.copy(deep=True)
+    frame.attrs = {}
+    return frame
+
+
+def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+    """Integers stay integers beside gaps, so that long ids keep their digits."""
+    return table.to_pandas(ignore_metadata=True, types_mapper=_NULLABLE.get, date_as_object=False)
+
+
+def regular(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    frame = frame.set_axis(unique_names(map(_name, frame.columns), notes), axis=1)
+    for name, dtype in frame.dtypes.items():
+        if not (isinstance(dtype, np.dtype) and dtype.kind in "biufMm" and dtype.isnative):
+            frame[name] = _storable(frame[name])
+    return frame
+
+
+def unique_names(names: Iterable[str], notes: list[Note]) -> list[str]:
+    """Blank and repeated names are completed as pandas does it."""
+    names = [name if name.strip() else f"Unnamed: {place}" for place, name in enumerate(names)]
+    taken, copies, renamed = set(names), dict[str, int](), []
+    for place, name in enumerate(names):
+        if name in copies:
+            while names[place] in taken:
+                copies[name] += 1
+                names[place] = f"{name}.{copies[name]}"
+            taken.add(names[place])
+            renamed.append(names[place])
+        copies.setdefault(name, 0)
+    if renamed:
+        notes.append(Note(f"Repeated column names were numbered: {listed(renamed)}."))
+    return names
+
+
+def cell_text(value: Any) -> str:
+    """One cell of a column that mixes types."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if not isinstance(value, float):
+        return str(value)
+    text = str(value).removesuffix(".0")
+    # A stored 1.234 is no thousand, whatever decimal mark the text cells beside it use.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+
+
+def _converted(source: Any) -> pd.DataFrame:
+    if hasattr(source, "__arrow_c_stream__"):
+        return from_arrow(pa.table(source))
+    if hasattr(source, "toarray"):
+        check_shape(*source.shape)
+        source = source.toarray()
+    if not isinstance(source, np.ndarray | list | tuple | dict):
+        raise WorkbenchError(
+            f"Cannot read a {type(source).__name__} as a table. Give a path, a demo's name,"
+            " a pandas, Polars or Arrow table, or a 2-D array."
+        )
+    if isinstance(source, np.ndarray) and source.ndim != 2 and not source.dtype.names:
+        raise WorkbenchError(f"An array needs 2 dimensions, rows by columns, not {source.ndim}.")
+    try:
+        return pd.DataFrame(source, copy=False)
+    except (ValueError, TypeError) as error:
+        raise WorkbenchError(f"Cannot make a table of this: {error}.") from None
+
+
+def _name(label: Any) -> str:
+    if isinstance(label, tuple):
+        return " ".join(str(part) for part in label if str(part))
+    return str(label)
+
+
+def _storable(cells: pd.Series) -> pd.Series:
+    dtype = cells.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return _storable(cells.sparse.to_dense())
+    if isinstance(dtype, pd.PeriodDtype):
+        return cells.dt.to_timestamp()
+    if isinstance(dtype, pd.ArrowDtype):
+        return _storable(from_arrow(pa.table({"": cells}))[""].set_axis(cells.index))
+    if isinstance(dtype, pd.CategoricalDtype):
+        levels = _storable(pd.Series(dtype.categories))
+        if levels.dtype == dtype.categories.dtype:
+            return cells
+        return _storable(cells.astype(object)).astype("category")
+    if isinstance(dtype, np.dtype) and not dtype.isnative:
+        return cells.astype(dtype.newbyteorder())
+    if isinstance(dtype, pd.StringDtype) or dtype.kind in "biufMm":
+        return cells
+    return _from_objects(cells.astype(object))
+
+
+def _from_objects(cells: pd.Series) -> pd.Series:
+    present = cells.dropna()
+    types = set(map(type, present))
+
+    def all_are(*kinds: type) -> bool:
+        return all(issubclass(found, kinds) for found in types)
+
+    if all_are(str):
+        return cells.astype("str")
+    if all_are(bool, np.bool_):
+        return cells.astype("boolean")
+    if all_are(int, float, Decimal, np.integer, np.floating) and bool not in types:
+        exact = (
+            present[[not isinstance(value, float) for value in present]] if types - {float} else []
+        )
+        if all(abs(value) < 2**53 for value in exact):
+            numbers = cells.where(cells.notna(), np.nan).astype(float)
+            whole = (numbers.dropna() % 1 == 0).all() and numbers.abs().max() < 2**53
+            return numbers.astype("Int64") if whole else numbers
+    elif all_are(dt.timedelta):
+        return pd.to_timedelta(cells)
+    elif all_are(dt.date) and not any(getattr(value, "tzinfo", None) for value in present):
+        return pd.to_datetime(cells)
+    return cells.map(cell_text, na_action="ignore").astype("str")

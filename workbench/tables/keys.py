@@ -1,0 +1,127 @@
+"""Row keys: a hash of a row's source cells, plus its occurrence number among equal rows.
+
+Labels are stored under these keys, so the arithmetic here must never change. A cell hashes by its
+value, not its dtype: 7, 7.0 and "7" are equal, and a gap adds nothing. Cells are salted with their
+column's name and summed, so the order of the columns does not matter either.
+"""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.compute import map_threads
+from workbench.tables.dates import iso_dates
+from workbench.tables.numbers import PLAIN, plain_numbers
+from workbench.tables.options import folded
+from workbench.tables.text import as_text, distinct, is_among, matches, only, to_floats, to_mask
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+EXACT_FROM = 2.0**27
+BLOCK = 2**15
+# What pandas reads as a gap and so writes back as nothing. Not the reader's list, which may grow.
+GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"})
+ISO_DATE = r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([ T][0-2]\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+
+
+def row_keys(cells: pd.DataFrame) -> np.ndarray:
+    salts = _hash_bytes(pa.array([folded(name) for name in cells], pa.large_string()))
+    columns = [column for _, column in cells.items()]
+
+    def salted(place: int) -> np.ndarray:
+        hashes = _hash_cells(columns[place])
+        return np.where(hashes == 0, 0, _mix(hashes ^ salts[place]))
+
+    rows = np.zeros(len(cells), np.uint64)
+    for start in range(0, len(columns), 8):
+        for hashes in map_threads(salted, range(len(columns))[start : start + 8]):
+            rows += hashes
+    return _mix(rows + GOLDEN * _occurrences(rows))
+
+
+def _occurrences(hashes: np.ndarray) -> np.ndarray:
+    ordered = np.sort(hashes)
+    if (ordered[1:] != ordered[:-1]).all():
+        return np.zeros(len(hashes), np.uint64)
+    return pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+
+
+def _hash_cells(cells: pd.Series) -> np.ndarray:
+    """0 for a gap."""
+    if cells.dtype.kind == "M":
+        return _hash_dates(cells.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    if cells.dtype.kind in "iuf":
+        numbers = cells.to_numpy(float, na_value=np.nan)
+        if cells.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
+            return _hash_numbers(numbers)
+    text = as_text(cells)
+    numbers = plain_numbers(text)
+    if numbers is not None and not _are_codes(text, numbers).any():
+        return _hash_numbers(numbers)
+    text, places = distinct(text)
+    return np.append(_hash_text(pc.utf8_trim_whitespace(text)), np.uint64(0))[places]
+
+
+def _hash_text(text: pa.Array) -> np.ndarray:
+    hashes = _hash_bytes(
+        pc.if_else(is_among(text, frozenset({"true", "false"})), pc.utf8_lower(text), text)
+    )
+    numbers = to_floats(only(text, matches(text, PLAIN + r"|^(?i)[-+]?inf(inity)?$")))
+    numeric = ~np.isnan(numbers) & ~_are_codes(text, numbers)
+    hashes[numeric] = _hash_numbers(numbers[numeric])
+    dated = matches(text, ISO_DATE)
+    if dated.any():
+        written = text.filter(dated)
+        stamps = iso_dates(written)
+        if stamps is None:  # 30 February: only that cell stays text
+            stamps = pd.to_datetime(written.to_pandas(), format="ISO8601", errors="coerce")
+            stamps = stamps.to_numpy("datetime64[us]")
+        hashes[dated] = np.where(np.isnat(stamps), hashes[dated], _hash_dates(stamps))
+    hashes[is_among(text, GAPS)] = 0
+    return hashes
+
+
+def _are_codes(text: pa.Array, numbers: np.ndarray) -> np.ndarray:
+    """Digits that a float would not keep: leading zeros and very long ids."""
+    suspects = to_mask(pc.starts_with(text, "0")) & (numbers >= 1) | (np.abs(numbers) >= 2**53)
+    return suspects & matches(text, r"^-?\d+$") if suspects.any() else suspects
+
+
+def _hash_numbers(numbers: np.ndarray) -> np.ndarray:
+    # Spreadsheets and CSV parsers disturb a float's last digits, so only the first 11 count. Large
+    # values are kept whole: there the last digits tell ids and timestamps apart.
+    bits = (numbers + 0.0).view(np.uint64)
+    rounded = (bits + np.uint64(0x8000)) & ~np.uint64(0xFFFF)
+    hashes = _mix(np.where(np.abs(numbers) < EXACT_FROM, rounded, bits) + GOLDEN)
+    hashes[np.isnan(numbers)] = 0
+    return hashes
+
+
+def _hash_dates(stamps: np.ndarray) -> np.ndarray:
+    return np.where(np.isnat(stamps), 0, _mix(stamps.view(np.uint64) - GOLDEN))
+
+
+def _hash_bytes(text: pa.Array) -> np.ndarray:
+    """The sum over a string's UTF-8 bytes of a hash of the byte and its place."""
+    hashes = np.zeros(len(text), np.uint64)
+    _, ends, data = text.buffers()
+    offsets = np.frombuffer(ends, np.int64)[text.offset :][: len(text) + 1]
+    for start in range(0, len(text), BLOCK):
+        edges = offsets[start : start + BLOCK + 1]
+        content = np.frombuffer(data, np.uint8)[edges[0] : edges[-1]]
+        edges = edges - edges[0]
+        places = np.arange(len(content)) - np.repeat(edges[:-1], np.diff(edges))
+        terms = _mix((places * 256 + content).view(np.uint64) + GOLDEN)
+        sums = np.append(np.uint64(0), terms.cumsum())
+        hashes[start : start + BLOCK] = np.diff(sums[edges])
+    return hashes
+
+
+def _mix(values: np.ndarray) -> np.ndarray:
+    """The finaliser of SplitMix64."""
+    values = values ^ (values >> 30)
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> 27
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> 31
+    return values

@@ -1,0 +1,158 @@
+"""The user's choices about how a table is read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any, Self
+
+import numpy as np
+
+from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.tables.notes import listed, quoted
+
+ROLES = ("numeric", "categorical", "datetime", "id", "text", "truth", "ignored")
+SCORED_ROLES = ROLES[:3]
+EVERY_COLUMN = ""
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How to get cells out of a file. None means "work it out"."""
+
+    sheet: str | int | None = None
+    header: int | None = None
+    """The header's line or sheet row, from 1; 0 if there is none."""
+    separator: str | None = None
+    encoding: str | None = None
+
+    def updated(self, **given: Any) -> Self:
+        given = {name: value for name, value in given.items() if value is not None}
+        if "header" in given:
+            given["header"] = _header(given["header"])
+        if "separator" in given:
+            given["separator"] = _separator(given["separator"])
+        return replace(self, **given)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to make of the cells."""
+
+    roles: dict[str, str] = field(default_factory=dict)
+    anomalies: list[Any] = field(default_factory=list)
+    missing: dict[str, list[Any]] = field(default_factory=dict)
+    where: str = ""
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    keep_case: bool = False
+
+    def updated(
+        self,
+        columns: list[str],
+        *,
+        truth: Any = None,
+        ignore: Any = None,
+        roles: Mapping[Any, str] | None = None,
+        anomalies: Any = None,
+        missing: Any = None,
+        **simple: Any,
+    ) -> Self:
+        """These options with more on top. Roles and missing codes add up; the rest replace."""
+        changes = {name: value for name, value in simple.items() if value is not None}
+        check_decimal(changes.get("decimal"))
+        given = _roles(columns, truth, ignore, roles or {})
+        earlier = self.roles
+        if "truth" in given.values():
+            earlier = {name: role.replace("truth", "ignored") for name, role in earlier.items()}
+        changes["roles"] = earlier | given
+        if anomalies is not None:
+            changes["anomalies"] = _values(anomalies)
+        elif _truths(changes["roles"]) != _truths(self.roles):
+            changes["anomalies"] = []
+        return replace(self, missing=_missing(columns, self.missing, missing), **changes)
+
+    def missing_in(self, column: str) -> list[Any]:
+        return [*self.missing.get(EVERY_COLUMN, ()), *self.missing.get(column, ())]
+
+
+def check_decimal(mark: str | None) -> None:
+    if mark not in (None, ".", ","):
+        raise WorkbenchError(f"The decimal mark is '.' or ',', not {mark!r}.")
+
+
+def folded(name: str) -> str:
+    """A name without the differences that retyping it brings: case, spaces and underscores."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_column(name: Any, columns: list[str]) -> str:
+    name = str(name)
+    if name in columns:
+        return name
+    alike = [column for column in columns if folded(column) == folded(name)]
+    if len(alike) == 1:
+        return alike[0]
+    close = get_close_matches(name, columns, n=1)
+    hint = f"Did you mean {quoted(close[0])}?" if close else f"It has {listed(columns, 8)}."
+    raise UnknownNameError(f"The table has no column {quoted(name)}. {hint}")
+
+
+def _roles(columns: list[str], truth: Any, ignore: Any, roles: Mapping[Any, str]) -> dict[str, str]:
+    given = {find_column(name, columns): "ignored" for name in _values(ignore)}
+    for name, role in roles.items():
+        if role not in ROLES:
+            raise WorkbenchError(f"{quoted(role)} is not a role. The roles are {listed(ROLES, 7)}.")
+        given[find_column(name, columns)] = role
+    if truth is not None:
+        if not np.isscalar(truth):
+            raise WorkbenchError(
+                "truth is the name of a column: add the values to the table first."
+            )
+        given[find_column(truth, columns)] = "truth"
+    if len(truths := _truths(given)) > 1:
+        raise WorkbenchError(f"Only one column can be the truth, not {listed(truths)}.")
+    return given
+
+
+def _truths(roles: Mapping[str, str]) -> list[str]:
+    return [name for name, role in roles.items() if role == "truth"]
+
+
+def _missing(columns: list[str], earlier: dict[str, list], given: Any) -> dict[str, list]:
+    """A mapping sets each column's codes; codes in a list, perhaps as "column=code", are added."""
+    codes = {column: list(values) for column, values in earlier.items()}
+    if isinstance(given, Mapping):
+        for name, values in given.items():
+            codes[name if name == EVERY_COLUMN else find_column(name, columns)] = _values(values)
+    else:
+        for value in _values(given):
+            name, _, code = value.rpartition("=") if isinstance(value, str) else ("", "", value)
+            codes.setdefault(name and find_column(name, columns), []).append(code)
+    return {column: values for column, values in codes.items() if values}
+
+
+def _values(given: Any) -> list[Any]:
+    """One value or several, as a list of JSON scalars."""
+    if given is None:
+        return []
+    values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return [value if isinstance(value, int | float) else str(value) for value in values]
+
+
+def _header(given: Any) -> int:
+    text = str(given).strip().lower()
+    if text in ("none", "false"):
+        return 0
+    if not text.isdecimal() or int(text) < 1:
+        raise WorkbenchError(f"The header is a row number from 1, or 'none'; not {quoted(given)}.")
+    return int(text)
+
+
+def _separator(given: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise WorkbenchError(f"The separator is one character, 'tab' or 'space'; not {given!r}.")
+    return separator

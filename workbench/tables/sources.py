@@ -1,0 +1,49 @@
+"""The cells of anything that users call a table."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from workbench.tables.demos import demo_source, is_demo
+from workbench.tables.files import Source, Upload, as_file, read_whole
+from workbench.tables.frames import regular, to_frame
+from workbench.tables.notes import Note
+from workbench.tables.options import FileOptions
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A table's cells as they were saved, and what was learnt in getting them."""
+
+    name: str
+    cells: pd.DataFrame
+    notes: list[Note] = field(default_factory=list)
+    named: bool = True
+    """False if the columns had no names and were numbered."""
+    options: FileOptions = field(default_factory=FileOptions)
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    file: Path | Upload | None = None
+
+
+def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
+    """`hints` are further fields of a `Source`."""
+    demo = source if is_demo(source) else None
+    source = demo_source(demo) if demo else source
+    file = as_file(source)
+    if file is None:
+        frame, notes = to_frame(source), list[Note]()
+        named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+        return Loaded(demo or "table", regular(frame, notes), notes, named)
+    read = Source(file, options, **hints)
+    cells = read_whole(read)
+    found = read.named, options, read.separator, read.sheet, read.sheets
+    return Loaded(demo or file.name, cells, read.notes, *found, file)
+
+
+def read_cells(source: Any, **file_options: Any) -> pd.DataFrame:
+    """A file's columns as they were saved, with no types or roles worked out."""
+    return load(source, FileOptions().updated(**file_options)).cells
