@@ -1,7 +1,8 @@
 """Anomaly detectors with PyOD's interface: arrays in, scores out, higher is more anomalous."""
 
-from workbench.detectors.adapter import PyODDetector, describe_pyod, pyod_catalogue
+from workbench.detectors.adapter import PyODDetector
 from workbench.detectors.base import Detector
+from workbench.detectors.catalogue import describe_pyod, pyod_catalogue
 from workbench.detectors.covariance import RobustCovariance
 from workbench.detectors.forest import IsolationForest
 from workbench.detectors.neighbours import NeighbourIndex, Neighbours

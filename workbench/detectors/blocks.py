@@ -20,7 +20,6 @@ LANES = 256
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
-_thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
@@ -29,18 +28,31 @@ def one_blas_thread() -> Iterator[None]:
 
     The limit is one for the whole process, so the last thread to leave lifts it.
     """
-    global _blas_users
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-        _blas_users += 1
+    _count_blas_user(1)
     try:
         yield
     finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.close()
+        _count_blas_user(-1)
+
+
+def _count_blas_user(change: int) -> None:
+    global _blas_users
+    with _blas_lock:
+        _blas_users += change
+        if _blas_users == 0:
+            _blas_limit.close()
+        elif _blas_users == change == 1:
+            _blas_limit.callback(_blas().limit(limits=1).restore_original_limits)
+        else:
+            return
+        # threadpoolctl ignores all other threads until the one that set a limit ends a block.
+        with _blas().limit():
+            pass
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def map_columns(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

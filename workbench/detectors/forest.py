@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.compute import kernel
+from workbench.compute import kernel, map_blocks
 from workbench.detectors.base import Detector, check_count, check_share, generator
 from workbench.detectors.blocks import LANES, map_columns
 
@@ -61,30 +61,24 @@ class IsolationForest(Detector):
         trees = check_count("n_estimators", self.n_estimators)
         size = self.max_samples_ = self._sample_size(len(rows))
         random = generator(self.random_state)
+        samples = [random.choice(len(rows), size, replace=False) for _ in range(trees)]
+        drawn, members = np.unique(samples, return_inverse=True)
         shape = (trees, 2 * size - 1)
         features, splits = np.zeros(shape, np.uint32), np.full(shape, np.inf)
         children = np.tile(np.arange(shape[1], dtype=np.uint32), (trees, 1))
-        path_lengths, expected = np.zeros(shape), expected_depth(np.arange(size + 1))
-        used = 1
-        for tree in range(trees):
-            sample = rows[random.choice(len(rows), size, replace=False)]
-            spans = np.zeros((shape[1], 3), np.int64)
-            nodes = _grow(
-                np.array(sample.T, np.float64, order="C"),
-                np.arange(size),
-                np.arange(rows.shape[1]),
-                random.integers(2**63, dtype=np.int64),
-                self.max_depth_,
-                spans,
-                features[tree],
-                splits[tree],
-                children[tree],
-            )
-            path_lengths[tree] = spans[:, 2] + expected[spans[:, 1] - spans[:, 0]]
-            used = max(used, nodes)
-        self.features_, self.splits_ = features[:, :used].copy(), splits[:, :used].copy()
-        self.children_ = children[:, :used].copy()
-        self.path_lengths_ = path_lengths[:, :used].copy()
+        spans = np.zeros((*shape, 3), np.int32)
+        pool, seeds = np.array(rows[drawn], float, order="C"), random.integers(2**63, size=trees)
+
+        def grow(some: slice) -> int:
+            untried = np.arange(rows.shape[1])
+            outputs = (spans[some], features[some], splits[some], children[some])
+            return _grow(pool, members[some], untried, seeds[some], self.max_depth_, *outputs)
+
+        used = np.s_[:, : max(map_blocks(grow, trees, 25))]
+        self.features_, self.splits_ = features[used].copy(), splits[used].copy()
+        self.children_ = children[used].copy()
+        start, stop, depth = np.moveaxis(spans[used], 2, 0)
+        self.path_lengths_ = depth + expected_depth(np.arange(size + 1))[stop - start]
         return self._score(rows)
 
     def _sample_size(self, rows: int) -> int:
@@ -116,54 +110,59 @@ def expected_depth(rows: ArrayLike) -> np.ndarray:
 
 @kernel
 def _grow(
-    columns: np.ndarray,
+    rows: np.ndarray,
     members: np.ndarray,
     untried: np.ndarray,
-    state: int,
+    seeds: np.ndarray,
     max_depth: int,
     spans: np.ndarray,
     features: np.ndarray,
     splits: np.ndarray,
     children: np.ndarray,
 ) -> int:
-    """Grow one tree breadth first, and return how many nodes it has.
+    """Grow each tree on its `members` breadth first, and return the most nodes that one has.
 
     A node's span is its first and last place in `members`, and its depth.
     """
-    spans[0, 1] = len(members)
-    node, nodes = 0, 1
-    while node < nodes:
-        start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
-        left = len(untried) if depth < max_depth and stop - start > 1 else 0
-        while left:  # draw columns until one varies
-            state, draw = _uniform(state)
-            place = int(draw * left)
-            left -= 1
-            column = untried[place]
-            untried[place], untried[left] = untried[left], column
-            low, high = np.inf, -np.inf
-            for member in range(start, stop):
-                value = columns[column, members[member]]
-                low = value if value < low else low
-                high = value if value > high else high
-            if low == high:
-                continue
-            state, draw = _uniform(state)
-            split = low + draw * (high - low)
-            split = split if split < high else low
-            middle = start
-            for member in range(start, stop):
-                row = members[member]
-                members[member], members[middle] = members[middle], row
-                middle += columns[column, row] <= split
-            features[node], splits[node], children[node] = column, split, nodes
-            spans[nodes, 0], spans[nodes, 1], spans[nodes, 2] = start, middle, depth + 1
-            nodes += 1
-            spans[nodes, 0], spans[nodes, 1], spans[nodes, 2] = middle, stop, depth + 1
-            nodes += 1
-            break
-        node += 1
-    return nodes
+    most = 1
+    for tree in range(len(members)):
+        spans[tree, 0, 1] = members.shape[1]
+        node, nodes, state = 0, 1, seeds[tree]
+        while node < nodes:
+            start, stop = np.uint32(spans[tree, node, 0]), np.uint32(spans[tree, node, 1])
+            depth = spans[tree, node, 2]
+            left = len(untried) if depth < max_depth and stop - start > 1 else 0
+            while left:  # draw columns until one varies
+                state, draw = _uniform(state)
+                place = int(draw * left)
+                left -= 1
+                column = np.uint64(untried[place])
+                untried[place], untried[left] = untried[left], column
+                low, high = np.inf, -np.inf
+                for member in range(start, stop):
+                    value = rows[np.uint64(members[tree, member]), column]
+                    low = value if value < low else low
+                    high = value if value > high else high
+                if low == high:
+                    continue
+                state, draw = _uniform(state)
+                split = low + draw * (high - low)
+                split = split if split < high else low
+                middle = np.uint64(start)
+                for member in range(start, stop):
+                    row = np.uint64(members[tree, member])
+                    members[tree, member], members[tree, middle] = members[tree, middle], row
+                    middle += np.uint64(rows[row, column] <= split)
+                features[tree, node], splits[tree, node] = column, split
+                children[tree, node] = nodes
+                spans[tree, nodes, 0], spans[tree, nodes, 1] = start, middle
+                spans[tree, nodes + 1, 0], spans[tree, nodes + 1, 1] = middle, stop
+                spans[tree, nodes, 2] = spans[tree, nodes + 1, 2] = depth + 1
+                nodes += 2
+                break
+            node += 1
+        most = nodes if nodes > most else most
+    return most
 
 
 @kernel
@@ -189,19 +188,21 @@ def _walk(
 
     Many rows descend a level at a time, with no branch to mispredict.
     """
-    for start in range(0, len(totals), LANES):
-        total = totals[start : start + LANES]
+    start = 0
+    while start < len(totals):
+        lanes = LANES if start + LANES < len(totals) else len(totals) - start
         for tree in range(len(splits)):
-            feature, split, child = features[tree], splits[tree], children[tree]
-            for lane in range(len(total)):
-                nodes[lane] = 0
-            for _ in range(max_depth):
-                for lane in range(len(total)):
+            column, split, child = features[tree, 0], splits[tree, 0], children[tree, 0]
+            for lane in range(lanes):
+                nodes[lane] = child + (columns[column, np.uint64(start + lane)] > split)
+            for _ in range(max_depth - 1):
+                for lane in range(lanes):
                     node = nodes[lane]
-                    value = columns[feature[node], np.uint64(start + lane)]
-                    nodes[lane] = child[node] + (value > split[node])
-            for lane in range(len(total)):
-                total[lane] += path_lengths[tree, nodes[lane]]
+                    value = columns[features[tree, node], np.uint64(start + lane)]
+                    nodes[lane] = children[tree, node] + (value > splits[tree, node])
+            for lane in range(lanes):
+                totals[np.uint64(start + lane)] += path_lengths[tree, nodes[lane]]
             if len(leaves):
-                for lane in range(len(total)):
-                    leaves[tree, start + lane] = nodes[lane]
+                for lane in range(lanes):
+                    leaves[tree, np.uint64(start + lane)] = nodes[lane]
+        start += LANES

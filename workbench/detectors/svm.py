@@ -2,6 +2,7 @@
 
 import warnings
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,10 +50,15 @@ class OCSVM(Detector):
         # The hash that shuffles the distinct rows changes with any rounding; their places do not.
         distinct = np.random.default_rng(0).permutation(np.sort(distinct))
         rows, counts = rows[distinct], np.bincount(firsts)[distinct].astype(float)
-        weights, self.offset_ = _solve(rows, counts, nu, self.gamma_, tol)
+        problem = _Problem(rows, counts, self.gamma_)
+        weights = problem.rough_weights(nu, tol)
+        sums = problem.sums(rows, weights)
+        if problem.refine(weights, sums, tol):
+            sums = problem.sums(rows, weights)  # afresh, to round as they will for new rows
         self.support_vectors_, self.dual_coef_ = rows[weights > 0], weights[weights > 0]
+        self.offset_ = problem.offset(weights, sums)
         scores = np.empty(len(firsts))
-        scores[distinct] = self._score(rows)
+        scores[distinct] = self._from_sums(rows, sums)
         return scores[firsts]
 
     def _gamma(self, rows: np.ndarray) -> float:
@@ -67,6 +73,9 @@ class OCSVM(Detector):
 
     def _score(self, rows: np.ndarray) -> np.ndarray:
         sums = gaussian_sums(rows, self.support_vectors_, self.dual_coef_, self.gamma_)
+        return self._from_sums(rows, sums)
+
+    def _from_sums(self, rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
         if not self.as_distance:
             return self.offset_ - sums
         exponents = -np.log(sums / self.dual_coef_.sum() + np.exp(-FAR - 10))
@@ -77,52 +86,66 @@ class OCSVM(Detector):
         return np.sqrt(squares)
 
 
-def _solve(
-    rows: np.ndarray, counts: np.ndarray, nu: float, gamma: float, tol: float
-) -> tuple[np.ndarray, float]:
-    """The weights w that minimise w'Kw, with 0 <= w <= counts and sum(w) = nu * sum(counts).
+class _Problem(NamedTuple):
+    """Find the weights w, from 0 to `counts` and with a fixed total, that minimise w'Kw.
 
-    Returns them with the offset. Each round optimises the rows that most break the optimality
-    conditions, so memory is linear in the rows.
+    At the optimum, no row that could give weight has a higher sum Kw than one that could take it.
     """
-    weights = _first_guess(rows, counts, nu, gamma)
-    sums = gaussian_sums(rows, rows[weights > 0], weights[weights > 0], gamma)
-    tol = max(tol, 1e-10 * weights.sum())  # the precision of the sums
-    work = np.empty(0, int)
-    for _ in range(100 + len(rows)):
-        # Weight should move from rows with high sums to rows with low ones.
-        takers = np.where(weights < counts, sums, np.inf)
-        givers = np.where(weights > 0, sums, -np.inf)
-        gap = givers.max() - takers.min()
-        free = (weights > 0) & (weights < counts)
-        if gap < tol:
-            break
-        work = _working_set(takers, givers, work[free[work]])
-        moved = weights[work]
-        goal = tol / 2 if len(work) == len(rows) else max(tol / 2, gap / 1000)
-        _optimise(gaussian_matrix(rows[work], gamma), counts[work], goal, moved, sums[work])
-        change = moved - weights[work]
-        sums += gaussian_sums(rows, rows[work[change != 0]], change[change != 0], gamma)
-        weights[work] = moved
-    else:
-        warnings.warn(f"The one-class SVM stopped {gap:.1g} short of its optimum.", stacklevel=4)
-    if free.any():
-        return weights, float(sums[free].mean())
-    return weights, float(givers.max() - (gap / 2 if np.isfinite(gap) else 0))
 
+    rows: np.ndarray
+    counts: np.ndarray
+    gamma: float
 
-def _first_guess(rows: np.ndarray, counts: np.ndarray, nu: float, gamma: float) -> np.ndarray:
-    """Full weight on the rows that a rough fit to a quarter of them finds most outlying."""
-    some, weights = rows[: max(WORKING_ROWS, len(rows) // 4)], counts
-    if len(some) < len(rows):
-        weights, _ = _solve(some, counts[: len(some)], nu, gamma, tol=1e-4 * nu * len(some))
-    order = np.argsort(
-        gaussian_sums(rows, some[weights > 0], weights[weights > 0], gamma), stable=True
-    )
-    guess = np.empty(len(rows))
-    before = np.cumsum(counts[order]) - counts[order]
-    guess[order] = np.clip(nu * counts.sum() - before, 0, counts[order])
-    return guess
+    def part(self, places: np.ndarray | slice) -> "_Problem":
+        return _Problem(self.rows[places], self.counts[places], self.gamma)
+
+    def sums(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return gaussian_sums(rows, self.rows[weights != 0], weights[weights != 0], self.gamma)
+
+    def rough_weights(self, nu: float, tol: float) -> np.ndarray:
+        """Weights that are often optimal already, for a fraction of the work.
+
+        A fit to a few rows ranks them all. The most outlying get full weight, and only those near
+        the cut are optimised.
+        """
+        size = len(self.rows)
+        few = self.part(slice(max(WORKING_ROWS, size // 8)))
+        guide = few.counts if size <= WORKING_ROWS else few.rough_weights(nu, tol=1e-5 * size)
+        order = np.argsort(few.sums(self.rows, guide), stable=True)
+        before = np.cumsum(self.counts[order]) - self.counts[order]
+        weights = np.empty(size)
+        # Added up as in libsvm: where the offset could lie anywhere in a gap, rounding decides.
+        total = np.full(int(self.counts.sum()), nu).cumsum()[-1]
+        weights[order] = np.clip(total - before, 0, self.counts[order])
+        cut, reach = np.count_nonzero(weights), max(WORKING_ROWS, size // 8)
+        band = order[max(0, cut - reach) : cut + reach]
+        moved = weights[band]
+        self.part(band).refine(moved, self.sums(self.rows[band], weights), tol / 2)
+        weights[band] = moved
+        return weights
+
+    def refine(self, weights: np.ndarray, sums: np.ndarray, tol: float) -> bool:
+        """Optimise in place, a few rows a round, in linear memory. Tell if anything changed."""
+        work = np.empty(0, int)
+        for _ in range(100 + len(weights)):
+            takers = np.where(weights < self.counts, sums, np.inf)
+            givers = np.where(weights > 0, sums, -np.inf)
+            gap = givers.max() - takers.min()
+            if gap < max(tol, 1e-11 * weights.sum()):  # the sums are no more precise than that
+                return len(work) > 0
+            work = _working_set(takers, givers, work[takers[work] == givers[work]])
+            part, moved = self.part(work), weights[work]
+            goal = tol / 2 if len(work) == len(weights) else max(tol / 2, gap / 1000)
+            _optimise(gaussian_matrix(part.rows, self.gamma), part.counts, goal, moved, sums[work])
+            sums += part.sums(self.rows, moved - weights[work])
+            weights[work] = moved
+        warnings.warn(f"The one-class SVM stopped {gap:.1g} short of its optimum.", stacklevel=2)
+        return True
+
+    def offset(self, weights: np.ndarray, sums: np.ndarray) -> float:
+        """The sum on the boundary, between the rows that have weight and those with room for it."""
+        takers, highest = sums[weights < self.counts], sums[weights > 0].max()
+        return float((highest + takers.min()) / 2 if len(takers) else highest)
 
 
 def _working_set(takers: np.ndarray, givers: np.ndarray, recent: np.ndarray) -> np.ndarray:
