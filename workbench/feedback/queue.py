@@ -71,7 +71,7 @@ def _least_alike(
 
 
 def highest(scores: np.ndarray, count: int, mask: np.ndarray | None = None) -> np.ndarray:
-    """Positions of the `count` highest scores under `mask`, in order; ties go to the earlier row."""
+    """Positions of the `count` highest scores under `mask`, in order; earlier rows win ties."""
     positions = None if mask is None else np.flatnonzero(mask)
     values = scores if positions is None else scores[positions]
     kept = np.arange(0)

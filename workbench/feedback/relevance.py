@@ -5,7 +5,7 @@ ensemble's ranking, and some unlabelled rows stand in as very noisy normals, so 
 either kind already says something.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -96,12 +96,20 @@ class Prior:
         span = float(knots[-2] - centre or knots[-1] - knots[0] or 1)
         return cls(knots[:-1], heights[:-1], centre, span)
 
+    def continued(self) -> "Prior":
+        """The prior for further labels, on top of scores that are on this one's scale."""
+        opinions = np.array([-3.0, 3.0])
+        return replace(self, knots=self.to_score(opinions), heights=opinions)
+
     def mean(self, base: np.ndarray) -> np.ndarray:
         excess = np.maximum(base - self.knots[-1], 0)
         return np.interp(base, self.knots, self.heights) + 0.5 * excess / (excess + self.span)
 
     def to_score(self, opinion: np.ndarray) -> np.ndarray:
         return self.centre + self.span * opinion
+
+    def to_opinion(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - self.centre) / self.span
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +156,16 @@ class Learner:
     def place(self, positions: np.ndarray) -> Points:
         return self.embedding.place(self.fit.space.take(positions), self.fit.scores[positions])
 
-    def learn(self, weights: np.ndarray, base: np.ndarray, judgements: Judgements) -> Relevance:
-        """The scores that follow from a set of labels, in whatever order they were given."""
+    def learn(
+        self, base: np.ndarray, judgements: Judgements, earlier: Correction | None = None
+    ) -> Relevance:
+        """The scores that follow from a set of labels, in whatever order they were given.
+
+        If `base` came out of an `earlier` correction, its opinions are kept at full strength.
+        """
         if not len(judgements):
             return Relevance(base)
-        prior = Prior.fit(base[self.sample])
+        prior = Prior.fit(base[self.sample]) if earlier is None else earlier.prior.continued()
         judged, prints = _one_of_each(self.fit, judgements)
         stand_ins, stand_in_prints = self._stand_ins
         stand_ins = stand_ins[~np.isin(stand_in_prints, prints)]
@@ -163,7 +176,7 @@ class Learner:
 
     @cached_property
     def _stand_ins(self) -> tuple[np.ndarray, np.ndarray]:
-        """Their positions and fingerprints. Some are suspicious, since most such rows are normal."""
+        """Their positions and fingerprints. Some are suspicious rows, which are mostly normal."""
         sample = self.sample
         base = combine(self.fit.scores[sample], self.fit.prior)
         suspicious = sample[base > np.quantile(base, 0.9)]

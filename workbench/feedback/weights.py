@@ -57,7 +57,7 @@ def _evenly(count: int) -> np.ndarray:
 
 
 def _area(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    """For each sorted line, the chance that one of `high` outranks one of `low`; ties count half."""
+    """For each sorted line, the chance that one of `high` outranks one of `low`; a tie is half."""
     wins = [
         (below.searchsorted(above, "left") + below.searchsorted(above, "right")).sum()
         for above, below in zip(high, low, strict=True)
