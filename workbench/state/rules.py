@@ -9,7 +9,7 @@ import pandas as pd
 
 from workbench.ensembles import Fit
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.feedback import Judgements, probabilities
+from workbench.feedback import Judgements
 from workbench.plain import Plain
 from workbench.rules import (
     NORMAL,
@@ -44,7 +44,7 @@ class Rules(RuleList):
 
     def __init__(self, ranker: Ranker, labels: LabelLog, writer: Writer) -> None:
         super().__init__(labels, writer)
-        self._ranker, self._ensemble = ranker, ranker._ensemble
+        self._ranker, self._ensemble = ranker, ranker.ensemble
         self._memory = KindMemory()
         self._grouped: tuple[Fit, Judgements, KindMemory, Kinds] | None = None
         self._isolation: tuple[object, np.ndarray] | None = None
@@ -76,8 +76,9 @@ class Rules(RuleList):
             sampler = Sampler(fit.table, fit.space.values, judgements, kinds, suspicion, fit.seed)
             learnt = learn_as_published(sampler, labels, kept, max_conditions, fit.seed)
         else:
-            sampler = Sampler(fit.table, fit.space.values, judgements, kinds, now.scores, fit.seed)
-            chances = probabilities(now.scores, judgements)
+            assert now.calibration is not None
+            chances = now.calibration.chances(now.relevance.scores)
+            sampler = Sampler(fit.table, fit.space.values, judgements, kinds, chances, fit.seed)
             learnt = learn_from_opinion(sampler, chances, kept, max_conditions)
         self._learnt_from = judgements
         self._adopt(learnt)
