@@ -12,7 +12,7 @@ from workbench.state.selection import PICK
 from workbench.state.workbench import Workbench
 from workbench.views import theme
 from workbench.views.compare.study import Evidence
-from workbench.views.formats import cell_text, shorten
+from workbench.views.formats import cell_text
 from workbench.views.html import Action, tag
 
 CELL_COLOURS = interp_palette(("#1a569c", "#7fb5d8", "#ffffff", "#ee8f72", "#a81324"), 61)
@@ -27,6 +27,11 @@ def key() -> list[Markup]:
 
 def label_key() -> list[Markup]:
     return [theme.swatch(theme.ANOMALY, ANOMALY, "▲"), theme.swatch(theme.NORMAL, NORMAL, "■")]
+
+
+def short_name(name: str) -> str:
+    """Long row names keep their end, which is where ids and times differ."""
+    return name if len(name) <= _NAME_LENGTH else "…" + name[1 - _NAME_LENGTH :]
 
 
 def barcodes(evidence: Evidence, positions: np.ndarray) -> Iterator[tuple[str, Markup]]:
@@ -44,7 +49,7 @@ def barcodes(evidence: Evidence, positions: np.ndarray) -> Iterator[tuple[str, M
         gradient = ",".join(map(str.__add__, stops, ends))
         front = tag(
             "span",
-            shorten(name, _NAME_LENGTH),
+            short_name(name),
             class_="name",
             data_action="pick",
             data_value=position,

@@ -4,9 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from workbench.ensembles import combine
-from workbench.feedback import learn_weights
+from workbench.feedback import highest, learn_weights
 from workbench.state.ranking import Ranking
-from workbench.state.rows import highest
 from workbench.views import theme
 from workbench.views.compare import barcodes
 from workbench.views.compare.interactive import Interactive
@@ -112,4 +111,5 @@ class CombinedRanking(StudyPane):
                 class_="scroll",
                 style=f"--rank:{len(str(first + LISTED))}.4ch",
             ),
+            theme.legend(theme.ramp(barcodes.CELL_COLOURS, "low", "high"), *barcodes.label_key()),
         )

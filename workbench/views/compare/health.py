@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 from markupsafe import Markup
 
 from workbench.detectors import pyod_catalogue
-from workbench.ensembles import BUILT_IN
+from workbench.ensembles import BUILT_IN, Fit
 from workbench.views import theme
 from workbench.views.compare import parameters
 from workbench.views.compare.interactive import Interactive
@@ -25,6 +26,8 @@ class HealthView(StudyPane):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
         ensemble = self.bench.ensemble
+        self._measured: Fit | None = None
+        self._stability: dict[str, str] = {}
         self._detectors = {name: info.title for name, info in BUILT_IN.items()}
         self._detectors |= {name: f"PyOD {name}" for name in pyod_catalogue()}
         actions = {
@@ -35,7 +38,7 @@ class HealthView(StudyPane):
         }
         self._html = Interactive(self.link, "health", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "ranking", "selection", "tabs")
+        study.on(self._paint, "ranking", "selection", "tabs", "health")
 
     def _set_params(self, action: Action) -> None:
         ensemble, params = self.bench.ensemble, parameters.typed_params(action.input)
@@ -46,6 +49,8 @@ class HealthView(StudyPane):
         if not self.layout.visible:
             return
         fit = self.study.evidence.fit
+        if fit is not self._measured:
+            self._measure(fit)
         head = (tag("th", name, class_="number", data_tip=tip) for name, tip in _HEADINGS.items())
         left_out = (
             tag(
@@ -54,7 +59,6 @@ class HealthView(StudyPane):
                 tag("tr", tag("td", tag("p", f"Left out. {why}", class_="error"), colspan=6)),
             )
             for id, why in fit.failures.items()
-            if id not in fit.ids
         )
         table = tag(
             "table",
@@ -69,6 +73,18 @@ class HealthView(StudyPane):
             tag("div", table, class_="scroll"),
         )
 
+    def _measure(self, fit: Fit) -> None:
+        """Stability takes a refit of each component, so it comes later than the rest."""
+
+        def take(shares: list[float]) -> None:
+            if fit is self._measured:
+                texts = ("–" if np.isnan(share) else f"{share:.0%}" for share in shares)
+                self._stability = dict(zip(fit.ids, texts, strict=True))
+                self.link.touch("health")
+
+        self._measured, self._stability = fit, {}
+        self.link.background(lambda: [health.stability for health in fit.health], take)
+
     def _entry(self, at: int) -> Markup:
         fit, found = self.study.evidence.fit, self.study.evidence.agreement
         component, health = fit.components[at], fit.health[at]
@@ -77,11 +93,9 @@ class HealthView(StudyPane):
             f"{self.study.ranking.weights[at]:.0%}",
             f"{found.average_tau[at]:.2f}",
             f"{(found.overlap[at].sum() - found.overlap[at, at]) / others:.0%}",
-            f"{health.stability:.0%}",
+            self._stability.get(id, "…"),
         )
-        problems = ["Degenerate."] * health.degenerate + list(health.problems)
-        if id in fit.failures:
-            problems.append(f"The last change failed. {fit.failures[id]}")
+        problems = list(health.problems)
         if id in fit.model.fitted_rows_only:
             problems.append("It cannot score new rows.")
         colour = parameters.colours(fit.components)[component.detector]
@@ -99,7 +113,7 @@ class HealthView(StudyPane):
             "tbody",
             tag(
                 "tr",
-                tag("td", *name, style="max-width:100px", title=id),
+                tag("td", *name, style="max-width:100px", data_tip=parameters.describe(component)),
                 *(tag("td", figure, class_="number") for figure in figures),
                 _remove(id),
                 class_="picked" if id in self.bench.selection.components else None,

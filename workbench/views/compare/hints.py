@@ -3,10 +3,12 @@
 import numpy as np
 from markupsafe import Markup
 
-from workbench.state.rows import highest, mask_of
+from workbench.feedback import highest
+from workbench.state.rows import mask_of
+from workbench.views.compare.barcodes import short_name
 from workbench.views.compare.interactive import Interactive
 from workbench.views.compare.study import Side, Study, StudyPane
-from workbench.views.formats import cell_text, shorten
+from workbench.views.formats import cell_text
 from workbench.views.html import Action, button, line, tag
 
 _AMONG_TOP = 10
@@ -46,7 +48,7 @@ class Hints(StudyPane):
 
     def _trouble(self) -> list[Markup]:
         fit = self.study.evidence.fit
-        failed = [f"{id} could not be fitted. {why}" for id, why in fit.failures.items()]
+        failed = [f"{id} was left out. {why}" for id, why in fit.failures.items()]
         degenerate = [id for id, each in zip(fit.ids, fit.health, strict=True) if each.degenerate]
         if degenerate:
             failed.append(f"Degenerate: {', '.join(degenerate)}. Components says why.")
@@ -71,7 +73,7 @@ class Hints(StudyPane):
         self._rows = disputed(pair, self.bench.labels.judgements.positions) if pair else []
         if not pair or not self._rows:
             return []
-        names = (shorten(cell_text(name), 12) for name in self.table.frame.index[self._rows])
+        names = (short_name(cell_text(name)) for name in self.table.frame.index[self._rows])
         text = f"Label rows {', '.join(names)}: {pair[0].name} and {pair[1].name} dispute them."
         return [_advice(text, button("Show", "rows", aria_label="Show the disputed rows"))]
 

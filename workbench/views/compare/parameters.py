@@ -10,6 +10,7 @@ from bokeh.palettes import Category20b
 from workbench.ensembles import BUILT_IN, Component, DetectorInfo, detector_info
 from workbench.errors import WorkbenchError
 from workbench.views import theme
+from workbench.views.formats import counted, shorten
 
 _COLOURS = (*theme.CATEGORIES, *Category20b[20][1::2])
 
@@ -55,6 +56,15 @@ def typed_value(info: DetectorInfo, text: str) -> float:
 
 def params_text(component: Component) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in component.params.items())
+
+
+def describe(component: Component) -> str:
+    parts = [
+        shorten(params_text(component), 60),
+        f"{counted(len(component.columns), 'column')} ({component.bagging})",
+        f"fitted on the calmest {component.calm:.0%}" if component.calm < 1 else "",
+    ]
+    return f"{component.id}: {', '.join(filter(None, parts))}"
 
 
 def typed_params(text: str) -> dict[str, Any]:

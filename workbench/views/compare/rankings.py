@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
-from workbench.state.rows import highest
+from workbench.feedback import highest
 from workbench.state.selection import COMPONENTS, PICK
 from workbench.views import theme
 from workbench.views.compare import barcodes
@@ -101,7 +101,7 @@ class RankingView(StudyPane):
             ),
             theme.legend(
                 *barcodes.key(),
-                theme.swatch(RISING, "rises opposite"),
+                theme.swatch(RISING, "rises in the other list"),
                 theme.swatch(FALLING, "falls"),
                 *barcodes.label_key(),
                 tag("span", "taller: less stable rank"),
@@ -112,8 +112,9 @@ class RankingView(StudyPane):
 
 def _head(side: Side, stack: Stack, hand: str) -> Markup:
     """The side's name over a histogram of all its scores, dark where the listed rows are."""
-    counts, edges = np.histogram(side.scores.astype(float), _BINS)
-    listed = np.histogram(side.scores[stack.positions], edges)[0]
+    squeezed = np.arcsinh(side.scores, dtype=float)  # linear near 0, logarithmic far out
+    counts, bins = np.histogram(squeezed, _BINS)
+    listed, edges = np.histogram(squeezed[stack.positions], bins)[0], np.sinh(bins)
     heights = np.log1p(counts) / np.log1p(counts.max())
     bars = (
         tag(
@@ -129,9 +130,9 @@ def _head(side: Side, stack: Stack, hand: str) -> Markup:
     )
     return tag(
         "div",
-        line(tag("h3", side.name), hint("scores (log count); dark: listed")),
+        line(tag("h3", side.name), hint("all scores; listed rows are dark")),
         tag("svg", *bars, viewBox=f"0 0 {_BINS} 1", preserveAspectRatio="none", class_="histogram"),
-        line(tag("span", f"{edges[0]:.3g}"), tag("span", f"{edges[-1]:.3g}"), class_="ends"),
+        line(*(tag("span", f"{edge:.3g}") for edge in edges[:: _BINS // 2]), class_="ends"),
         class_=hand,
     )
 

@@ -57,7 +57,12 @@ class Evidence:
         return np.std([side.ranks[positions] for side in self.sides.values()], axis=0)
 
     def pair(self, ids: list[str]) -> tuple[Side, Side] | None:
-        """The pair that `ids` spell out: two components, or all those of two detectors."""
+        """The pair that `ids` spell out: two components, or all those of two detectors.
+
+        A single component is paired with the one that agrees with it least.
+        """
+        if len(ids) == 1 and ids[0] in self.sides:
+            ids = [*ids, self.fit.ids[self.agreement.tau[self.fit.ids.index(ids[0])].argmin()]]
         chosen = [each for each in self.fit.components if each.id in ids]
         if len(chosen) == 2:
             return self.sides[chosen[0].id], self.sides[chosen[1].id]

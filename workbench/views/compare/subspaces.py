@@ -13,12 +13,13 @@ from workbench.views import theme
 from workbench.views.compare.columns import Columns
 from workbench.views.compare.detectors import corners
 from workbench.views.compare.interactive import Interactive, at, points
+from workbench.views.compare.parameters import describe
 from workbench.views.compare.study import Study, StudyPane
 from workbench.views.html import Action, hint, line, menu, tag
 
 _PALEST = 0.25  # the opacity of a column with no variance
 _PURPLES = interp_palette(("#d2c4e1", "#4a1486"), 7)  # as that opacity looks on white
-_RIM, _CORE = 52, 32
+_RIM = 52
 _MOST_IN_SMALL_POLYGON = 45
 
 
@@ -69,9 +70,12 @@ class SubspaceView(StudyPane):
         figures = (
             tag(
                 "figure",
-                line(
+                tag(
+                    "figcaption",
                     tag("b", each.id, class_="clip", style="flex:none;max-width:60%"),
                     tag("span", self._method(each), class_="clip"),
+                    data_tip=describe(each),
+                    class_="line",
                 ),
                 self._polygons[each.id, each.columns],
                 class_="focus" if each.id in focus else None,
@@ -122,7 +126,8 @@ def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
             data_tip=f"{name}\nvariance {columns.variances[column]:.2g}",
         )
 
-    inside = zip(chosen, _CORE * columns.map(chosen), strict=True)
+    core = 0.7 * abs(rim[0] + rim[1]) / 2
+    inside = zip(chosen, core * columns.map(chosen), strict=True)
     return tag(
         "svg",
         tag("polygon", points=points(rim)),

@@ -11,7 +11,7 @@ from workbench.views import theme
 from workbench.views.compare import parameters
 from workbench.views.compare.interactive import Interactive, points
 from workbench.views.compare.study import Study, StudyPane
-from workbench.views.formats import counted, shorten
+from workbench.views.formats import shorten
 from workbench.views.html import Action, button, join, line, menu, tag
 
 _PAD = 0.04  # of an axis at each end, so that a brush can take in the outermost lines
@@ -112,7 +112,9 @@ class TrialsView(StudyPane):
         for axis in axes:
             low, high = self._brushes.get(axis.name, (-np.inf, np.inf))
             kept &= (axis.values >= low) & (axis.values <= high)
-        offered = {at: _describe(each) for at, each in enumerate(earlier) if kept[at]}
+        offered = {
+            at: parameters.describe(each.component) for at, each in enumerate(earlier) if kept[at]
+        }
         chosen = next(
             (at for at in offered if trials[at] == self._chosen), max(offered, default=-1)
         )
@@ -159,7 +161,7 @@ class TrialsView(StudyPane):
                     data_action="line",
                     data_value=at,
                     data_link=at,
-                    data_tip=f"{_describe(trial)}\naverage τ {trial.average_tau:.2f}, "
+                    data_tip=f"{parameters.describe(trial.component)}\naverage τ {trial.average_tau:.2f}, "
                     f"weight {trial.weight:.1%}",
                 )
             )
@@ -185,10 +187,3 @@ class TrialsView(StudyPane):
                 tag("rect", x=x, height="100%", **drag),
             ]
         )
-
-
-def _describe(trial: Trial) -> str:
-    component = trial.component
-    columns = f"{counted(len(component.columns), 'column')} ({component.bagging})"
-    settings = shorten(parameters.params_text(component), 60)
-    return f"{component.id}: {', '.join(filter(None, [settings, columns]))}"

@@ -75,7 +75,7 @@ def recommended(tau: np.ndarray, healthy: np.ndarray) -> list[tuple[int, int]]:
 
 def similarities(scores: np.ndarray) -> np.ndarray:
     """1 / (1 + distance) between the columns of `scores`, with distances scaled by their median."""
-    vectors = scores.astype(float)
+    vectors = np.arcsinh(scores, dtype=float)  # or one far-out row would decide every distance
     products = np.einsum("ri,rj->ij", vectors, vectors)
     squares = products.diagonal()
     distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 0))
@@ -126,5 +126,7 @@ def _apart(places: np.ndarray, radii: np.ndarray, free: np.ndarray) -> np.ndarra
     for _ in range(30):
         between = places[:, None] - places
         distances = np.abs(between) + 1e-12
-        places += free * (between / distances * np.maximum(wanted - distances, 0)).sum(axis=1) / 2
+        overlaps = np.maximum(wanted - distances, 0)
+        pushes = (between / distances * overlaps).sum(axis=1)
+        places += free * pushes / np.count_nonzero(overlaps, axis=1)
     return places

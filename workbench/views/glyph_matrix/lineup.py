@@ -31,5 +31,5 @@ class Lineup:
         return ~self.members[:, ~np.isin(self.fit.ids, ids)].any(axis=1)
 
     def healthy(self) -> np.ndarray:
-        """Whether each name has a sound component. This is slow the first time for a fit."""
+        """Whether each name has a sound component."""
         return self.members[:, [not health.degenerate for health in self.fit.health]].any(axis=1)

@@ -54,7 +54,6 @@ class GlyphMatrix(Pane):
         self._by_detector = False
         self._zoom: Window | None = None
         self._drawn: dict[str, object] = {}
-        self._healthy: np.ndarray | None = None
         actions = {"mode": self._set_mode, "exact": self._make_exact, "open": self._open_rankings}
         self._top = Html({name: link.gesture(action) for name, action in actions.items()})
         self.figure = MatrixFigure(name)
@@ -75,8 +74,10 @@ class GlyphMatrix(Pane):
     def _paint(self) -> None:
         ranking, selection, figure = self.link.ranking, self.bench.selection, self.figure
         if self._changed("lineup", ranking.fit, self._by_detector):
-            self._line_up(Lineup.of(ranking.fit, by_detector=self._by_detector))
+            self._whole = Reading.of(Lineup.of(ranking.fit, by_detector=self._by_detector), None)
         lineup = self._whole.lineup
+        if self._changed("names", *lineup.names):
+            figure.draw_names(lineup.names)
         if self._changed("rows", lineup, *selection.signature(COMPONENTS, PICK)):
             mask = selection.mask(COMPONENTS, PICK)
             rows = np.arange(0) if mask is None else np.flatnonzero(mask)
@@ -88,26 +89,10 @@ class GlyphMatrix(Pane):
             figure.draw_weights(lineup.names, lineup.members @ ranking.weights)
         if self._changed("chosen", lineup, *selection.components):
             figure.draw_chosen(lineup.within(selection.components))
-        healthy = self._healthy
-        pairs = [] if healthy is None else geometry.recommended(reading.agreement.tau, healthy)
+        pairs = geometry.recommended(reading.agreement.tau, lineup.healthy())
         if self._changed("recommended", *pairs):
             figure.draw_recommended(pairs)
         self._top.show(self._heading(detailed=self._paint_detail()))
-
-    def _line_up(self, lineup: Lineup) -> None:
-        self._whole, self._healthy = Reading.of(lineup, None), None
-        if self._changed("names", *lineup.names):
-            self.figure.draw_names(lineup.names)
-
-        def recommend(healthy: np.ndarray) -> None:
-            if lineup is self._whole.lineup:
-                self._healthy = healthy
-                self.link.touch("matrix")
-
-        if self.link.tab.served:
-            self.link.background(lineup.healthy, recommend)
-        else:
-            self._healthy = lineup.healthy()
 
     def _paint_detail(self) -> bool:
         """Draw the bars and chords of the glyphs in view, if they are large enough to read."""
