@@ -22,9 +22,7 @@ def combine(scores: np.ndarray, weights: np.ndarray, method: str = "weighted") -
     """
     if method not in COMBINATIONS:
         raise WorkbenchError(f"Unknown combination {method!r}: choose {', '.join(COMBINATIONS)}.")
-    weights = np.asarray(weights, float)
-    if weights.shape != scores.shape[1:] or not (weights >= 0).all() or not weights.any():
-        raise WorkbenchError("Give each component a weight of 0 or more, and at least one above 0.")
+    weights = checked_weights(weights, scores.shape[1])
     used = np.flatnonzero(weights)
     if method == "maximum":
         return scores[:, used].max(axis=1).astype(float)
@@ -38,6 +36,13 @@ def combine(scores: np.ndarray, weights: np.ndarray, method: str = "weighted") -
 
     map_blocks(add_up, len(scores), _BLOCK_ROWS)
     return combined
+
+
+def checked_weights(weights: np.ndarray, components: int) -> np.ndarray:
+    weights = np.asarray(weights, float)
+    if weights.shape != (components,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
+        raise WorkbenchError("Give each component a weight of 0 or more, and at least one above 0.")
+    return weights
 
 
 def detector_scores(fit: "Fit") -> tuple[tuple[str, ...], np.ndarray]:

@@ -1,26 +1,116 @@
-"""Which columns make a row score high."""
+"""Why a row scores high: which columns drive its score, and what similar rows have there."""
+
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from workbench.ensembles.attribution import Attribution
+from workbench.ensembles.expectation import Expectation
 from workbench.ensembles.model import EnsembleModel
+from workbench.ensembles.subspaces import feature_positions
+from workbench.errors import WorkbenchError
+from workbench.tables.notes import quoted
+
+_MOST_NAMED = 3
+_NAMED_SHARE = 0.25
+"""A reason names the columns that have at least this much of the first column's share."""
+_BLOCK_CELLS = 500_000
+
+
+class _Explainer:
+    """What explanations need beyond the model, worked out once. Columns are in name order."""
+
+    def __init__(self, model: EnsembleModel) -> None:
+        ordinary = model.scaler.transform(model.ordinary)
+        features = model.scaler.features
+        self.columns = sorted({feature.column for feature in features})
+        numbers = {column: number for number, column in enumerate(self.columns)}
+        self.column_of = np.array([numbers[feature.column] for feature in features])
+        self.order = feature_positions(ordinary, self.columns)
+        self.attribution = Attribution(model, ordinary.values, self.order)
+        self.expectation = Expectation(model, ordinary.values, self.order, self.column_of)
+
+    def shares(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Each column's share of each row's score."""
+        by_feature = self.attribution.shares(values, weights)
+        by_column = np.zeros((len(values), len(self.columns)))
+        np.add.at(by_column.T, self.column_of[self.order], by_feature.T[self.order])
+        return by_column
+
+
+_explainers: WeakKeyDictionary[EnsembleModel, _Explainer] = WeakKeyDictionary()
 
 
 def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    row, ordinary = model.space(frame).values[0], model.scaler.transform(model.ordinary).values
-    nearest = np.argsort(np.minimum(np.square(ordinary - row), 4).sum(axis=1))[:10]
-    similar = np.median(ordinary[nearest], axis=0)
-    features = pd.DataFrame(model.scaler.features)
-    expected = pd.Series(similar * model.scaler.spread + model.scaler.centre, features["column"])
-    share = pd.Series(np.square(row - similar) + 1e-12).groupby(features["column"]).sum()
-    result = {
-        "value": frame.iloc[0][share.index],
-        "expected": expected[features["kind"].eq("number").to_numpy()],
-        "share": share / share.sum(),
+    """For the one row of a typed frame, by column and largest share first.
+
+    `expected` is what rows that are similar in the other columns have; a date has none.
+    """
+    if len(frame) != 1:
+        raise WorkbenchError(f"An explanation is of one row, not {len(frame)}.")
+    explainer, values = _explainer(model), model.space(frame).values
+    shares = explainer.shares(values, weights)[0]
+    ranked = np.argsort(-shares, kind="stable")
+    columns = [explainer.columns[number] for number in ranked]
+    expected = explainer.expectation.values(values, np.zeros_like(ranked), ranked)
+    table = {
+        "value": frame[columns].to_numpy(object)[0],
+        "expected": np.array(expected, object),
+        "share": shares[ranked],
     }
-    return pd.DataFrame(result).rename_axis("column").sort_values("share", ascending=False)
+    index = pd.Index(columns, name="column")
+    return pd.DataFrame({name: pd.Series(v, index, v.dtype) for name, v in table.items()})
 
 
 def reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> list[str]:
-    worst = np.abs(model.space(frame).values).argmax(axis=1)
-    return [f"{model.scaler.features[at].column} is unusual" for at in worst]
+    """A line for each row of a typed frame, on the columns with the largest shares."""
+    size = 1 + _BLOCK_CELLS // len(model.scaler.features)
+    blocks = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
+    return [reason for block in blocks for reason in _reasons(model, block, weights)]
+
+
+def _explainer(model: EnsembleModel) -> _Explainer:
+    if model not in _explainers:
+        _explainers[model] = _Explainer(model)
+    return _explainers[model]
+
+
+def _reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> list[str]:
+    explainer, space = _explainer(model), model.space(frame)
+    shares = explainer.shares(space.values, weights)
+    ranked = np.argsort(-shares, axis=1, kind="stable")[:, :_MOST_NAMED]
+    largest = np.take_along_axis(shares, ranked, axis=1)
+    rows, places = np.nonzero(largest >= _NAMED_SHARE * largest[:, :1])
+    numbers = ranked[rows, places]
+    expected = explainer.expectation.values(space.values, rows, numbers)
+    cells = {n: frame[explainer.columns[n]].tolist() for n in np.unique(numbers).tolist()}
+    codes = dict(zip(model.encoder.code_columns, space.codes.T, strict=True))
+    clauses: list[list[str]] = [[] for _ in range(len(frame))]
+    for row, number, usual in zip(rows.tolist(), numbers.tolist(), expected, strict=True):
+        column = explainer.columns[number]
+        unseen = column in codes and codes[column][row] < 0
+        clauses[row].append(_clause(column, cells[number][row], usual, unseen=unseen))
+    return ["; ".join(parts) for parts in clauses]
+
+
+def _clause(column: str, value: object, expected: object, *, unseen: bool) -> str:
+    if pd.isna(value):
+        return f"{column} is missing"
+    if isinstance(value, pd.Timestamp):
+        return f"{column} is {value:%a %Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    stated = f"{column} is {_shown(value, expected)}"
+    if unseen:
+        return f"{stated} (never seen before)"
+    if expected is None or expected == value:
+        return stated
+    return f"{stated} (expected {_shown(expected, value)})"
+
+
+def _shown(value: object, beside: object) -> str:
+    """A number gets four significant digits, or as many more as tell it from the one `beside`."""
+    if not isinstance(value, float):
+        return quoted(value)
+    other = beside if isinstance(beside, int | float) and beside != value else np.nan
+    digits = next((n for n in range(4, 15) if f"{value:.{n}g}" != f"{other:.{n}g}"), 15)
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"

@@ -16,11 +16,15 @@ from workbench.detectors.blocks import map_columns, multiply
 from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import feature_positions, rotation
-from workbench.errors import WorkbenchError
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
 
+_POWERS = {"rcov": 1 / 2, "abod": 2 / 3}
+"""What makes these detectors' scores grow in step with distance, as the others' do."""
+
 _BLOCK_CELLS = 400_000
+_BLUR = 0.5
+_FEWEST_ROWS_A_TREE = 16
 _BLOCK_ROWS = 8_000
 _BLOCKS_A_STEP = 16
 
@@ -69,6 +73,8 @@ def fit_member(
         if key not in indexes:
             indexes[key] = NeighbourIndex(rows)
         detector.fit(indexes[key])
+    elif component.detector == "rcov":
+        detector.fit(_blurred(rows, component.seed))
     else:
         detector.fit(rows)
     return member
@@ -89,8 +95,8 @@ def raw_scores(
             group: list[Any] = [members[place].detector for place in places]
             scores = detectors.score_together(group, members[places[0]].see(rows[block]))
             for place, column in zip(places, scores.T, strict=True):
-                squared = members[place].component.detector == "rcov"
-                out[block, place] = as_raw(np.sqrt(column) if squared else column)
+                power = _POWERS.get(members[place].component.detector)
+                out[block, place] = as_raw(column**power if power else column)
 
     size = max(256, min(len(values) // 8 + 1, _BLOCK_ROWS, _BLOCK_CELLS // values.shape[1]))
     for start in range(0, len(values), size * _BLOCKS_A_STEP):
@@ -109,7 +115,7 @@ def as_raw(scores: np.ndarray) -> np.ndarray:
 
 def members_to_plain(members: Sequence[Member]) -> Plain:
     """A reference that several members share is stored once."""
-    references: dict[bytes, np.ndarray] = {}
+    references: dict[object, np.ndarray] = {}
     plains = []
     for member in members:
         plain = vars(member) | {"component": member.component.to_plain(), "index": None}
@@ -136,6 +142,15 @@ def members_from_plain(plain: Plain) -> tuple[Member, ...]:
     return tuple(map(restore, plain["each"]))
 
 
+def _blurred(rows: np.ndarray, seed: int) -> np.ndarray:
+    """The rows with noise in each feature that is mostly one value.
+
+    A robust covariance would find no spread there, and take any other value as infinitely far out.
+    """
+    tied = (rows == np.median(rows, axis=0)).mean(axis=0) > 0.5
+    return rows + tied * np.random.default_rng(seed).normal(0, _BLUR, rows.shape)
+
+
 def _unfitted(component: Component, rows: int, width: int) -> Detector:
     """The component's detector, for a reference of `rows` by `width`."""
     name, params = component.detector, dict(component.params)
@@ -153,9 +168,8 @@ def _unfitted(component: Component, rows: int, width: int) -> Detector:
         detector = detectors.RobustCovariance(shrinkage=shrinkage, random_state=component.seed)
     elif name == "iforest":
         share = params["max_samples"]
-        if not isinstance(share, Real) or not 0 < share <= 1:
-            raise WorkbenchError(f"max_samples must be above 0 and at most 1, not {share!r}.")
-        params["max_samples"] = max(16, round(share * rows))
+        if isinstance(share, Real) and 0 < share <= 1:
+            params["max_samples"] = max(_FEWEST_ROWS_A_TREE, round(share * rows))
         detector = detectors.IsolationForest(random_state=component.seed)
     elif name == "abod":
         detector = detectors.ABOD(as_distance=True)

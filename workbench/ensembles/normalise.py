@@ -12,25 +12,24 @@ NORMALISERS = ("robust", "minmax", "rank")
 
 _SAMPLE_ROWS = 50_000
 _RANK_KNOTS = 2_000
-_TAIL_MARGIN = 1.25
-_CLIMB = 10.0
+_CLIMB = 12.0
 
 
 @dataclass(frozen=True, eq=False)
 class Normaliser:
     """An increasing map, frozen at fitting, that keeps growing past the fitted range.
 
-    "robust" puts the median at 0 and the ninth decile near 1, and is logarithmic from there, so that
-    one extreme row flattens nothing. Past `far`, where the component's own tail has ended, it
-    climbs steeply: what only one component can see is not averaged away.
+    "robust" puts the median at 0 and the start of the top hundredth at 1. It is logarithmic, so
+    one extreme row flattens nothing. Past the end of the component's own tail it climbs steeply,
+    so that what only one component can see is not averaged away.
     "minmax" and "rank" put the fitted rows in [0, 1].
     """
 
     method: str
     centre: float
     spread: float
-    far: float = 1.0
-    """For "robust", in spreads from the centre."""
+    tail: float = 1.0
+    """For "robust": where the top hundredth starts, in spreads from the centre."""
     knots: np.ndarray | None = None
     """For "rank": raw scores in the first row, and their percentiles in the second."""
 
@@ -46,9 +45,10 @@ class Normaliser:
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         scaled = (raw.astype(float) - self.centre) / self.spread
         if self.method == "robust":
-            beyond = np.flatnonzero(scaled > self.far)
-            climb = _CLIMB * np.arcsinh(np.square(scaled[beyond] / self.far - 1))
-            scaled = np.arcsinh(scaled)
+            end = self.tail * max(1.1, (self.tail / 1.2) ** 0.5)  # a heavier tail runs on further
+            beyond = np.flatnonzero(scaled > end)
+            climb = _CLIMB * np.arcsinh(np.square(np.minimum(scaled[beyond] / end, 1e100) - 1))
+            scaled = np.arcsinh(scaled) / np.arcsinh(self.tail)
             scaled[beyond] += climb
         elif self.knots is not None:
             scaled = np.interp(raw, *self.knots) + np.arcsinh(scaled - scaled.clip(0, 1))
@@ -68,7 +68,7 @@ def check_normaliser(method: str) -> None:
 
 
 def _robust_landmarks(raw: np.ndarray) -> tuple[float, float, float]:
-    """The centre, the spread, and where the tail ends."""
+    """The centre, the spread, and where the top hundredth starts."""
     ordered = np.sort(raw[sample_rows(len(raw), _SAMPLE_ROWS, seed=0)]).astype(float)
     rows, centre = len(ordered), float(ordered[len(ordered) // 2])
     above = ordered[ordered > centre] - centre
@@ -77,7 +77,7 @@ def _robust_landmarks(raw: np.ndarray) -> tuple[float, float, float]:
     # Counted among the rows above the centre, since most of a table may tie at it.
     spread = float(above[(len(above) - 1) * 4 // 5])
     tail = float(above[-min(max(7, rows // 100), len(above))])
-    return centre, spread, _TAIL_MARGIN * max(tail / spread, 1.0)
+    return centre, spread, max(tail / spread, 1.0)
 
 
 def _rank_knots(raw: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.detectors import describe_pyod, pyod_catalogue
+from workbench.detectors import Detector, PyODDetector, describe_pyod, pyod_catalogue
 from workbench.ensembles.components import BUILT_IN, SCORE_COLUMN, Component, detector_info
 from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import (
@@ -25,20 +25,23 @@ PRESETS = ("default", "paper")
 
 # Each detector's first component is fitted on the calmest rows, and finds groups of anomalies. Its
 # second is fitted on nearly all, knows the small normal groups too, and finds local anomalies.
-_DEFAULT = (
-    Component(detector="ocsvm", calm=0.7, reference_rows=256, weight=2.0),
-    Component(detector="ocsvm", calm=0.95, reference_rows=256, weight=0.5),
-    Component(detector="rcov", params={"shrinkage": 0.2}, calm=0.7, reference_rows=1024, weight=0.5),
-    Component(detector="rcov", calm=0.95, reference_rows=1024, weight=0.75),
-    Component(detector="iforest", calm=0.95, reference_rows=1024, weight=0.75),
-    Component(detector="iforest", calm=1.0, reference_rows=1024, weight=1.0),
-    Component(detector="lof", calm=0.75, reference_rows=512, weight=0.5),
-    Component(detector="lof", calm=0.95, reference_rows=1024, weight=0.5),
-    Component(detector="knn", calm=0.75, reference_rows=512, weight=5.0),
-    Component(detector="knn", calm=0.95, reference_rows=1024, weight=2.0),
-    Component(detector="abod", calm=0.75, reference_rows=512, weight=0.25),
-    Component(detector="abod", calm=0.95, reference_rows=1024, weight=0.25),
-)  # fmt: skip
+_DEFAULT = tuple(
+    Component(detector=detector, calm=calm, reference_rows=rows, weight=weight, params=params)
+    for detector, calm, rows, weight, params in (
+        ("ocsvm", 0.75, 256, 14.0, {}),
+        ("ocsvm", 0.95, 256, 2.0, {}),
+        ("rcov", 0.75, 1024, 3.0, {"shrinkage": 0.2}),
+        ("rcov", 0.95, 1024, 6.0, {}),
+        ("iforest", 0.95, 1024, 2.0, {}),
+        ("iforest", 1.0, 1024, 7.0, {}),
+        ("lof", 0.75, 512, 3.0, {}),
+        ("lof", 0.95, 1024, 3.0, {}),
+        ("knn", 0.75, 512, 28.0, {}),
+        ("knn", 0.95, 1024, 27.0, {}),
+        ("abod", 0.75, 512, 3.0, {}),
+        ("abod", 0.95, 1024, 2.0, {}),
+    )
+)
 
 
 def requested(
@@ -74,6 +77,10 @@ def as_component(wanted: Any, seed: int) -> Component:
     if isinstance(wanted, pd.Series):
         name = "" if wanted.name is None else str(wanted.name)
         return Component(name, SCORE_COLUMN, source=wanted.copy())
+    if isinstance(wanted, PyODDetector):
+        return Component("", wanted.detector, wanted.params, bagging="all", seed=wanted.seed)
+    if isinstance(wanted, Detector):
+        return _from_our_detector(wanted, seed)
     if hasattr(wanted, "decision_function") and not isinstance(wanted, type):
         name, params = describe_pyod(wanted)
         return Component(detector=name, params=params, bagging="all", seed=seed, source=wanted)
@@ -134,6 +141,16 @@ def carried_over(component: Component, before: Sequence[str], after: Sequence[st
     # With none of its columns left it keeps their names, and fails with one of them as the cause.
     kept = tuple(column for column in component.columns if column in after)
     return replace(component, columns=kept or component.columns)
+
+
+def _from_our_detector(detector: Detector, seed: int) -> Component:
+    """The parameters that were set on it; the ensemble's own defaults stand for the rest."""
+    names = {"RobustCovariance": "rcov", "IsolationForest": "iforest"}
+    kind = type(detector)
+    component = as_component(names.get(kind.__name__, kind.__name__.lower()), seed)
+    defaults, given = kind().get_params(), detector.get_params()
+    params = {name: v for name, v in given.items() if v != defaults[name] or name == "n_neighbors"}
+    return replace(component, params=params)
 
 
 def _check(component: Component) -> None:

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 from workbench.progress import Cancelled, Progress
 
 _FITTING_SHARE = 0.2
-_MOST_ROWS_AT_ONCE = 20_000
+_MOST_ROWS_AT_ONCE = 5_000
 
 
 class Result(NamedTuple):

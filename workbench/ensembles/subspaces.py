@@ -60,7 +60,7 @@ def rotation(features: int, seed: int) -> np.ndarray:
     """r = 2 + ceil(sqrt(d) / 2) directions of a random orthonormal basis, at most d: (d, r)."""
     directions = min(features, 2 + math.ceil(math.sqrt(features) / 2))
     basis, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(features, directions)))
-    return basis
+    return np.ascontiguousarray(basis)
 
 
 def _non_redundant_core(space: Space, names: list[str]) -> list[int]:

@@ -1,0 +1,125 @@
+"""Dividing a row's score among its features."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+import numpy as np
+
+from workbench.compute import kernel, map_blocks
+from workbench.detectors import NeighbourDetector, NeighbourIndex, RobustCovariance
+from workbench.detectors.blocks import multiply
+from workbench.ensembles.combination import checked_weights
+from workbench.ensembles.members import Member, raw_scores
+from workbench.ensembles.model import EnsembleModel
+
+_NEIGHBOURS = 10
+_BASELINE_ROWS = 32
+_BLOCK_ROWS = 2_000
+_FLOOR = 0.01
+"""Added to each component's score, so that a row which none suspects still has shares."""
+
+
+class Attribution:
+    """Each component hands its part of the score to the features that it finds out of place.
+
+    Robust covariance goes by each feature's residual given the others. All other detectors go by
+    how much further the row is from its neighbours, along each feature, than rows usually are.
+    """
+
+    def __init__(self, model: EnsembleModel, ordinary: np.ndarray, order: np.ndarray) -> None:
+        self._members, self._normalisers = model.members, model.normalisers
+        self._ordinary, self._order = ordinary, order
+        self._indexes: dict[Hashable, tuple[NeighbourIndex, np.ndarray]] = {}
+
+    def shares(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(rows, features), each row summing to 1. A row's shares do not depend on its batch."""
+        weights = checked_weights(weights, len(self._members))
+        places = [at for at in np.flatnonzero(weights) if self._members[at].scores_new_rows]
+        raw = raw_scores([self._members[at] for at in places], values)
+        alike: dict[Hashable, list[tuple[Member, np.ndarray]]] = defaultdict(list)
+        for place, scores in zip(places, raw.T, strict=True):
+            member, score = self._members[place], self._normalisers[place](scores)
+            alike[_kind(member)].append((member, weights[place] * (score.clip(0) + _FLOOR)))
+        if not alike:  # only scores from elsewhere have weight: all we know is how the row differs
+            whole = Member(self._members[0].component, None, self._order)
+            alike[None].append((whole, np.ones(len(values))))
+        shares = np.zeros(values.shape)
+
+        def fill(block: slice) -> None:
+            for group in alike.values():
+                member, part = group[0][0], sum(part[block] for _, part in group)
+                blame = self._blame(member, values[block]) + 1e-12
+                shares[block, member.features] += blame * (part / _row_sums(blame))[:, None]
+
+        map_blocks(fill, len(values), _BLOCK_ROWS)
+        return shares / _row_sums(shares[:, self._order])[:, None]
+
+    def _blame(self, member: Member, values: np.ndarray) -> np.ndarray:
+        """(rows, the member's features), on any scale."""
+        rows = np.array(member.see(values), float, order="C")
+        if isinstance(member.detector, RobustCovariance):
+            return _residuals(member, member.detector, rows)
+        kind = _kind(member)
+        if kind not in self._indexes:
+            if isinstance(member.detector, NeighbourDetector):
+                index = member.detector.index_
+            else:
+                index = NeighbourIndex(member.see(self._ordinary))
+            some = index.reference[:: 1 + len(index.reference) // _BASELINE_ROWS].copy()
+            self._indexes[kind] = index, _squared_offsets(member, index, some).mean(axis=0)
+        index, usual = self._indexes[kind]
+        offsets = _squared_offsets(member, index, rows)
+        return (offsets - usual).clip(0) + _FLOOR * offsets
+
+
+def _kind(member: Member) -> Hashable:
+    """Equal for members that blame the same features."""
+    if isinstance(member.detector, RobustCovariance):
+        return member.component.id
+    if isinstance(member.detector, NeighbourDetector):
+        return member.subspace, member.detector.index_.fingerprint
+    return member.subspace
+
+
+def _residuals(member: Member, detector: RobustCovariance, rows: np.ndarray) -> np.ndarray:
+    """Both sides of a broken relation have a large residual; the one further out weighs more."""
+    whitening, offsets = detector.whitening_, np.array((rows - detector.location_).T, order="C")
+    white = multiply(whitening, offsets)
+    if member.directions is not None:
+        whitening = multiply(whitening, np.array(member.directions.T, order="C"))
+        offsets = multiply(member.directions, offsets)
+    squared = np.square(multiply(whitening.T, white)).T / (np.square(whitening).sum(axis=0) + 1e-30)
+    return squared * (1 + np.square(offsets.T))
+
+
+def _squared_offsets(member: Member, index: NeighbourIndex, rows: np.ndarray) -> np.ndarray:
+    """The mean squared offset from each row to its neighbours, along each of its features."""
+    neighbours = np.ascontiguousarray(index.query(rows, _NEIGHBOURS).indices)
+    directions = np.empty((0, 0)) if member.directions is None else member.directions
+    offsets = np.zeros((len(rows), len(member.features)))
+    _add_squared_offsets(rows, index.reference, neighbours, np.array(directions), offsets)
+    return offsets / neighbours.shape[1]
+
+
+def _row_sums(values: np.ndarray) -> np.ndarray:
+    """Summed in a fixed order, which `sum` does not promise across shapes."""
+    return np.cumsum(values, axis=1)[:, -1]
+
+
+@kernel
+def _add_squared_offsets(
+    rows: np.ndarray,
+    reference: np.ndarray,
+    neighbours: np.ndarray,
+    directions: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Offsets in a rotated subspace are first turned back along `directions`."""
+    for row in range(len(rows)):
+        for place in range(neighbours.shape[1]):
+            other = neighbours[row, place]
+            for feature in range(totals.shape[1]):
+                offset = 0.0 if len(directions) else rows[row, feature] - reference[other, feature]
+                for axis in range(directions.shape[1]):
+                    offset += directions[feature, axis] * (rows[row, axis] - reference[other, axis])
+                totals[row, feature] += offset * offset

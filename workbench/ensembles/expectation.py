@@ -1,0 +1,108 @@
+"""What ordinary rows have in a column, when they are like a given row in the other columns."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench.compute import kernel, map_blocks
+from workbench.detectors.blocks import one_blas_thread
+from workbench.ensembles.model import EnsembleModel
+
+_SIMILAR_ROWS = 11
+_CLUES = 8
+_LEAST_RELEVANCE = 0.02
+"""What a feature with no linear relation counts for: it may have a curved one."""
+_BLOCK = 2_000
+
+
+class Expectation:
+    """Likeness is judged on the few features that are most correlated with the column."""
+
+    def __init__(
+        self, model: EnsembleModel, ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray
+    ) -> None:
+        self._scaled = np.array(ordinary.T, order="C")
+        self._clues, self._relevance = _clues(ordinary, order, column_of)
+        self._numbers: dict[int, np.ndarray] = {}
+        self._categories: dict[int, tuple[np.ndarray, list[Any]]] = {}
+        encoder, (values, codes) = model.encoder, model.ordinary
+        for position, feature in enumerate(encoder.features):
+            if feature.kind == "number":
+                self._numbers[column_of[position]] = values[:, position]
+            elif feature.column in encoder.levels:
+                own = codes[:, encoder.code_columns.index(feature.column)]
+                self._categories[column_of[position]] = own, [*encoder.levels[feature.column], None]
+
+    def values(self, scaled: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> list[Any]:
+        """For each pair of a row and a column's number: the median, the commonest level or None."""
+        similar = np.zeros((len(rows), min(_SIMILAR_ROWS, self._scaled.shape[1])), np.int64)
+        clues, relevance = self._clues[columns], self._relevance[columns]
+        own = scaled[rows[:, None], clues]
+
+        def find(block: slice) -> None:
+            distances = np.empty(self._scaled.shape[1], np.float32)
+            pairs = own[block], clues[block], relevance[block]
+            _find_similar(self._scaled, *pairs, distances, similar[block])
+
+        map_blocks(find, len(rows), _BLOCK)
+        expected = np.full(len(rows), None)
+        for column in np.unique(columns).tolist():
+            pairs = np.flatnonzero(columns == column)
+            if column in self._numbers:
+                ordered = np.sort(self._numbers[column][similar[pairs]], axis=1)
+                expected[pairs] = ordered[:, similar.shape[1] // 2]
+            elif column in self._categories:
+                codes, levels = self._categories[column]
+                found = codes[similar[pairs]]
+                votes = (found[:, :, None] == found[:, None, :]).sum(axis=2)
+                commonest = found[np.arange(len(pairs)), votes.argmax(axis=1)]
+                expected[pairs] = [levels[code] for code in commonest]
+        return expected.tolist()
+
+
+def _clues(
+    ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each column: features of other columns that tell most about it, and how much they do."""
+    values, owners = ordinary[:, order], column_of[order]
+    values = values - values.mean(axis=0)
+    values /= np.linalg.norm(values, axis=0) + 1e-20
+    with one_blas_thread():
+        related = np.square(values.T @ values) + np.float32(_LEAST_RELEVANCE)
+    relevance = related[np.unique(owners, return_index=True)[1]]
+    relevance[owners, np.arange(len(owners))] = 0
+    count = min(_CLUES, len(owners))
+    clues = np.sort(np.argpartition(relevance, -count, axis=1)[:, -count:], axis=1)
+    return order[clues], np.take_along_axis(relevance, clues, axis=1)
+
+
+@kernel
+def _find_similar(
+    ordinary: np.ndarray,
+    own: np.ndarray,
+    clues: np.ndarray,
+    relevance: np.ndarray,
+    distances: np.ndarray,
+    similar: np.ndarray,
+) -> None:
+    """Each clue's term levels off, so that a wild value in one does not choose the rows alone."""
+    count = similar.shape[1]
+    for pair in range(len(own)):
+        for row in range(len(distances)):
+            distances[row] = 0
+        for clue in range(own.shape[1]):
+            values, value = ordinary[clues[pair, clue]], own[pair, clue]
+            weight = relevance[pair, clue]
+            for row in range(len(distances)):
+                squared = (values[row] - value) * (values[row] - value)
+                distances[row] += weight * squared / (np.float32(2) + squared)
+        nearest, worst = similar[pair], np.float32(np.inf)
+        for row in range(len(distances)):
+            if distances[row] < worst:
+                place = min(row, count - 1)
+                while place and distances[nearest[place - 1]] > distances[row]:
+                    nearest[place] = nearest[place - 1]
+                    place -= 1
+                nearest[place] = row
+                if row >= count - 1:
+                    worst = distances[nearest[count - 1]]
