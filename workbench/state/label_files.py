@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.state.label_log import BULK_SOURCES, Records
 from workbench.state.rows import locate_keys
-from workbench.tables import Table
+from workbench.tables import Table, read_cells
 
 _ANOMALY_WORDS = ("anomaly", "anomalous", "outlier", "1", "1.0", "true", "yes", "y")
 _NORMAL_WORDS = ("normal", "inlier", "0", "0.0", "false", "no", "n")
@@ -70,7 +70,7 @@ def _as_frame(source: Any, table: Table) -> pd.DataFrame:
     if _is_file(source, table):
         if isinstance(source, str) and not Path(source).exists():
             raise UnknownNameError(f"{source!r} is neither a column of {table.name} nor a file.")
-        return pd.read_csv(source, dtype="str", keep_default_na=False)
+        return read_cells(source)
     if isinstance(source, str):
         column = table.frame[source]
         if table.roles[source] == "truth":  # the table knows which of its values are anomalies
@@ -87,7 +87,14 @@ def _positions(given: pd.DataFrame, table: Table, *, by_index: bool) -> np.ndarr
             raise WorkbenchError(
                 f"{keys[~valid].iloc[0]!r} in the column row_key is not a row key."
             )
-        return locate_keys(table.keys, np.array([int(key[1:], 16) for key in keys], np.uint64))
+        numbers = np.array([int(key[1:], 16) for key in keys], np.uint64)
+        found = locate_keys(table.keys, numbers)
+        # A standalone app's keys leave out the ignored columns, which they would give away.
+        return (
+            found
+            if (found >= 0).all()
+            else np.maximum(found, locate_keys(table.public_keys, numbers))
+        )
     for name in _id_columns(table):
         if name in given and (ids := pd.Index(_text(table.cells[name]))).is_unique:
             return ids.get_indexer(_text(given[name]))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.feedback import highest as highest
 
 RowNames: TypeAlias = Hashable | Iterable[Hashable]
 

@@ -8,6 +8,7 @@ from workbench.views.parallel import ParallelCoordinates
 from workbench.views.review import ReviewPane, WeightsPane
 from workbench.views.scatter import Scatter
 from workbench.views.table import RowTable
+from workbench.views.timeline import Timeline, time_columns
 
 
 class ExplorePage(Pane):
@@ -16,6 +17,7 @@ class ExplorePage(Pane):
         figures = theme.column(
             (5, theme.row((1, Scatter(link)), (1, GlyphMatrix(link)))),
             (3, ParallelCoordinates(link)),
+            *([(1.2, Timeline(link))] if time_columns(link.table) else []),
         )
         side = theme.column((5, ReviewPane(link)), (3, WeightsPane(link)))
         self.layout = theme.column((4, theme.row((3, figures), (1, side))), (1, RowTable(link)))

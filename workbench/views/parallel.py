@@ -23,11 +23,11 @@ from workbench.views.pane import Pane
 OWNER, SCORE_OWNER = "axes", "score-axis"
 MOST_COLUMNS = 11
 TOP_LINES = 10
-_MARGINS = (0.5, 0.7)  # left and right of the axes, in gaps
+MARGINS = (0.5, 0.7)  # left and right of the axes, in gaps
 _HEIGHTS = (-0.03, 1.04)
-_BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
-_GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
-_TOP_COLOUR, _BRUSH_COLOUR = "#7a2a8c", "#e69f00"
+BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
+GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
+TOP_COLOUR, BRUSH_COLOUR = "#7a2a8c", "#e69f00"
 
 
 class ParallelCoordinates(Pane):
@@ -51,11 +51,11 @@ class ParallelCoordinates(Pane):
 
     def key(self) -> list[Markup]:
         return [
-            theme.ramp(_BLUES[1:], "few rows", "many"),
+            theme.ramp(BLUES[1:], "few rows", "many"),
             theme.swatch(theme.UNSELECTED, "not selected"),
-            theme.swatch(_TOP_COLOUR, f"top {TOP_LINES}", "—"),
+            theme.swatch(TOP_COLOUR, f"top {TOP_LINES}", "—"),
             theme.swatch(theme.INK, "in review", "━"),
-            theme.swatch(_BRUSH_COLOUR, "brush"),
+            theme.swatch(BRUSH_COLOUR, "brush"),
             tag("span", "Far-out values share an axis's last tenth."),
         ]
 
@@ -80,7 +80,7 @@ class ParallelCoordinates(Pane):
             theme.source(f"{prefix}-selected", "image", "x", "dw"),
         )
         self._all_colours, colours = (
-            models.LinearColorMapper(_BLUES, low=-0.5, high=SHADES - 0.5) for _ in range(2)
+            models.LinearColorMapper(BLUES, low=-0.5, high=SHADES - 0.5) for _ in range(2)
         )
         for image, mapper in ((self._all, self._all_colours), (self._selected, colours)):
             plot.image("image", x="x", y=0, dw="dw", dh=1, source=image, color_mapper=mapper)
@@ -92,7 +92,7 @@ class ParallelCoordinates(Pane):
         plot.segment("x", BOTTOM, "x", TOP, source=self._spines, color=theme.MUTED)
         self._brushes = theme.source(f"{prefix}-brushes", "x", "bottom", "top")
         plot.vbar(
-            "x", 0.12, "top", "bottom", source=self._brushes, color=_BRUSH_COLOUR, fill_alpha=0.4
+            "x", 0.12, "top", "bottom", source=self._brushes, color=BRUSH_COLOUR, fill_alpha=0.4
         )
         self._ticks = theme.source(f"{prefix}-ticks", "x", "y", "text")
         plot.text(
@@ -158,7 +158,7 @@ class ParallelCoordinates(Pane):
             self._painted = (ranking, self._first, self._size.pixels)
             self._paint_axes()
         mask = selection.mask()
-        self._all_colours.palette = _BLUES if mask is None else _GREYS
+        self._all_colours.palette = BLUES if mask is None else GREYS
         if mask is not self._painted_mask:
             self._painted_mask = mask
             self._selected.data = self.image(np.arange(0) if mask is None else np.flatnonzero(mask))
@@ -178,7 +178,7 @@ class ParallelCoordinates(Pane):
         places = range(len(self.axes))
         titles = ["anomaly score", *names]
         self._spines.data = {"x": list(places), "name": titles}
-        self.figure.x_range.update(start=-_MARGINS[0], end=len(names) + _MARGINS[1])
+        self.figure.x_range.update(start=-MARGINS[0], end=len(names) + MARGINS[1])
         self.figure.xaxis.ticker = list(places)
         room = max(6, int(self._size.pixels[0] / (len(titles) * 7)))
         self.figure.xaxis.major_label_overrides = {
@@ -201,7 +201,7 @@ class ParallelCoordinates(Pane):
         self.row_lines.data = {
             "xs": [list(range(len(self.axes)))] * len(rows),
             "ys": heights.round(4).tolist(),
-            "colour": np.where(in_review, theme.INK, _TOP_COLOUR).tolist(),
+            "colour": np.where(in_review, theme.INK, TOP_COLOUR).tolist(),
             "width": np.where(in_review, 2.5, 1.0).tolist(),
             "alpha": np.where(in_review, 1.0, 0.55).tolist(),
         }
@@ -254,7 +254,7 @@ class ParallelCoordinates(Pane):
             return {"image": [], "x": [], "dw": []}
         gaps, (width, height) = len(self.axes) - 1, self._size.pixels
         # Never more pixels than the screen has for it: the browser would drop lines to shrink it.
-        size = int(width * gaps / (gaps + sum(_MARGINS))), int(height / np.ptp(_HEIGHTS))
+        size = int(width * gaps / (gaps + sum(MARGINS))), int(height / np.ptp(_HEIGHTS))
         return {
             "image": [draw_lines([axis.levels for axis in self.axes], positions, *size)],
             "x": [0],
