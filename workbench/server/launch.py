@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import sys
 import threading
 import time
 import webbrowser
@@ -13,8 +14,9 @@ from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 
 from workbench.errors import WorkbenchError
-from workbench.server import projects
 from workbench.server.tabs import TITLE, app
+from workbench.state import open_projects
+from workbench.state.jobs import Job
 from workbench.views.access import Gate
 
 ADDRESS = "127.0.0.1"
@@ -33,19 +35,19 @@ def serve(
 
     Without a `port` it takes 5006, or any free port if that is busy.
     """
-    job = projects.opening((source, options), pinned=True)
+    job = open_projects.opening((source, options), pinned=True)
     # A file that cannot be read is told in the terminal, before any browser opens.
     while not job.done and job.share == 0:
         time.sleep(0.02)
     if job.error is None:
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
         server = _listen(lambda: app(source, page=page, **options), port)
-        job.param.watch(lambda _: job.error and loop.call_soon_threadsafe(loop.stop), "done")
         server.start()
         _announce(f"http://{ADDRESS}:{server.port}/", open_browser)
-        if job.error is None:
-            loop.run_forever()  # Panel stops it on Ctrl+C
+        Job("Telling", lambda _: _tell_outcome(job, loop), after=job).start()
+        loop.run_forever()  # Panel stops it on Ctrl+C
         server.unlisten()
+        open_projects.close_all_but([], pinned_too=True).wait()
     if job.error is not None:
         raise job.error
 
@@ -69,3 +71,11 @@ def _announce(url: str, open_browser: bool) -> None:
     print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)
     if open_browser:  # some browsers do not return until they are closed
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def _tell_outcome(opening: Job, loop: asyncio.AbstractEventLoop) -> None:
+    if opening.error is not None:
+        loop.call_soon_threadsafe(loop.stop)
+    else:
+        project = opening.result
+        print(*project.notes, f"Work is saved to {project.saver.path}", sep="\n", file=sys.stderr)

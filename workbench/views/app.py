@@ -1,15 +1,16 @@
 """The whole app for one browser tab or notebook output: a header over one of five pages."""
 
-from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import panel as pn
 
 from workbench.errors import UnknownNameError
-from workbench.progress import Progress
 from workbench.state.jobs import Job
+from workbench.state.open_projects import Source, opened, opening
+from workbench.state.project import Project
 from workbench.state.workbench import Workbench
 from workbench.tables import DEMOS
 from workbench.views import theme
@@ -29,28 +30,21 @@ PAGES = {
 }
 NOTEBOOK_HEIGHT = 900
 
-Source: TypeAlias = tuple[str | Path, dict[str, Any]]
-Opener: TypeAlias = Callable[[Source, Progress], Workbench]
-
 
 def view_class(path: str) -> Any:
     module, _, name = path.rpartition(".")
     return getattr(import_module(f"workbench.views.{module}"), name)
 
 
-def open_workbench(source: Source, progress: Progress) -> Workbench:
-    return Workbench(source[0], progress=progress, **source[1])
-
-
 class App(Stage):
-    """Shows `bench`. Without one it waits for `open`, which calls `opener` in the background."""
+    """Shows `bench`. Without one it waits for `open`."""
 
     def __init__(
         self,
         bench: Workbench | None = None,
         *,
         page: str = "Explore",
-        opener: Opener = open_workbench,
+        author: str | None = None,
     ) -> None:
         if page not in PAGES:
             raise UnknownNameError(f"There is no page called {page!r}: choose {', '.join(PAGES)}.")
@@ -61,8 +55,7 @@ class App(Stage):
         else:
             size = {"sizing_mode": "stretch_width", "styles": styles, "height": NOTEBOOK_HEIGHT}
         super().__init__(bench, tab, **size)
-        self.source: Source | None = None  # where `bench` came from, if it was opened here
-        self._opener = opener
+        self.author = author if bench is None else bench.labels.author
         self._pages: dict[str, tuple[Link, pn.viewable.Viewable]] = {}
         self._opening: Job | None = None
         self._splash = Html(
@@ -81,13 +74,22 @@ class App(Stage):
             self.objects = [Header(self.new_link(), list(PAGES)).layout]
             self._show_page()
 
+    @property
+    def busy(self) -> bool:
+        """Whether it is waiting for a table."""
+        return self._opening is not None and self._opening.error is None
+
     def open(self, source: Source) -> None:
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
+        # An upload is known by its bytes, which take time to read.
+        if not source[1].get("uploaded") and (project := opening(source).result) is not None:
+            self._show(project)
+            return
         self.objects = [self._splash]
-        self._opening = job = Job("Opening", lambda progress: self._opener(source, progress))
-        job.param.watch(lambda _: self.tab.soon(lambda: self._follow(job, source)), "version")
-        self._follow(job, source)
+        self._opening = job = Job("Opening", partial(opened, source))
+        job.param.watch(lambda _: self.tab.soon(partial(self._follow, job)), "version")
+        self._follow(job)
         job.start()
 
     def close(self) -> None:
@@ -99,11 +101,11 @@ class App(Stage):
     def _request(self, source: Source) -> None:
         """Text may have come from the browser, so it can name a demo but never a file."""
         if isinstance(source[0], Path) or source[0] in DEMOS:
-            self.open(source)
+            self.tab.soon(partial(self.open, source))
         else:
             self.tab.say(f"There is no demo called {source[0]!r}.", failed=True)
 
-    def _follow(self, job: Job, source: Source) -> None:
+    def _follow(self, job: Job) -> None:
         if job is not self._opening:
             return
         back = [] if self.bench is None else [button(f"Back to {self.bench.table.name}", "back")]
@@ -117,10 +119,15 @@ class App(Stage):
                 line("Or try a demo:", *(button(name, "demo", name) for name in DEMOS)),
             ]
         else:
-            self.bench, self.source = job.result, source
-            self.build()
+            self._show(job.result)
             return
         self._splash.show(tag("div", *parts, class_="centred", role="status"))
+
+    def _show(self, project: Project) -> None:
+        if self.bench is None or self.bench.project is not project:
+            self.bench = Workbench(project, author=self.author)
+            self.tab.say(" ".join(project.notes))
+        self.build()
 
     def _go_back(self, _action: object) -> None:
         self.tab.soon(self.build)
