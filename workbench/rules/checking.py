@@ -14,6 +14,7 @@ from workbench.rules.conditions import (
     OPERATORS,
     WEEKDAYS,
     Condition,
+    levels_of,
 )
 from workbench.rules.simplify import simplified
 from workbench.rules.wording import shown
@@ -51,7 +52,7 @@ def levels_for(condition: Condition, table: Table) -> list[Any]:
     if condition.part == "weekday":
         return list(WEEKDAYS)
     cells = table.frame[condition.column]
-    return cells.cat.categories.tolist() if isinstance(cells.dtype, pd.CategoricalDtype) else []
+    return levels_of(cells.cat.categories).tolist() if cells.dtype == "category" else []
 
 
 def _checked(parts: Sequence[Any], table: Table) -> Condition:

@@ -91,7 +91,7 @@ def part_of(cells: pd.Series, part: str) -> pd.Series:
     if part == "hour":
         return cells.dt.hour
     if part == "weekday":
-        days = cells.dt.dayofweek.to_numpy(np.int8, na_value=-1)
+        days = cells.dt.day_of_week.to_numpy(np.int8, na_value=-1)
         return pd.Series(pd.Categorical.from_codes(days, WEEKDAYS), index=cells.index)
     return cells
 
@@ -104,8 +104,13 @@ def moment(value: Any, cells: pd.Series) -> pd.Timestamp:
     return stamp.tz_localize(cells.dt.tz)
 
 
+def levels_of(categories: pd.Index) -> pd.Index:
+    """Categories as conditions hold them: dates as text."""
+    return categories.map(str) if categories.dtype.kind == "M" else categories
+
+
 def _membership(cells: pd.Series, values: tuple[Any, ...], *, wanted: bool) -> np.ndarray:
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        by_level = cells.cat.categories.isin(values) == wanted
+        by_level = levels_of(cells.cat.categories).isin(values) == wanted
         return np.append(by_level, False)[cells.array.codes]  # a gap has code -1
     return (cells.isin(values).to_numpy(bool) == wanted) & cells.notna().to_numpy()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.compute import kernel
-from workbench.rules.conditions import DATE_PARTS, Condition, numbers, part_of
+from workbench.rules.conditions import DATE_PARTS, Condition, levels_of, numbers, part_of
 
 BINS = 96
 POOLED, GAP = BINS - 2, BINS - 1
@@ -139,7 +139,14 @@ def _category_axis(column: str, part: str, cells: pd.Series, interest: np.ndarra
     bin_of_code[named] = np.arange(len(named))
     bins = bin_of_code[codes].astype(np.uint8)
     values = np.where(codes < 0, np.nan, bins)
-    return Axis(column, part, values, bins, np.empty(0), tuple(levels[named].tolist()))
+    return Axis(
+        column,
+        part,
+        values,
+        bins,
+        np.empty(0),
+        tuple(levels_of(pd.Index(np.asarray(levels)))[named].tolist()),
+    )
 
 
 @kernel

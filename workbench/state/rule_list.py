@@ -10,6 +10,7 @@ import pandas as pd
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
 from workbench.rules import NORMAL, Condition, Rule, RuleSet, checked, in_words
+from workbench.rules.export import to_pandas, to_sql
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Part, Writer
 from workbench.tables import Table
@@ -168,6 +169,17 @@ class RuleList(Part):
 
     def to_json(self) -> str:
         return self.in_force().to_json()
+
+    def to_sql(self, *, typed: bool = False) -> str:
+        """One CASE expression that gives what `predict` gives, on the table as it was saved.
+
+        With `typed`, it is shorter, for a table whose columns are already clean and typed.
+        """
+        return to_sql(self.in_force(), self._labels.table, typed=typed)
+
+    def to_pandas(self) -> str:
+        """An expression in `pd` and a frame `df` that gives what `predict` gives."""
+        return to_pandas(self.in_force(), self._labels.table)
 
     def to_plain(self) -> Plain:
         return {**self._rules.to_plain(), "last_id": self._last_id}

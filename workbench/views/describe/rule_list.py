@@ -1,9 +1,14 @@
 """The rules by class, with what each covers and all that can be done to it."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from markupsafe import Markup
 
+from workbench.errors import WorkbenchError
 from workbench.rules import NORMAL, Rule, in_words
+from workbench.state.rules import Rules
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
 from workbench.views.describe.editor import RuleEditor
@@ -15,11 +20,12 @@ from workbench.views.pane import Pane
 
 OWNER = "rule"
 METHODS = {"default": "usual method", "adoa": "ADOA tree"}
-EXPORTS = {
-    "text": ("text", "rules.txt"),
-    "sql": ("SQL", "rules.sql"),
-    "pandas": ("pandas", "rules.py"),
-    "json": ("JSON", "rules.json"),
+EXPORTS: dict[str, tuple[str, str, Callable[[Rules], str]]] = {
+    "text": ("text", "rules.txt", Rules.to_text),
+    "sql": ("SQL", "rules.sql", Rules.to_sql),
+    "typed-sql": ("SQL, clean table", "rules.sql", partial(Rules.to_sql, typed=True)),
+    "pandas": ("pandas", "rules.py", Rules.to_pandas),
+    "json": ("JSON", "rules.json", Rules.to_json),
 }
 
 
@@ -50,6 +56,7 @@ class RulesPane(Pane):
         self._editor = RuleEditor(link)
         self.layout = theme.card(self._top, self._editor.layout, self._list)
         link.on(self._paint_controls, "rules", "labels", "selection", "rule-choices")
+        link.on(self._paint_export, "rules", "rule-choices")
         link.on(self._paint_list, "rules", "labels", "selection", "highlight", "rule-choices")
 
     def _choose(self, action: Action) -> None:
@@ -106,12 +113,10 @@ class RulesPane(Pane):
         done = self.bench.labels.mark_at(rows, label, kind, source="rule")
         self.link.tab.say(f"Labelled {counted(done, 'row')}: {rule.kind}. Undo takes it back.")
 
-    def _exported(self) -> str:
-        return getattr(self._rules, f"to_{self._choices['format']}")()
-
     def _download(self, _: Action) -> None:
         if self._choices["format"]:
-            self._top.download(EXPORTS[self._choices["format"]][1], self._exported().encode())
+            _, filename, export = EXPORTS[self._choices["format"]]
+            self._top.download(filename, export(self._rules).encode())
 
     def _menu(self, choice: str, options: dict[str, str], title: str) -> Markup:
         if self._choices[choice] not in options:
@@ -120,7 +125,7 @@ class RulesPane(Pane):
 
     def _paint_controls(self) -> None:
         classes = {name: shorten(name, 24) for name in (*self._rules.colours, NORMAL)}
-        formats = {name: f"export: {title}" for name, (title, _) in EXPORTS.items()}
+        formats = {name: f"export: {title}" for name, (title, *_) in EXPORTS.items()}
         learn = "Working…" if self._learning else "Generate rules"
         write = "Save brush as rule" if self.bench.selection.conditions else "Write a rule"
         self._top.show(
@@ -139,11 +144,17 @@ class RulesPane(Pane):
             ),
         )
 
+    def _paint_export(self) -> None:
+        if self._choices["format"]:
+            try:
+                code = tag("pre", EXPORTS[self._choices["format"]][2](self._rules))
+            except WorkbenchError as error:
+                code = tag("p", str(error), class_="error")
+            self._list.show(tag("div", code, class_="scroll"))
+
     def _paint_list(self) -> None:
         rules, colours = self._rules, {**self._rules.colours, NORMAL: theme.NORMAL}
         if self._choices["format"]:
-            with self.link.reporting():
-                self._list.show(tag("div", tag("pre", self._exported()), class_="scroll"))
             return
         listed = [rule for rule in rules if self._choices["class"] in ("", rule.kind)]
         entries = (self._entry(rule, colours[rule.kind]) for rule in listed)
