@@ -12,8 +12,9 @@ from workbench.ensembles.components import BUILT_IN
 from workbench.ensembles.members import Member, fit_member, raw_scores
 from workbench.ensembles.references import References
 from workbench.ensembles.scaling import Space, sample_rows
+from workbench.tables.notes import counted
 
-TOP_ROWS = 20
+_TOP_ROWS = 20
 _CONTENDERS = 500
 _SAMPLE_ROWS = 2_000
 _FEWEST_DISTINCT = 10
@@ -53,7 +54,7 @@ def problems(member: Member, raw: np.ndarray, distinct: np.ndarray) -> tuple[str
     detector = member.detector
     if isinstance(detector, NeighbourDetector) and detector.n_neighbors_ < detector.n_neighbors:
         rows, kinds = len(detector.index_.reference), len(detector.index_.distinct)
-        cause = f"{rows} rows" if kinds == rows else f"{kinds} distinct rows"
+        cause = counted(kinds, "row" if kinds == rows else "distinct row")
         found.append(
             f"Its {detector.n_neighbors} neighbours are clamped to {detector.n_neighbors_}: "
             f"it has only {cause} to choose from."
@@ -84,6 +85,6 @@ def stability(member: Member, raw: np.ndarray, space: Space, references: Referen
         if component.detector in BUILT_IN:
             raise
         return np.nan  # another library's detector may need more rows than this sample has
-    top = min(TOP_ROWS, len(raw) // 10)
+    top = min(_TOP_ROWS, len(raw) // 10)
     was_on_top = np.argsort(-raw[contenders], kind="stable")[:top]
     return float(np.mean(after[was_on_top] >= np.sort(after)[-top]))

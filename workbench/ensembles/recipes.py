@@ -24,7 +24,7 @@ from workbench.errors import WorkbenchError
 PRESETS = ("default", "paper")
 
 # Each detector's first component is fitted on the calmest rows, and finds groups of anomalies. Its
-# second is fitted on nearly all, knows the small normal groups too, and finds local anomalies.
+# second is fitted on all or nearly all, knows small normal groups too, and finds local anomalies.
 _DEFAULT = tuple(
     Component(detector=detector, calm=calm, reference_rows=rows, weight=weight, params=params)
     for detector, calm, rows, weight, params in (
@@ -35,11 +35,11 @@ _DEFAULT = tuple(
         ("iforest", 0.95, 1024, 2.0, {}),
         ("iforest", 1.0, 1024, 7.0, {}),
         ("lof", 0.75, 512, 3.0, {}),
-        ("lof", 0.95, 1024, 3.0, {}),
+        ("lof", 1.0, 1024, 3.0, {}),
         ("knn", 0.75, 512, 28.0, {}),
         ("knn", 0.95, 1024, 27.0, {}),
         ("abod", 0.75, 512, 3.0, {}),
-        ("abod", 0.95, 1024, 2.0, {}),
+        ("abod", 1.0, 1024, 2.0, {}),
     )
 )
 
