@@ -60,9 +60,16 @@ class Tab(param.Parameterized):
             callback()
 
     def _on_document(self, callback: Callable[[], None]) -> None:
-        # Freezing sends one patch, and spares Bokeh a walk of the whole page for each change.
-        with set_curdoc(self._document), pn.io.hold(self._document, freeze=True):
-            callback()
+        assert self._document is not None
+        with set_curdoc(self._document):
+            if pn.state.loaded:
+                # Freezing sends one patch, and spares Bokeh a walk of the page for each change.
+                with pn.io.hold(self._document, freeze=True):
+                    callback()
+            elif self._document.session_context.session.connection_count == 0:
+                callback()
+            else:  # Panel drops what changes between a page's fetch and its first drawing
+                pn.state.onload(partial(self.soon, callback))
 
     def _in_notebook(self, callback: Callable[[], None]) -> None:
         callback()
