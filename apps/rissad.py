@@ -2,6 +2,8 @@
 
 import sys
 
+from workbench.cli import table_arguments
 from workbench.server import app
 
-app(*sys.argv[1:], page="Describe").servable()
+source, options = table_arguments(sys.argv[1:])
+app(source, page="Describe", **options).servable()
