@@ -6,7 +6,6 @@ from workbench.feedback.flags import (
     Estimate,
     audit_estimate,
     budget_threshold,
-    probabilities,
 )
 from workbench.feedback.judgements import Judgements, fingerprints
 from workbench.feedback.lookalikes import copies, nearest
@@ -32,5 +31,4 @@ __all__ = [
     "highest",
     "learn_weights",
     "nearest",
-    "probabilities",
 ]

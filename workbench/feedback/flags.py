@@ -104,11 +104,3 @@ def audit_estimate(found: int, drawn: int, rows: int) -> Estimate:
     centre = (found + z * z / 2) / (drawn + z * z)
     half = z * np.sqrt(found * (1 - rate) + z * z / 4) / (drawn + z * z)
     return Estimate(rows * rate, rows * max(centre - half, 0), rows * min(centre + half, 1))
-
-
-def probabilities(scores: np.ndarray, judgements: Judgements) -> np.ndarray:
-    """The chance that each row is an anomaly."""
-    found = scores[judgements.positions[judgements.anomalous]]
-    middle = np.quantile(scores, 0.99) if not len(found) else (found.min() + np.median(scores)) / 2
-    spread = max(abs(middle - np.median(scores)), 1e-9)
-    return 0.5 + 0.5 * np.tanh(4 * (scores - middle) / spread)

@@ -139,7 +139,6 @@ class Ranker(Part):
     ) -> None:
         super().__init__()
         self.ensemble, self._labels, self._weights = ensemble, labels, weights
-        self._ensemble = ensemble
         self._writer = writer
         self.settings = Settings()
         self._inheritance: Inheritance | None = None

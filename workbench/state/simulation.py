@@ -35,6 +35,12 @@ class Simulation:
     def kinds_met(self) -> int:
         return self.reviewed["kind"][self.reviewed["anomaly"]].nunique()
 
+    @property
+    def headline(self) -> str:
+        found = f"{self.reviewed['anomaly'].sum():,} of the {self.anomalies:,} anomalies"
+        kinds = f", and met {self.kinds_met} of the {self.kinds} kinds" if self.kinds > 1 else ""
+        return f"{len(self.reviewed):,} reviews found {found}{kinds}."
+
     def summary(self) -> pd.DataFrame:
         """ROC AUC and average precision for each ranking, and the detectors' final weights."""
         rankings = self.before | {f"After {len(self.reviewed):,} reviews": self.after}
@@ -43,12 +49,9 @@ class Simulation:
         return table.assign(**{"final weight": self.weights})
 
     def to_text(self) -> str:
-        reviews = len(self.reviewed)
-        marks = np.unique(np.linspace(0, reviews, 6).round().astype(int)[1:])
-        kinds = f", of {self.kinds_met} of the {self.kinds} kinds" if self.kinds > 1 else ""
+        marks = np.unique(np.linspace(0, len(self.reviewed), 6).round().astype(int)[1:])
         parts = [
-            f"{reviews:,} reviews found {self.found['queue'].iloc[-1]:,} of the "
-            f"{self.anomalies:,} anomalies{kinds}.",
+            self.headline,
             self.found.loc[marks].reset_index().to_string(index=False, float_format="%.1f"),
             self.summary().to_string(float_format="%.3f", na_rep=""),
         ]

@@ -51,10 +51,15 @@ class Weights(Part):
     def history(self) -> pd.DataFrame:
         """The weights as the labels came in, by their number, under today's components and pins."""
         with self._writer.lock:
-            judgements = self._labels.judgements
-            counts = np.unique(np.linspace(0, len(judgements), HISTORY_STEPS).round().astype(int))
-            steps = [self._learn(judgements.take(slice(count))) for count in counts]
+            counts = np.linspace(0, len(self._labels.judgements), HISTORY_STEPS)
+            counts = np.unique(counts.round().astype(int))
+            steps = [self.after(count) for count in counts]
             return pd.DataFrame(steps, pd.Index(counts, name="labels"), self.values.index)
+
+    def after(self, count: int) -> np.ndarray:
+        """The weights that follow from only the first `count` labels."""
+        with self._writer.lock:
+            return self._learn(self._labels.judgements.take(slice(count)))
 
     def array(self) -> np.ndarray:
         """`values` without the ids; the same object until something changes."""

@@ -1,0 +1,68 @@
+"""Why a row is odd, beside the rows that are most like it."""
+
+import numpy as np
+from markupsafe import Markup
+
+from workbench.ensembles import explain
+from workbench.feedback import Judgements, nearest
+from workbench.state.ranking import Ranking
+from workbench.views.formats import cell_text, shorten
+from workbench.views.html import tag
+from workbench.views.review.style import bar
+
+SHOWN_COLUMNS = 60
+_COMPARED_LABELS = 5_000
+
+
+def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
+    """A table by column, with the columns that drive the score first. It never shows the truth."""
+    table = now.fit.table
+    frame = table.frame
+    why = explain(now.fit.model, frame.iloc[[position]], now.weights)
+    unscored = [name for name in frame if name not in why.index and table.roles[name] != "truth"]
+    names = [*why.index[:SHOWN_COLUMNS], *unscored[:SHOWN_COLUMNS]]
+    others = _lookalikes(now, judgements, position)
+    head = [tag("th", "why it is odd"), tag("th", "this row"), tag("th", "expected")]
+    for other, (title, label, kind) in others.items():
+        caption = f"row {cell_text(frame.index[other])}"
+        tip = f"The nearest {title}: {caption}. {kind}"
+        head.append(tag("th", kind or label, tag("small", caption), class_=label, title=tip))
+    cells = frame.iloc[[position, *others]][names].to_numpy(object).T
+    shares, expected = why["share"].to_dict(), why["expected"].to_dict()
+    body = []
+    for name, (own, *theirs) in zip(names, cells, strict=True):
+        share = shares.get(name, 0)
+        tip = f"{name}: {share:.0%} of the score" if name in shares else f"{name} is not scored"
+        heading = tag("td", _breakable(name), class_="bar", style=bar(share), title=tip)
+        if name in shares:
+            values = [_cell(own, class_="own"), *map(_cell, (expected[name], *theirs))]
+        else:
+            values = [_cell(own, class_="own", colspan=2 + len(theirs))]
+        body.append(tag("tr", heading, *values))
+    return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body), class_="evidence")
+
+
+def _lookalikes(
+    now: Ranking, judgements: Judgements, position: int
+) -> dict[int, tuple[str, str, str]]:
+    """The nearest ordinary row and the nearest labelled one: what each is, its label and kind."""
+    space, sample, found = now.fit.space, now.learner.sample, {}
+    calm = sample[now.scores[sample] <= np.quantile(now.scores[sample], 0.8)]
+    calm = calm[~np.isin(calm, judgements.positions)]
+    if (other := nearest(space, position, calm)) is not None:
+        found[other] = ("unlabelled row with a low score", "ordinary", "")
+    latest = judgements.take(slice(-_COMPARED_LABELS, None))
+    if (other := nearest(space, position, latest.positions)) is not None:
+        at = int(np.argmax(latest.positions == other))
+        label = "anomaly" if latest.anomalous[at] else "normal"
+        found[other] = (f"labelled row, {label}", label, latest.kinds[at])
+    return found
+
+
+def _breakable(name: str) -> Markup:
+    return Markup("_<wbr>").join(name.split("_"))
+
+
+def _cell(value: object, **attributes: object) -> Markup:
+    text = shorten(cell_text(value), 500)
+    return tag("td", text, title=text, **attributes)
