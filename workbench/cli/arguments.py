@@ -148,11 +148,6 @@ def _score(parser: Parser) -> None:
     parser.add_argument(
         "--version", metavar="NAME", help="a frozen version; default: the current model"
     )
-    parser.add_argument(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="score Parquet on this Dask cluster; OUT may then be a new folder",
-    )
     _add_file_options(
         parser.add_argument_group("reading, where NEW is saved unlike the fitted file")
     )
@@ -166,6 +161,11 @@ def _freeze(parser: Parser) -> None:
 def _rules(parser: Parser) -> None:
     parser.add_argument("project", metavar="PROJECT")
     parser.add_argument("--format", choices=("text", "sql", "pandas", "json"), default="text")
+    parser.add_argument(
+        "--typed",
+        action="store_true",
+        help="shorter SQL, for a table that is already clean and typed",
+    )
 
 
 def _export(parser: Parser) -> None:
@@ -173,7 +173,7 @@ def _export(parser: Parser) -> None:
     parser.add_argument("-o", "--output", metavar="OUT.html", required=True)
     parser.add_argument(
         "--max-rows",
-        type=_at_least(1),
+        type=_at_least(2),
         metavar="N",
         help="above this, keep the top and labelled rows and a sample",
     )
@@ -208,6 +208,11 @@ def _add_output(parser: Parser) -> None:
         "--output",
         metavar="OUT",
         help=".csv, .parquet or .xlsx; default: CSV on standard output",
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="score Parquet on this Dask cluster; OUT may then be a new folder",
     )
 
 

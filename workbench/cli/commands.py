@@ -59,20 +59,23 @@ def detect(arguments: Namespace) -> None:
     from workbench.model.scoring import flag_summary
 
     target, format = _output(arguments, arguments.file)
-    if arguments.save is not None:
-        if check_writable(arguments.save, arguments.file) == target:
-            raise WorkbenchError("The output and the project need different names.")
+    if arguments.save is not None and check_writable(arguments.save, arguments.file) == target:
+        raise WorkbenchError("The output and the project need different names.")
+    if arguments.scheduler and not arguments.sample:
+        raise WorkbenchError("--scheduler needs --sample ROWS: the fit runs on this machine.")
+    if arguments.sample and arguments.where:
+        raise WorkbenchError("--sample scores every row, so it cannot be combined with --where.")
     bench = _bench(arguments)
     if arguments.save is not None:
         bench.save(arguments.save, overwrite=arguments.overwrite)
     if arguments.sample:
-        _stream(bench.project.version(), arguments, target, format)
+        _score_file(bench.project.version(), arguments, target, format)
     else:
         results = bench.results(typed=format != "csv")
         if format == "xlsx":
             check_fits_a_sheet(*results.shape)
         write_table(results, target, format)
-        flags = bench.scores >= bench.ranker.current().threshold
+        flags = bench.ranker.flags
         _tell(f"{flag_summary(len(flags), int(flags.sum()))}.")
 
 
@@ -85,11 +88,10 @@ def score(arguments: Namespace) -> None:
     else:  # the app was stopped within moments of a change
         from workbench.state.opening import load_project
 
-        version = load_project(arguments.project).version()
-    if arguments.scheduler is None:
-        _stream(version, arguments, *_output(arguments, arguments.file, arguments.project))
-    else:
-        _on_cluster(version, arguments)
+        project = load_project(arguments.project)
+        version = project.version()
+        _tell(*project.notes)
+    _score_file(version, arguments, *_output(arguments, arguments.file, arguments.project))
     others = [repr(name) for name in versions if name and not version.name]
     hint = f" For a frozen one, add --version {' or '.join(others)}." if others else ""
     _tell(f"Scored with {version.title}.{hint}", *version.notes)
@@ -114,10 +116,12 @@ def freeze(arguments: Namespace) -> None:
 def rules(arguments: Namespace) -> None:
     from workbench.state.opening import load_project
 
-    project = load_project(arguments.project)
+    if arguments.typed and arguments.format != "sql":
+        raise WorkbenchError("--typed goes with --format sql.")
+    project, options = load_project(arguments.project), {"typed": True} if arguments.typed else {}
     if not len(project.rules):
         _tell("There are no rules yet: label some anomalies, and learn them on the Describe page.")
-    if text := getattr(project.rules, f"to_{arguments.format}")():
+    if text := getattr(project.rules, f"to_{arguments.format}")(**options):
         print(text)
 
 
@@ -158,28 +162,33 @@ def _output(arguments: Namespace, *inputs: str) -> tuple[Any, str]:
 
     if arguments.output in (None, "-"):
         return sys.stdout.buffer, "csv"
-    return check_writable(arguments.output, *inputs), format_of(arguments.output)
+    folder = arguments.scheduler is not None and not Path(arguments.output).suffix
+    target = check_writable(arguments.output, *inputs, folder=folder)
+    return target, "folder" if folder else format_of(arguments.output)
 
 
-def _stream(version: "Version", arguments: Namespace, target: Any, format: str) -> None:
+def _score_file(version: "Version", arguments: Namespace, target: Any, format: str) -> None:
     from workbench.model import Report, score_file, write_table
 
-    report, options = Report(), given(arguments, *FILE_OPTIONS)
+    report, options = Report(version.model), given(arguments, *FILE_OPTIONS)
+    address, source, typed = arguments.scheduler, arguments.file, format != "csv"
     with progress_bar() as progress:
-        batches = score_file(
-            version.model,
-            arguments.file,
-            report,
-            typed=format != "csv",
-            progress=progress,
-            **options,
-        )
-        write_table(batches, target, format)
-    _tell(*report.notes(version.model), f"{report.summary}.")
+        if address is None:
+            batches = score_file(source, report, typed=typed, progress=progress, **options)
+            write_table(batches, target, format)
+        elif options:
+            raise WorkbenchError(f"A cluster scores Parquet, which needs no --{min(options)}.")
+        else:
+            from workbench.model import cluster
 
-
-def _on_cluster(version: "Version", arguments: Namespace) -> None:
-    raise NotImplementedError
+            if format == "folder":
+                cluster.score_to_folder(address, source, target, report, progress)
+            else:
+                batches = cluster.score_on_cluster(
+                    address, source, report, typed=typed, progress=progress
+                )
+                write_table(batches, target, format)
+    _tell(*report.notes, f"{report.summary}.")
 
 
 def _tell(*lines: str) -> None:

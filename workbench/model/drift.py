@@ -1,7 +1,7 @@
 """Whether new rows still look like the fitted table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,10 @@ _MOST_NAMED = 5
 class Tally:
     """Counts over scored rows. Those of several batches add up to those of the whole."""
 
-    rows: int
-    flagged: int
-    sampled: int
-    counts: dict[str, np.ndarray]
+    rows: int = 0
+    flagged: int = 0
+    sampled: int = 0
+    counts: dict[str, np.ndarray] = field(default_factory=dict)
     """By column: the rows in each bin, estimated from the sampled ones. Gaps come last."""
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -31,7 +31,7 @@ class Tally:
             self.rows + other.rows,
             self.flagged + other.flagged,
             self.sampled + other.sampled,
-            {name: counts + other.counts[name] for name, counts in self.counts.items()},
+            {name: counts + self.counts.get(name, 0) for name, counts in other.counts.items()},
         )
 
 
@@ -55,7 +55,7 @@ class Baseline:
             elif role == "categorical":
                 counts = sample[name].value_counts()
                 levels[name] = [str(level) for level in counts[counts > 0].index[:_MOST_LEVELS]]
-        return cls(edges, levels, cls(edges, levels, Tally(0, 0, 0, {})).tally(frame, flags))
+        return cls(edges, levels, cls(edges, levels, Tally()).tally(frame, flags))
 
     def tally(self, frame: pd.DataFrame, flags: np.ndarray) -> Tally:
         sample, counts = _sample(frame), {}

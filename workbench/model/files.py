@@ -30,15 +30,16 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise WorkbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def check_writable(path: str | Path, *inputs: str | Path | None) -> Path:
+def check_writable(path: str | Path, *inputs: str | Path | None, folder: bool = False) -> Path:
     """The real path of an output. Refuses, before any work, one of the `inputs` or a bad place."""
     target = Path(path).expanduser().resolve()
-    if target.exists():
-        sources = (Path(each).expanduser() for each in inputs if each is not None)
-        if any(source.exists() and target.samefile(source) for source in sources):
+    for source in (Path(each).expanduser().resolve() for each in inputs if each is not None):
+        if source.exists() and target.exists() and target.samefile(source):
             raise WorkbenchError(f"{path} is also an input: choose another name for the output.")
-        if not target.is_file():
-            raise WorkbenchError(f"Cannot write {path}: it is not a file.")
+        if source in target.parents:
+            raise WorkbenchError(f"{path} is inside the input: choose another place for it.")
+    if target.exists() and not (target.is_file() or folder):
+        raise WorkbenchError(f"Cannot write {path}: it is not a file.")
     if not target.parent.is_dir():
         raise WorkbenchError(f"Cannot write {path}: there is no folder {target.parent}.")
     if not is_writable(target):

@@ -1,6 +1,7 @@
 """The frozen model: all that it takes to score a row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,6 +97,10 @@ class Model:
         kind, rule = named["kind"].array, named["rule"].array
         columns = scores, self.percentiles(scores), flags, kind, rule, reason
         return pd.DataFrame(dict(zip(RESULTS, columns, strict=True)), frame.index)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travels to other processes as the plain data that a project file holds."""
+        return Model.from_plain, (self.to_plain(),)
 
     def to_plain(self) -> Plain:
         parts = ("reading", "ensemble", "blend", "describer", "baseline")

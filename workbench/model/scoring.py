@@ -12,11 +12,11 @@ from workbench.model.drift import Tally
 from workbench.model.frozen import Model, joined
 from workbench.progress import Progress, silent
 from workbench.tables import Rows
+from workbench.tables.notes import counted
 
 KEEP = ("extra", "all", "none")
 
-_BATCH_CELLS = 2_000_000
-_MOST_NOTES = 20
+_BATCH_CELLS = 3_000_000
 
 
 class ScoringWarning(UserWarning):
@@ -27,28 +27,30 @@ class ScoringWarning(UserWarning):
 class Report:
     """What has been seen in the batches so far."""
 
-    tally: Tally | None = None
+    model: Model
+    tally: Tally = field(default_factory=Tally)
     reading_notes: list[str] = field(default_factory=list)
 
-    def add(self, tally: Tally, notes: Iterable[str]) -> None:
-        start = self.tally.rows if self.tally else 0
-        place = f"Rows {start + 1:,} to {start + tally.rows:,}: " if start else ""
-        self.reading_notes += [place + note for note in notes if note not in self.reading_notes]
-        self.tally = tally if self.tally is None else self.tally + tally
+    def add(self, tally: Tally, notes: Iterable[str] = ()) -> None:
+        self.tally += tally
+        self.reading_notes += map(str, notes)
 
     @property
     def summary(self) -> str:
-        return flag_summary(*((self.tally.rows, self.tally.flagged) if self.tally else (0, 0)))
+        return flag_summary(self.tally.rows, self.tally.flagged)
 
-    def notes(self, model: Model) -> list[str]:
-        notes = self.reading_notes[:_MOST_NOTES]
-        if more := len(self.reading_notes) - len(notes):
-            notes.append(f"There are {more:,} more notes on reading the rows.")
-        return notes + (model.baseline.drift(self.tally) if self.tally else [])
+    @property
+    def notes(self) -> list[str]:
+        return self.reading_notes + self.model.baseline.drift(self.tally)
 
 
 def flag_summary(rows: int, flagged: int) -> str:
-    return f"{flagged:,} of {rows:,} rows flagged for review ({flagged / max(rows, 1):.1%})"
+    share = flagged / max(rows, 1)
+    return f"{flagged:,} of {counted(rows, 'row')} flagged for review ({share:.1%})"
+
+
+def batch_rows(model: Model) -> int:
+    return max(_BATCH_CELLS // (len(model.reading.columns) + len(model.ensemble.ids)), 1000)
 
 
 def score_rows(
@@ -58,14 +60,13 @@ def score_rows(
     if keep not in KEEP:
         raise WorkbenchError(f"`keep` is 'extra', 'all' or 'none', not {keep!r}.")
     results = model.score(rows.frame)
-    cells = rows.typed_cells() if typed and keep != "none" else rows.cells
+    cells = rows.typed_cells() if typed else rows.cells
     if keep != "all":
-        cells = cells[[x for x in cells if keep == "extra" and x not in model.reading.roles]]
+        cells = cells[[name for name in cells if keep == "extra" and name not in rows.columns]]
     return joined(cells, results), model.baseline.tally(rows.frame, results["flag"].to_numpy())
 
 
 def score_file(
-    model: Model,
     path: str | Path,
     report: Report,
     *,
@@ -73,10 +74,9 @@ def score_file(
     progress: Progress = silent,
     **file_options: Any,
 ) -> Iterator[pd.DataFrame]:
-    """The scored batches of a file, or of a folder of Parquet files, in bounded memory."""
-    size = max(_BATCH_CELLS // (len(model.reading.roles) + len(model.ensemble.ids)), 1000)
-    for rows in model.reading.chunks(path, size, **file_options):
+    """A file, or a folder of Parquet files, scored by the report's model in bounded memory."""
+    model = report.model
+    for rows in model.reading.chunks(path, batch_rows(model), progress, **file_options):
         scored, tally = score_rows(model, rows, typed=typed)
         report.add(tally, rows.notes)
-        progress(0.0, report.summary)
         yield scored

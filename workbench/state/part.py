@@ -26,10 +26,12 @@ class Part(param.Parameterized):
         reference = weakref.WeakMethod(method)
 
         def relay(_event: object) -> None:
-            if (alive := reference()) is not None:
+            if (alive := reference()) is None:
+                other.param.unwatch(watcher)
+            else:
                 alive()
 
-        weakref.finalize(self, other.param.unwatch, other.param.watch(relay, "version"))
+        watcher = other.param.watch(relay, "version")
 
 
 class Writer(param.Parameterized):

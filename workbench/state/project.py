@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -37,6 +38,7 @@ class Project:
         self.saver = Saver(self)
         self.origin: Plain = {}  # what the table was opened from, to tell when that has changed
         self.notes: list[str] = []  # what its user must be told about how it was opened
+        self.parent: tuple[str, Path] | None = None  # in a review: whose model, and its file
         self._current: tuple[Ranking, int, Version] | None = None
 
     @property
@@ -76,11 +78,12 @@ class Project:
         return joined(table.typed_cells() if typed else table.cells, results)
 
     def applied_to(self, source: Any, progress: Progress = silent) -> "Project":
-        """A project on new rows, which starts from all that this one has learnt. Nothing is fitted."""
+        """A project on new rows that starts from all that this one has learnt, without a fit."""
         with self.settled() as (now, current):
             blend, rules = current.model.blend, self.rules.to_plain()
         project = Project(now.fit.applied_to(now.fit.table.like(source), progress))
         project.rules.restore(rules)
+        project.ranker.restore(vars(replace(now.settings, budget=None)))
         project.ranker.inherit(blend.weights, blend.corrections, blend.threshold)
         return project
 
@@ -102,7 +105,7 @@ class Project:
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Plain]) -> "Project":
-        """Nothing is fitted or learnt again, so a later release gives the scores that were saved."""
+        """The scores come from the stored model, whatever this release would fit or learn."""
         project = cls(Fit.from_plain(parts["ensemble"]["fit"], Table.from_plain(parts["table"])))
         project.origin = parts["origin"]
         project.ensemble.restore(parts["ensemble"])
@@ -110,12 +113,14 @@ class Project:
         if CURRENT in parts:
             stored = Version.from_plain(parts[CURRENT])
             blend = stored.blend
-            project.ranker.resume(blend.weights, blend.corrections, blend.threshold) if hasattr(
-                project.ranker, "resume"
-            ) else None
+            project.ranker.resume(blend.weights, blend.corrections, blend.threshold)
             now = project.ranker.current()
             project.notes += stored.compare(now.scores[stored.probe.index])
             project._current = now, project.writer.edits, stored
+        else:
+            project.notes.append(
+                "The last change had only just been saved, so the scores have been learnt again."
+            )
         return project
 
     def take_work(self, parts: Mapping[str, Plain]) -> None:
@@ -128,9 +133,6 @@ class Project:
 
     def _freeze(self, now: Ranking) -> Version:
         own = () if now.correction is None else (now.correction,)
-        corrections = (*getattr(now, "inherited", ()), *own)
-        blend = Blend(
-            now.weights, getattr(now, "combination", "weighted"), corrections, now.threshold
-        )
+        blend = Blend(now.weights, now.combination, (*now.inherited, *own), now.threshold)
         model = Model.freeze(now.fit, blend, now.scores, self.rules.describer())
         return Version.of(model, now.fit.table, now.scores, len(now.judgements))

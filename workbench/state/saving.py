@@ -1,6 +1,8 @@
 """Keeping a project in its file: on request, or with every change."""
 
+import atexit
 import logging
+import os
 import threading
 import weakref
 from contextlib import ExitStack, closing
@@ -34,11 +36,16 @@ class Saver:
         self._file: ProjectFile | None = None
         self._held = ExitStack()
         self._timer: threading.Timer | None = None
-        weakref.finalize(self, self._held.close)
+        weakref.finalize(self, self._held.close).atexit = False  # type: ignore[misc]
 
     @property
     def automatic(self) -> bool:
         return self._file is not None
+
+    @property
+    def revision(self) -> str:
+        """That of the file at `path`, when the project last read or wrote it."""
+        return self._revisions[self.path] if self.path else ""
 
     def save(
         self, path: str | Path | None = None, *, overwrite: bool = False, automatic: bool = False
@@ -68,6 +75,7 @@ class Saver:
             self._held.close()
             self._held.push(locked.pop_all())
             self._file, self._project.writer.store = file, self._store
+            _automatic.add(self)
         self._project.writer.saved = True
 
     def settle(self) -> None:
@@ -76,6 +84,12 @@ class Saver:
             if self.automatic:
                 self._commit(self._project.small_parts() | {CURRENT: current.to_plain()})
             self._cancel_timer()
+
+    def settle_soon(self) -> None:
+        self._cancel_timer()
+        self._timer = threading.Timer(SETTLE_SECONDS, self._settle_quietly)
+        self._timer.daemon = True
+        self._timer.start()
 
     def close(self) -> None:
         """Stop saving automatically, and let another process open the file."""
@@ -88,10 +102,7 @@ class Saver:
 
     def _store(self, part: str, change: Plain) -> None:
         self._commit((change if part == "table" else {part: change}) | {CURRENT: None})
-        self._cancel_timer()
-        self._timer = threading.Timer(SETTLE_SECONDS, self._settle_quietly)
-        self._timer.daemon = True
-        self._timer.start()
+        self.settle_soon()
 
     def _commit(self, parts: dict[str, Plain | None]) -> None:
         assert self.path is not None and self._file is not None
@@ -99,7 +110,7 @@ class Saver:
             self._revisions[self.path] = write_project(self.path, self._project.to_parts())
             self._file = self._held.enter_context(closing(ProjectFile(self.path)))
         with self._file.writing():
-            if self._file.revision != self._revisions[self.path]:
+            if self._file.revision != self.revision:
                 raise WorkbenchError(f"Another program has changed {self.path}: open it again.")
             self._file.put(parts)
             revision = self._file.revision if parts[CURRENT] else self._file.revise()
@@ -115,3 +126,13 @@ class Saver:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
+
+
+_automatic: weakref.WeakSet[Saver] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_at_exit() -> None:
+    for saver in list(_automatic):
+        os.environ["WORKBENCH_THREADS"] = "1"  # no thread can be started any more
+        saver.close()

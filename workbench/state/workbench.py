@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pandas as pd
 
 from workbench.ensembles import explain
 from workbench.errors import WorkbenchError
 from workbench.model import Report, ScoringWarning, Version, score_rows
+from workbench.model.sample import is_dask
 from workbench.progress import Progress, progress_bar
 from workbench.state.labels import Labels
 from workbench.state.opening import load_project, new_project
@@ -21,6 +22,7 @@ from workbench.storage import is_project
 from workbench.tables import Table
 
 if TYPE_CHECKING:
+    from workbench.export import Export
     from workbench.views.app import App
 
 
@@ -29,7 +31,8 @@ class Workbench:
 
     `source` is a file, a demo's name, a Table, a DataFrame or a 2-D array, or the `project` of
     another Workbench to work on it together. `reading` is passed to `read_table`, for instance
-    `truth="fraud"` or `ignore=["zip"]`.
+    `truth="fraud"` or `ignore=["zip"]`. With `sample`, only that many random rows of a file are
+    held and fitted; of a Dask DataFrame, 200,000 by default.
     """
 
     def __init__(
@@ -39,8 +42,9 @@ class Workbench:
         components: Sequence[Any] | None = None,
         bagging: str | None = None,
         preset: str | None = None,
-        normaliser: str = "robust",
+        normaliser: str | None = None,
         seed: int = 0,
+        sample: int | None = None,
         author: str | None = None,
         progress: Progress | bool = True,
         **reading: Any,
@@ -49,7 +53,7 @@ class Workbench:
             raise WorkbenchError(f"{source} is a project: open it with workbench.load.")
         if not isinstance(source, Project):
             fitting = {"components": components, "bagging": bagging, "preset": preset}
-            options = reading | fitting | {"normaliser": normaliser, "seed": seed}
+            options = reading | fitting | {"normaliser": normaliser, "seed": seed, "sample": sample}
             with progress_bar(enabled=progress is True) as bar:
                 source = new_project(source, options, progress if callable(progress) else bar)
         self.project: Project = source
@@ -97,15 +101,15 @@ class Workbench:
         warnings, and in `attrs["notes"]`. A Dask DataFrame is scored lazily.
         """
         chosen = self.project.version(version)
-        if hasattr(new, "map_partitions"):
+        if is_dask(new):
             from workbench.model.cluster import score_lazily
 
             _warn(chosen.notes)
             return score_lazily(chosen.model, new, keep)
-        rows, report = chosen.model.reading.read(new, **file_options), Report()
+        rows, report = chosen.model.reading.read(new, **file_options), Report(chosen.model)
         scored, tally = score_rows(chosen.model, rows, keep)
         report.add(tally, rows.notes)
-        scored.attrs = {"version": chosen.title, "notes": chosen.notes + report.notes(chosen.model)}
+        scored.attrs = {"version": chosen.title, "notes": chosen.notes + report.notes}
         _warn(scored.attrs["notes"])
         return scored
 
@@ -123,7 +127,7 @@ class Workbench:
         """
         return self.project.saver.save(path, overwrite=overwrite, automatic=autosave)
 
-    def export(self, path: str | Path, *, max_rows: int | None = None) -> Path:
+    def export(self, path: str | Path | BinaryIO, *, max_rows: int | None = None) -> "Export":
         """Write the standalone app: one HTML file that needs neither Python nor a network."""
         from workbench.export import write_export
 

@@ -1,11 +1,19 @@
 """The project file: one SQLite database of plain data."""
 
 from workbench.storage.lock import Lock
-from workbench.storage.project_file import FORMAT, LABELS, SUFFIX, ProjectFile, is_project
+from workbench.storage.project_file import (
+    FORMAT,
+    LABELS,
+    SUFFIX,
+    ProjectFile,
+    damage_reported,
+    is_project,
+)
 from workbench.storage.whole import (
     CURRENT,
     VERSION,
     check_loses_nothing,
+    read_part,
     read_project,
     read_versions,
     version_called,
@@ -22,7 +30,9 @@ __all__ = [
     "Lock",
     "ProjectFile",
     "check_loses_nothing",
+    "damage_reported",
     "is_project",
+    "read_part",
     "read_project",
     "read_versions",
     "version_called",

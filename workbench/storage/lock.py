@@ -1,7 +1,7 @@
 """One writer for each project file, across processes."""
 
 import sqlite3
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -19,18 +19,26 @@ class Lock:
     def __init__(self, project: Path) -> None:
         self._path = project.with_name(f".{project.name}.lock")
         try:
-            self._held = sqlite3.connect(self._path, _WAIT_SECONDS, check_same_thread=False)
+            while not self._take():
+                pass
         except sqlite3.Error as error:
-            raise WorkbenchError(f"Cannot save to {project}: {error}.") from error
-        try:
-            self._held.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            self._held.close()
             busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            why = "it is open in another workbench. Work there, or stop it first" if busy else error
-            raise WorkbenchError(f"Cannot save to {project}: {why}.") from error
+            why = "it is open in another workbench. Work there, or stop that first"
+            raise WorkbenchError(f"Cannot save to {project}: {why if busy else error}.") from error
 
     def close(self) -> None:
-        self._held.close()
         with suppress(OSError):
             self._path.unlink()
+        self._held.close()
+
+    def _take(self) -> bool:
+        """False if the last holder deleted the file meanwhile: a lock on it guards nothing."""
+        with ExitStack() as undo, suppress(FileNotFoundError):
+            self._held = sqlite3.connect(self._path, _WAIT_SECONDS, check_same_thread=False)
+            undo.callback(self._held.close)
+            opened = self._path.stat().st_ino
+            self._held.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            if self._path.stat().st_ino == opened:
+                undo.pop_all()
+                return True
+        return False

@@ -37,7 +37,9 @@ _LABEL_COLUMNS = ["key", "anomalous", *_LABEL_TEXT, "time"]
 
 class DamagedProjectError(WorkbenchError):
     def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(f"{path} is damaged or cut short ({cause}): restore it from a copy.")
+        super().__init__(
+            f"{path} is damaged or cut short ({cause}): restore a copy, or move it away."
+        )
 
 
 class NotAProjectError(WorkbenchError):
@@ -45,6 +47,17 @@ class NotAProjectError(WorkbenchError):
         super().__init__(
             f"{path} is not a project file: `workbench detect FILE --save PROJECT` makes one."
         )
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    """For code that takes stored data to have the shape that was written."""
+    try:
+        yield
+    except WorkbenchError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise DamagedProjectError(path, f"{type(error).__name__} in its contents") from error
 
 
 def is_project(source: object) -> bool:
@@ -86,13 +99,8 @@ class ProjectFile:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """One consistent picture, even while another process writes."""
-        with self._explained("read"), self._transaction("BEGIN"):
-            try:
-                yield
-            except (ValueError, LookupError, TypeError, ArithmeticError) as error:
-                if isinstance(error, WorkbenchError):
-                    raise
-                raise DamagedProjectError(self.path, type(error).__name__) from error
+        with self._explained("read"), self._transaction("BEGIN"), damage_reported(self.path):
+            yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:

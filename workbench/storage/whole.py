@@ -20,6 +20,11 @@ def read_project(path: Path) -> tuple[dict[str, Plain], str]:
         return {name: file.get(name) for name in (*file.names(), LABELS)}, file.revision
 
 
+def read_part(path: Path, name: str) -> Plain:
+    with closing(ProjectFile(path)) as file, file.reading():
+        return file.get(name)
+
+
 def read_versions(path: Path) -> dict[str, Version]:
     """The frozen versions, and under "" the current one if it is stored. The table is not read."""
     with closing(ProjectFile(path)) as file, file.reading():

@@ -1,0 +1,185 @@
+"""Scoring with Dask. Each task runs the code that scores locally, so the results are the same."""
+
+import secrets
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset
+
+from workbench.errors import WorkbenchError
+from workbench.model.drift import Tally
+from workbench.model.frozen import Model, joined
+from workbench.model.output import write_table
+from workbench.model.scoring import Report, batch_rows, score_rows
+from workbench.progress import Progress, silent
+from workbench.tables.files.binary import _without_counter as without_counter
+from workbench.tables.findings import Strays
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+
+
+def score_lazily(model: Model, frame: Any, keep: str) -> Any:
+    """A Dask DataFrame of results. A missing column is refused now, not on a worker."""
+    from dask import delayed
+
+    meta = _score_partition(frame._meta, model, keep)
+    shipped = delayed(model, name=f"model-{secrets.token_hex(8)}", traverse=False)
+    return frame.map_partitions(_score_partition, shipped, keep, meta=meta)
+
+
+def _score_partition(partition: pd.DataFrame, model: Model, keep: str) -> pd.DataFrame:
+    rows = model.reading.read(partition.reset_index(drop=True))
+    return score_rows(model, rows, keep)[0].set_axis(partition.index)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some row groups of a Parquet file. Folder names such as `month=4` count as columns."""
+
+    fragment: Any
+    schema: pa.Schema
+    rows: range
+    """Their positions in the whole."""
+
+
+Outcome = tuple[pd.DataFrame | None, Tally, dict[str, Strays]]
+
+
+def score_on_cluster(
+    address: str, source: str | Path, report: Report, *, typed: bool, progress: Progress = silent
+) -> Iterator[pd.DataFrame]:
+    """The scored batches of a Parquet file or folder, in order."""
+    for scored in _run(address, source, report, progress, _score_piece, typed):
+        assert scored is not None
+        yield scored
+
+
+def score_to_folder(
+    address: str, source: str | Path, folder: Path, report: Report, progress: Progress = silent
+) -> None:
+    """The workers write the Parquet files, and `folder` appears once all have been written."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise WorkbenchError(f"{folder} already holds something: name a new folder.")
+    partial = folder.with_name(f".{folder.name[:40]}.{secrets.token_hex(4)}.partial")
+    try:
+        partial.mkdir()
+        deque(_run(address, source, report, progress, _write_piece, partial), maxlen=0)
+        for left in partial.glob(".*"):  # by a worker that died
+            left.unlink()
+        partial.replace(folder)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot write {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _run(
+    address: str,
+    source: str | Path,
+    report: Report,
+    progress: Progress,
+    task: Callable[[Model, Piece, Any], Outcome],
+    argument: object,
+) -> Iterator[pd.DataFrame | None]:
+    model, strays = report.model, dict[str, Strays]()
+    pieces = _pieces(source, batch_rows(model))
+    model.reading.read(pieces[0].schema.empty_table())  # names a missing column
+    with _client(address) as client:
+        # A task and not a scatter, so that the scheduler can send it again when a worker dies.
+        shipped = client.submit(_unchanged, model, pure=False)
+        client.wait_for_workers(1, _WORKER_SECONDS)
+        waiting = (client.submit(task, shipped, each, argument, pure=False) for each in pieces)
+        running: deque[Any] = deque()
+        for done in range(len(pieces)):
+            ahead = 2 * sum(client.nthreads().values()) + 1
+            running.extend(islice(waiting, max(ahead - len(running), 0)))
+            scored, tally, found = running.popleft().result()
+            strays |= {x: strays[x] + found[x] if x in strays else found[x] for x in found}
+            report.add(tally)
+            progress((done + 1) / len(pieces), f"{report.tally.rows:,} rows")
+            yield scored
+    report.reading_notes += model.reading.stray_notes(strays)
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError:
+        raise WorkbenchError("A cluster needs Dask: install anomaly-workbench[dask].") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise WorkbenchError(f"No Dask scheduler answers at {address}.") from error
+    with client:
+        try:
+            yield client
+        except (KilledWorker, FutureCancelledError, TimeoutError, ImportError) as error:
+            cause = str(error).splitlines()[0]
+            raise WorkbenchError(f"The cluster at {address} could not finish: {cause}") from error
+
+
+def _pieces(source: str | Path, size: int) -> list[Piece]:
+    """At least one, each of about `size` rows where the row groups allow."""
+    if not (path := Path(source).expanduser().resolve()).exists():
+        raise WorkbenchError(f"There is no file or folder {source}.")
+    pieces, start, stop = [], 0, 0
+    with _explained(source):
+        dataset = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
+        for file in dataset.get_fragments():
+            ids = []
+            for group in (groups := file.row_groups):
+                ids.append(group.id)
+                stop += group.num_rows
+                if stop - start >= size or (stop > start and group is groups[-1]):
+                    fragment = file.subset(row_group_ids=ids)
+                    pieces.append(Piece(fragment, dataset.schema, range(start, stop)))
+                    ids, start = [], stop
+    if not dataset.files:
+        raise WorkbenchError(f"{source} is a folder with no Parquet file in it.")
+    return pieces or [Piece(file, dataset.schema, range(0))]
+
+
+def _read(piece: Piece) -> pa.Table:
+    with _explained(piece.fragment.path):
+        return piece.fragment.to_table(piece.schema)
+
+
+def _score_piece(model: Model, piece: Piece, typed: bool) -> Outcome:
+    rows = model.reading.read(without_counter(_read(piece)).set_axis(piece.rows))
+    return *score_rows(model, rows, typed=typed), rows.strays
+
+
+def _write_piece(model: Model, piece: Piece, folder: Path) -> Outcome:
+    """The input's columns go out with their own Arrow types, so that all files have one schema."""
+    table = _read(piece)
+    rows = model.reading.read((cells := without_counter(table)).set_axis(piece.rows))
+    results, tally = score_rows(model, rows, "none")
+    cells = table.select(list(cells)).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    write_table(joined(cells, results), folder / f"part-{piece.rows.start:012}.parquet")
+    return None, tally, rows.strays
+
+
+def _unchanged(model: Model) -> Model:
+    return model
+
+
+@contextmanager
+def _explained(path: object) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        cause = str(error).splitlines()[0]
+        raise WorkbenchError(
+            f"A cluster scores Parquet, and cannot read {path}: {cause}"
+        ) from error
