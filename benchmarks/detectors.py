@@ -126,7 +126,8 @@ def target_rows(names):
 def kernel_rows():
     """The kernels that no row above covers, as the ensemble uses them."""
     rows = standardised("cover", 100_000)
-    reference, weights, matrix = rows[:1000], np.ones(250), np.tril(rows[:10])
+    wide = standardised("campaign", 100_000)[:, :60].copy()
+    reference, weights, matrix = rows[:1000], np.ones(250), np.tril(wide[:60])
     index = NeighbourIndex(reference)
     ours = warm(lambda: index.query(rows, 20))
     yield speed_row("Sieve: 100,000 rows against 1,000", ours, *best_search(reference, rows, 21), 2)
@@ -147,10 +148,10 @@ def kernel_rows():
             lambda: rbf_kernel(rows, reference[:250], 0.1) @ weights,
         ),
         (
-            "Product in a fixed order: 100,000 x 10 x 10",
-            lambda: map_columns(lambda columns: multiply(matrix, columns).T, rows),
+            "Product in a fixed order: 41,188 x 60 x 60",
+            lambda: map_columns(lambda columns: multiply(matrix, columns).T, wide),
             "NumPy without BLAS",
-            lambda: np.einsum("ij,kj->ik", rows, matrix),
+            lambda: np.einsum("ij,kj->ik", wide, matrix),
         ),
         (
             "Agreement: 12 components, 2,000 rows",

@@ -152,6 +152,13 @@ def test_plain_form_gives_the_same_scores(make):
     assert_array_equal(loaded.labels_, detector.labels_)
 
 
+def test_a_damaged_plain_form_is_refused(make):
+    plain = make().fit(blob(40)).to_plain()
+    plain["fitted"]["n_features_in_"] = 2
+    with pytest.raises(WorkbenchError, match="damaged"):
+        detector_from_plain(plain)
+
+
 def test_input_is_neither_changed_nor_kept(make):
     rows = planted()
     detector = make().fit(rows)

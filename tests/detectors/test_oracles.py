@@ -42,15 +42,24 @@ def test_neighbour_detectors_match_pyod(ours, theirs, params, columns):
 
 
 @pytest.mark.parametrize("k", [1, 7, 60, 199])
-def test_knn_counts_copies_as_pyod_does(k):
+@pytest.mark.parametrize("method", ["largest", "mean", "median"])
+def test_knn_counts_copies_as_pyod_does(k, method):
     rows = tables(200, 2)[0].round()
-    ours, theirs = (kind(n_neighbors=k, method="mean").fit(rows) for kind in (KNN, knn.KNN))
+    ours, theirs = (kind(n_neighbors=k, method=method).fit(rows) for kind in (KNN, knn.KNN))
     assert_allclose(ours.decision_scores_, theirs.decision_scores_)
 
 
 def test_lof_of_three_points():
     # With k = 1 the reachability distances are 1, 1 and 3.
     assert_allclose(LOF(n_neighbors=1).fit([[0], [1], [4]]).decision_scores_, [1, 1, 3])
+
+
+def test_abod_of_a_corner():
+    # From the origin, (1, 0), (0, 1) and (2, 0) give a.b / (|a|^2 |b|^2) = 0, 0 and 1/2.
+    flat = ABOD(n_neighbors=3).fit([[0, 0], [1, 0], [0, 1], [2, 0]])
+    assert flat.decision_scores_[0] == pytest.approx(-np.var([0, 0, 0.5]))
+    right_angles = ABOD(n_neighbors=3, as_distance=True).fit(np.vstack([np.zeros(3), np.eye(3)]))
+    assert right_angles.decision_scores_[0] == 10
 
 
 @pytest.mark.parametrize("kind", [KNN, LOF, ABOD])
@@ -73,6 +82,7 @@ def test_a_common_row_is_ordinary_however_far_from_the_rest(kind):
         (300, 5, {"nu": 0.95}),
         (1500, 3, {}),
         (1200, 8, {"gamma": 1.0, "nu": 0.2}),
+        (700, 8, {"gamma": 20.0}),
     ],
 )
 @pytest.mark.parametrize("decimals", [0, 9])

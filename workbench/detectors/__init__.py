@@ -31,10 +31,14 @@ __all__ = [
 
 
 def detector_from_plain(plain: Plain, index: NeighbourIndex | None = None) -> Detector:
-    """The fitted detector that `to_plain` stored, whichever class it has."""
-    for kind in (ABOD, KNN, LOF, OCSVM, IsolationForest, RobustCovariance, PyODDetector):
+    """The fitted detector that `to_plain` stored, whichever class it has.
+
+    `index` is for a neighbour detector that was stored without its own.
+    """
+    for near in (ABOD, KNN, LOF):
+        if near.__name__ == plain["class"]:
+            return near.from_plain(plain, index)
+    for kind in (OCSVM, IsolationForest, RobustCovariance, PyODDetector):
         if kind.__name__ == plain["class"]:
-            if issubclass(kind, NeighbourDetector):
-                return kind.from_plain(plain, index)
             return kind.from_plain(plain)
     raise WorkbenchError(f"This version has no detector of the class {plain['class']!r}.")

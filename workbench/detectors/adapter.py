@@ -56,6 +56,9 @@ class PyODDetector(Detector):
             return self.from_plain, (self.to_plain(),)
         return type(self), (self.detector, self.params, self.seed)
 
+    def _is_whole(self) -> bool:
+        return self.rows_.shape == (len(self.decision_scores_), self.n_features_in_)
+
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         named = isinstance(self.detector, str)
         name, params = (self.detector, {}) if named else describe_pyod(self.detector)

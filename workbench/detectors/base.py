@@ -36,6 +36,10 @@ class Detector(ABC):
     def _score(self, rows: np.ndarray) -> np.ndarray:
         """The scores of checked rows."""
 
+    @abstractmethod
+    def _is_whole(self) -> bool:
+        """Whether loaded arrays fit each other: kernels index them unchecked."""
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from `X`, of shape (rows, columns). `y` is ignored."""
         rows = as_rows(X)
@@ -85,10 +89,17 @@ class Detector(ABC):
 
     @classmethod
     def from_plain(cls, plain: Plain) -> Self:
+        return cls._restore(plain)
+
+    @classmethod
+    def _restore(cls, plain: Plain, **others: Any) -> Self:
         detector = cls(**plain["params"])
+        vars(detector).update(others)
         for name in ("decision_scores_", "n_features_in_", *cls._stored):
             value = plain["fitted"][name]
             setattr(detector, name, value.copy() if isinstance(value, np.ndarray) else value)
+        if not detector._is_whole():
+            raise WorkbenchError(f"The saved {cls.__name__} is damaged: fit it again.")
         return detector
 
     def _begin_fit(self, rows: np.ndarray) -> None:

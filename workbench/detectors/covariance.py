@@ -56,6 +56,9 @@ class RobustCovariance(Detector):
         self.location_, self.whitening_ = centre + location * scale, whitening / scale
         return self._score(rows)
 
+    def _is_whole(self) -> bool:
+        return self.whitening_.shape == (len(self.location_), self.n_features_in_)
+
     def _score(self, rows: np.ndarray) -> np.ndarray:
         def distances(columns: np.ndarray) -> np.ndarray:
             columns -= self.location_[:, None]

@@ -81,6 +81,15 @@ class IsolationForest(Detector):
         self.path_lengths_ = depth + expected_depth(np.arange(size + 1))[stop - start]
         return self._score(rows)
 
+    def _is_whole(self) -> bool:
+        arrays = (self.features_, self.splits_, self.children_, self.path_lengths_)
+        return bool(
+            len({array.shape for array in arrays}) == 1
+            and self.features_.dtype == self.children_.dtype == np.uint32
+            and self.features_.max() < self.n_features_in_
+            and np.max(self.children_ + 1.0 * (self.splits_ < np.inf)) < self.splits_.shape[1]
+        )
+
     def _sample_size(self, rows: int) -> int:
         if self.max_samples == "auto":
             return min(256, rows)

@@ -1,18 +1,17 @@
 """The shortlist of one row's nearest reference rows, which both searches fill.
 
 A shortlist is three arrays: squared distances and positions, each with a second row to sort in,
-and the buckets of a counting sort.
+and the buckets of a counting sort. Numba does not notice a change here in the kernels that call
+this one: delete `__pycache__` after editing.
 """
 
 import numpy as np
 
 from workbench.compute import kernel
 
-BUCKETS = 64
-
 
 def shortlist(capacity: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return np.empty((2, capacity)), np.empty((2, capacity), np.uint32), np.empty(BUCKETS, np.uint32)
+    return np.empty((2, capacity)), np.empty((2, capacity), np.uint32), np.empty(64, np.uint32)
 
 
 @kernel
@@ -27,13 +26,13 @@ def keep_nearest(
     farthest = 1e-300
     for pick in range(count):
         farthest = sums[0, pick] if sums[0, pick] > farthest else farthest
-    scale = (BUCKETS - 1) / farthest
-    for bucket in range(BUCKETS):
+    scale = (len(buckets) - 1) / farthest
+    for bucket in range(len(buckets)):
         buckets[bucket] = 0
     for pick in range(count):
         buckets[np.uint32(sums[0, pick] * scale)] += 1
     total = needed = 0
-    for bucket in range(BUCKETS):
+    for bucket in range(len(buckets)):
         buckets[bucket], total = total, total + buckets[bucket]
         needed = total if needed < k else needed
     for pick in range(count):

@@ -26,7 +26,7 @@ class NeighbourDetector(Detector):
     index_: NeighbourIndex
 
     @abstractmethod
-    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def _score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
         """The scores of `rows`, from `index_.query(rows, k)` for any k >= `n_neighbors_`."""
 
     @abstractmethod
@@ -47,9 +47,11 @@ class NeighbourDetector(Detector):
 
     @classmethod
     def from_plain(cls, plain: Plain, index: NeighbourIndex | None = None) -> Self:
-        detector = super().from_plain(plain)
-        detector.index_ = index or NeighbourIndex(plain["reference"])
-        return detector
+        return cls._restore(plain, index_=index or NeighbourIndex(plain["reference"]))
+
+    def _is_whole(self) -> bool:
+        shape = (len(self.decision_scores_), self.n_features_in_)
+        return self.index_.reference.shape == shape and 0 < self.n_neighbors_ <= self._most()
 
     def _fit(self, rows: np.ndarray) -> np.ndarray:
         return self._fit_index(NeighbourIndex(rows))
@@ -86,19 +88,33 @@ class KNN(NeighbourDetector):
         self.method = method
         self.contamination = contamination
 
-    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
-        distances = neighbours.distances[:, : self.n_neighbors_]
-        if len(self.index_.distinct) < len(self.index_.reference):
-            distances = np.zeros((len(rows), self.n_neighbors_))
-            _repeat_copies(*neighbours, self.index_.counts, distances)
-        if self.method == "largest":
+    def _score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+        k, index = self.n_neighbors_, self.index_
+        distances, copies = neighbours.distances[:, :k], neighbours.copies
+        if self.method == "largest" and len(index.distinct) == len(index.reference):
             return distances[:, -1].copy()
-        return distances.mean(axis=1) if self.method == "mean" else np.median(distances, axis=1)
+        reached = index.counts.take(neighbours.indices[:, :k])
+        reached[:, 0] += copies
+        np.cumsum(reached, axis=1, out=reached)  # reference rows up to each distance
+
+        def distance_to(nth: int) -> np.ndarray:
+            return distances[np.arange(len(rows)), (reached >= nth).argmax(axis=1)] * (copies < nth)
+
+        if self.method == "largest":
+            return distance_to(k)
+        if self.method == "median":
+            return (distance_to((k + 1) // 2) + distance_to(k // 2 + 1)) / 2
+        weights = np.diff(np.minimum(np.column_stack([copies, reached]), k))
+        return (weights * distances).sum(axis=1) / k
 
     def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
         if self.method not in ("largest", "mean", "median"):
             raise WorkbenchError(f"method must be largest, mean or median, not {self.method!r}.")
-        return self.score_neighbours(rows, own)
+
+        def score(block: slice) -> np.ndarray:
+            return self._score_neighbours(rows[block], Neighbours(*(part[block] for part in own)))
+
+        return np.concatenate(map_blocks(score, len(rows), 4 * BLOCK_ROWS))
 
     def _most(self) -> int:
         return len(self.index_.reference) - 1
@@ -117,7 +133,7 @@ class LOF(NeighbourDetector):
         self.n_neighbors = n_neighbors
         self.contamination = contamination
 
-    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def _score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
         reach, density = self._means(neighbours)
         share = self._share_of_copies(neighbours)
         return share + (1 - share) * density * reach
@@ -126,7 +142,11 @@ class LOF(NeighbourDetector):
         self.radii_ = own.distances[self.index_.inverse, self.n_neighbors_ - 1]
         self.densities_ = np.zeros(len(self.radii_))
         self.densities_ = 1 / self._means(own)[0][self.index_.inverse]
-        return self.score_neighbours(rows, own)
+        return self._score_neighbours(rows, own)
+
+    def _is_whole(self) -> bool:
+        size = len(self.index_.reference)
+        return super()._is_whole() and len(self.radii_) == len(self.densities_) == size
 
     def _means(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean reachability distance, and its neighbours' mean density."""
@@ -142,7 +162,7 @@ class ABOD(NeighbourDetector):
 
     The score is minus the variance of a.b / (|a|^2 |b|^2) over pairs of offsets a, b to distinct
     neighbours. A row's own copies make no angle; with k of them it scores as a typical row at most.
-    `as_distance` gives variance^(-1/4): the same ranking, in units that grow with distance.
+    `as_distance` gives variance^(-1/4): a length, cut off at ten times the k-th distance.
     """
 
     _stored = ("n_neighbors_", "typical_variance_")
@@ -154,7 +174,7 @@ class ABOD(NeighbourDetector):
         self.as_distance = as_distance
         self.contamination = contamination
 
-    def score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def _score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
         return self._from_variances(self._variances(rows, neighbours), neighbours)
 
     def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
@@ -169,8 +189,8 @@ class ABOD(NeighbourDetector):
         def fill(block: slice) -> None:
             values = np.array(rows[block], np.float64, order="C")
             distances, indices = neighbours.distances[block], neighbours.indices[block]
-            offsets, dots = np.empty((rows.shape[1], k)), np.empty(k)
-            _angle_variances(values, reference, distances, indices, offsets, dots, variances[block])
+            offsets = np.empty((rows.shape[1], k))
+            _angle_variances(values, reference, distances, indices, offsets, variances[block])
 
         if k > 2:  # fewer make at most one angle
             map_blocks(fill, len(rows), BLOCK_ROWS)
@@ -181,7 +201,11 @@ class ABOD(NeighbourDetector):
         lifted = np.flatnonzero((neighbours.copies > 0) & (variances < self.typical_variance_))
         share = self._share_of_copies(neighbours)[lifted]
         variances[lifted] = variances[lifted] ** (1 - share) * self.typical_variance_**share
-        return (variances + 1e-120) ** -0.25 if self.as_distance else -variances
+        if not self.as_distance:
+            return -variances
+        # On a grid, a row's neighbours can all be at right angles, which leaves no variance.
+        most = 10 * neighbours.distances[:, self.n_neighbors_ - 1]
+        return np.where(variances > 0, np.minimum(most, (variances + 1e-300) ** -0.25), most)
 
 
 def score_together(detectors: Sequence[Detector], X: ArrayLike) -> np.ndarray:
@@ -210,29 +234,10 @@ def _score_on_one_search(detectors: Sequence[NeighbourDetector], rows: np.ndarra
     def fill(block: slice) -> None:
         neighbours = detectors[0].index_.query(rows[block], k)
         for place, detector in enumerate(detectors):
-            scores[block, place] = detector.score_neighbours(rows[block], neighbours)
+            scores[block, place] = detector._score_neighbours(rows[block], neighbours)
 
     map_blocks(fill, len(rows), BLOCK_ROWS)
     return scores
-
-
-@kernel
-def _repeat_copies(
-    distances: np.ndarray,
-    indices: np.ndarray,
-    copies: np.ndarray,
-    counts: np.ndarray,
-    repeated: np.ndarray,
-) -> None:
-    """Write each distance once for each copy of its neighbour, after the row's own copies."""
-    for row in range(len(distances)):
-        neighbour, left = -1, 0
-        for place in range(copies[row], repeated.shape[1]):
-            if left == 0 and neighbour + 1 < distances.shape[1]:
-                neighbour += 1
-                left = counts[indices[row, neighbour]]
-            repeated[row, place] = distances[row, neighbour]
-            left -= 1
 
 
 @kernel
@@ -262,9 +267,9 @@ def _angle_variances(
     distances: np.ndarray,
     indices: np.ndarray,
     offsets: np.ndarray,
-    dots: np.ndarray,
     variances: np.ndarray,
 ) -> None:
+    """Products are summed less the first, so that a small variance is not lost to rounding."""
     width, k = offsets.shape
     for row in range(len(rows)):
         for place in range(k):

@@ -54,9 +54,8 @@ class Sieve:
                         found[block],
                     )
         # Tight clusters far from the centre are too fine for single precision to tell apart.
-        if dtype == np.float32 and measured > max(len(rows), 256) * len(tiles) * (
-            4 * k + size / 16
-        ):
+        too_many = max(len(rows), 256) * len(tiles) * (4 * k + size / 16)
+        if dtype == np.float32 and measured > too_many:
             self._tiles = self._make_tiles(np.float64)
         return squares, found
 
@@ -97,7 +96,11 @@ def _sift(
     squares: np.ndarray,
     found: np.ndarray,
 ) -> int:
-    """Offer each row the reference rows that its bounds allow; return how many were measured."""
+    """Merge one tile into each row's nearest so far, and return how many pairs were measured.
+
+    The tile is dealt into groups. A limit that covers k group minima covers k rows, so only groups
+    under it are opened. If the k-th exact distance turns out above the limit, that is the next one.
+    """
     size, k = len(positions), squares.shape[1]
     groups = len(minima) if len(minima) < size else size
     measured = 0
@@ -110,10 +113,8 @@ def _sift(
             second = start + groups if start + 2 * groups <= size else 0
             for group in range(groups if start + groups <= size else size - start):
                 least, bound = minima[group], bounds[row, np.uint64(start + group)]
-                least, bound = (
-                    bound if bound < least else least,
-                    bounds[row, np.uint64(second + group)],
-                )
+                least = bound if bound < least else least
+                bound = bounds[row, np.uint64(second + group)]
                 minima[group] = bound if bound < least else least
             start += 2 * groups if second else groups
         kept = 0
@@ -171,12 +172,12 @@ def _measure(
 
 
 @kernel
-def _cover(minima: np.ndarray, groups: int, k: int) -> float:
+def _cover(minima: np.ndarray, groups: int, k: int) -> np.float32:
     """A value with k of the minima at or under it, and few more, by bisection."""
     low = high = np.float32(0)
     for group in range(k):
         high = np.float32(minima[group]) if minima[group] > high else high
-    for _ in range(16):
+    for _ in range(16 if groups > 16 else groups):  # the compiler would unroll a fixed count
         middle = (low + high) * np.float32(0.5)
         count = np.int32(0)
         for group in range(groups):

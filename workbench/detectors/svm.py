@@ -61,6 +61,9 @@ class OCSVM(Detector):
         scores[distinct] = self._from_sums(rows, sums)
         return scores[firsts]
 
+    def _is_whole(self) -> bool:
+        return self.support_vectors_.shape == (len(self.dual_coef_), self.n_features_in_)
+
     def _gamma(self, rows: np.ndarray) -> float:
         if self.gamma == "auto":
             return 1 / rows.shape[1]
@@ -111,11 +114,13 @@ class _Problem(NamedTuple):
         size = len(self.rows)
         few = self.part(slice(max(WORKING_ROWS, size // 8)))
         guide = few.counts if size <= WORKING_ROWS else few.rough_weights(nu, tol=1e-5 * size)
+        if np.mean((guide > 0) & (guide < few.counts)) > 0.9:
+            return nu * self.counts  # the kernel is so narrow that no row stands out
+        # Added up as in libsvm: where the offset could lie anywhere in a gap, rounding decides.
+        total = np.full(int(self.counts.sum()), nu).cumsum()[-1]
         order = np.argsort(few.sums(self.rows, guide), stable=True)
         before = np.cumsum(self.counts[order]) - self.counts[order]
         weights = np.empty(size)
-        # Added up as in libsvm: where the offset could lie anywhere in a gap, rounding decides.
-        total = np.full(int(self.counts.sum()), nu).cumsum()[-1]
         weights[order] = np.clip(total - before, 0, self.counts[order])
         cut, reach = np.count_nonzero(weights), max(WORKING_ROWS, size // 8)
         band = order[max(0, cut - reach) : cut + reach]

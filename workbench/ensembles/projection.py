@@ -55,6 +55,8 @@ class Projection:
     @classmethod
     def from_plain(cls, plain: Plain) -> Self:
         arrays = {name: np.array(plain[name]) for name in ("centre", "landmarks", "anchors")}
+        if arrays["landmarks"].shape != (len(arrays["anchors"]), len(arrays["centre"])):
+            raise WorkbenchError("The saved map is damaged.")
         return cls(radius=plain["radius"], stress=plain["stress"], **arrays)
 
 
@@ -168,7 +170,7 @@ def _add_squares(columns: np.ndarray, landmarks: np.ndarray, squares: np.ndarray
 def _guttman(
     targets: np.ndarray,
     anchors: np.ndarray,
-    height: float,
+    height: np.float32,
     steps: int,
     pulls: np.ndarray,
     xy: np.ndarray,
