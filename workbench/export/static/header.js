@@ -1,0 +1,52 @@
+// The bar over the page, and the keys.
+
+import { data, size } from "./data.js";
+import { byId, counted, grouped } from "./dom.js";
+import { canUndo, download, keep, labels, mark, undo } from "./labels.js";
+import { change, listed, onChange, selected } from "./state.js";
+
+const KEYS = { a: "anomaly", n: "normal", s: "skip", escape: "clear" };
+
+byId("extent").textContent = byId("extent").title =
+  size < data.tableRows
+    ? `${grouped(size)} of the table's ${grouped(data.tableRows)} rows: the top and labelled ones, and a sample of the rest.`
+    : "A standalone copy. Your labels stay in this browser until you download them.";
+
+onChange(() => {
+  const own = Object.keys(labels.own).length;
+  const anomalies = [...labels.all.values()].filter((each) => each.label === "anomaly").length;
+  const counts = `${counted(anomalies, "anomaly", "anomalies")}, ${grouped(labels.all.size - anomalies)} normal`;
+  const risky = own > 0 && !labels.kept;
+  byId("selection").textContent =
+    (selected() ? `${grouped(listed().length)} of ` : "") + counted(size, "row");
+  byId("selected").hidden = !selected();
+  byId("label-counts").textContent = risky ? "This browser cannot keep your labels: download them" : counts;
+  byId("label-counts").classList.toggle("error", risky);
+  byId("undo").disabled = !canUndo();
+  byId("download").disabled = !own;
+});
+
+for (const label of ["anomaly", "normal"]) {
+  byId(`all-${label}`).onclick = () =>
+    mark(listed(), label, {
+      kind: byId("bulk-kind").value,
+      source: listed().length === 1 ? "single" : "brush",
+    });
+}
+byId("clear").onclick = () => change({ clauses: {}, components: [], pick: null });
+byId("undo").onclick = undo;
+byId("download").onclick = download;
+byId("author").value = labels.author;
+byId("author").oninput = ({ target }) => {
+  labels.author = target.value;
+  keep();
+};
+
+addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input:not([type=range]), select");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  byId(KEYS[event.key.toLowerCase()])?.click();
+});
+addEventListener("beforeunload", (event) => {
+  if (!labels.kept && Object.keys(labels.own).length) event.preventDefault();
+});
