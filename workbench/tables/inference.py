@@ -1,8 +1,8 @@
 """From cells and the user's options to a reading, a typed frame and notes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
@@ -60,8 +60,8 @@ def _columns(
     columns = each_column(with_kind, cells, rows)
     columns = settle_spellings(columns, cells, options, loaded.separator, notes)
     columns = each_column(with_role, enumerate(columns), rows)
-    columns = hold_out_answers(columns, cells, chosen, loaded.named, notes)
     notes += _role_notes([column for column in columns if column.name not in chosen], cells)
+    columns = hold_out_answers(columns, cells, chosen, loaded.named, notes)
     return [
         with_levels(column, cells[column.name], notes)
         if column.kind == "text" and column.role in ("categorical", "truth")
@@ -70,27 +70,16 @@ def _columns(
     ]
 
 
-def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> list[Note]:
-    groups = {
-        "Kept for display and not scored, as ids or free text": ("id", "text"),
-        "Numbers read as dates": ("datetime",),
+def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Note]:
+    tests: dict[str, Callable[[Column], bool]] = {
+        "Kept for display and not scored, as ids or free text": lambda c: c.role in ("id", "text"),
+        "Read as dates": lambda c: c.kind == "date" and cells[c.name].numbers is not None,
+        "Read as numbers with a unit": lambda c: c.role == "numeric" and c.unit.isalpha(),
+        "Empty, and so ignored": lambda c: c.role == "ignored",
     }
-    notes = []
-    for heading, roles in groups.items():
-        found = [column.name for column in inferred if column.role in roles]
-        if "datetime" in roles:
-            found = [name for name in found if cells[name].numbers is not None]
-        if found:
-            notes.append(
-                Note(f"{heading}: {listed(found, 10)}. To change a role, give roles= (--role).")
-            )
-    empty = [
-        column.name
-        for column in inferred
-        if column.role == "ignored" and column.kind == "number"
-        if np.isnan(column.values(cells[column.name])[0]).all()
-    ]
-    return notes + ([Note(f"Empty, and so ignored: {listed(empty, 10)}.")] if empty else [])
+    for heading, test in tests.items():
+        if found := [column.name for column in inferred if test(column)]:
+            yield Note(f"{heading}: {listed(found, 10)}. To change a role, give roles= (--role).")
 
 
 def _refuse_constant(frame: pd.DataFrame, reading: Reading, loaded: Loaded) -> None:

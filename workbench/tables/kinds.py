@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from workbench.errors import WorkbenchError
 from workbench.tables.columns import Cells, Column, Kind, level_keys
@@ -14,7 +15,7 @@ from workbench.tables.dates import Dates, from_numbers, times
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.numbers import Numerals, other_mark
 from workbench.tables.options import Options
-from workbench.tables.text import MISSING, is_among, matches, spread, tidy
+from workbench.tables.text import MISSING, is_among, matches, spread, tidy, to_mask
 
 DECIMAL_OPTION = "decimal='.' or ',' (--decimal)"
 ORDER_OPTION = "dayfirst=True or False (--dayfirst, --monthfirst)"
@@ -102,13 +103,13 @@ def _are_codes(cells: Cells) -> bool:
 
 def _stand_for_dates(name: str, numbers: np.ndarray) -> bool:
     words = name_words(name)
-    dated = bool(DATE_WORDS.intersection(words))
+    dated = bool(DATE_WORDS.intersection(words)) and "to" not in words  # as in "sales to date"
     if not dated and not (words and words[-1] in TIME_WORDS):
         return False
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
         return False
-    # "time" may be a duration and "sales to date" an amount: only a narrow, recent range will do.
+    # "time" may be a duration, so only a narrow range of plausible dates will do.
     low, high = np.quantile(numbers, [0.02, 0.98], method="nearest")
     stamps = from_numbers(numbers[spread(len(numbers), 2000)])
     return bool((dated or low > 1e7) and high < 2 * low and np.isnat(stamps).mean() < 0.05)
@@ -191,17 +192,20 @@ def _has_written_dates(cells: Cells) -> bool:
 
 def mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
     """How many cells need each decimal mark, and a cell that could be read with either."""
-    if cells.numbers is not None:  # all plain: a glance at the first spares parsing the column
-        head = cells.text[:1000].drop_null()
-        if matches(head, r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.").any():
-            return {".": len(cells.series), ",": 0}, None
-        if (cells.numbers[~np.isnan(cells.numbers)] % 1 == 0).all() and not matches(
-            head, r"\."
-        ).any():
-            return {".": 0, ",": 0}, None
     numerals = cells.numerals
     votes = {mark: int(cells.counts[numerals.needing(mark)].sum()) for mark in ".,"}
     return votes, cells.example(numerals.ambiguous) if numerals.ambiguous.any() else None
+
+
+def _quick_mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
+    """Spares parsing a column of plain numbers again: its first cells mostly settle it."""
+    if cells.numbers is not None:
+        head = cells.text[:1000].drop_null()
+        if matches(head, r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.").any():
+            return {".": len(cells.series), ",": 0}, None
+        if not to_mask(pc.match_substring(cells.text, ".")).any():
+            return {".": 0, ",": 0}, None
+    return mark_votes(cells)
 
 
 def order_votes(cells: Cells) -> tuple[dict[bool, int], str | None]:
@@ -216,7 +220,7 @@ def _decimal_marks(
 ) -> dict[str, str]:
     if options.decimal:
         return dict.fromkeys(cells, options.decimal)
-    polls = {name: mark_votes(own) for name, own in cells.items()}
+    polls = {name: _quick_mark_votes(own) for name, own in cells.items()}
     marks = {
         name: max(votes, key=votes.__getitem__)
         for name, (votes, _) in polls.items()

@@ -11,7 +11,8 @@ MAX_WHOLE_BYTES = 2 * 10**9
 """Of a format that is read in one piece, such as a workbook, once decompressed."""
 MAX_LINE = 16 * 10**6
 MAX_EXPANSION = 500
-"""How much a file may grow on decompression, past its first 100 MB. Tables grow 3 to 30 times."""
+"""How much a file may grow on decompression, once past SMALL_BYTES. Tables grow 3 to 30 times."""
+SMALL_BYTES = 30 * 10**6
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -33,7 +34,7 @@ def check_size(size: int, limit: int) -> None:
 
 
 def check_expansion(size: int, stored: int) -> None:
-    if size > max(10**8, MAX_EXPANSION * stored):
+    if size > max(SMALL_BYTES, MAX_EXPANSION * stored):
         raise WorkbenchError(
             f"The file grows over {MAX_EXPANSION} times when decompressed, which is past the limit."
         )

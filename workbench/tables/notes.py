@@ -1,5 +1,6 @@
 """What the reader tells the user about a table."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -17,6 +18,11 @@ class Note(str):
         note.fix = dict(fix or {})
         note.fix_label = fix_label
         return note
+
+    @property
+    def finding(self) -> str:
+        """Without the closing advice on keywords and flags, for where there are buttons instead."""
+        return re.sub(r"(?<=\.) (To|If|Else|For) (?:(?!\. [A-Z]).)*--[^)]*\)\.$", "", self)
 
     def to_plain(self) -> Plain:
         return {"text": str(self), "fix": self.fix, "fix_label": self.fix_label}

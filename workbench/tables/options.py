@@ -15,6 +15,8 @@ from workbench.tables.notes import listed, quoted
 ROLES = ("numeric", "categorical", "datetime", "id", "text", "truth", "ignored")
 SCORED_ROLES = ROLES[:3]
 EVERY_COLUMN = ""
+AUTOMATIC = ""
+"""Puts an option that was given back to being worked out."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,11 @@ class FileOptions:
 
     def updated(self, **given: Any) -> Self:
         given = {name: value for name, value in given.items() if value is not None}
-        if "header" in given:
-            given["header"] = _header(given["header"])
-        if "separator" in given:
-            given["separator"] = _separator(given["separator"])
+        parsers = {"header": _header, "separator": _separator}
+        for name, value in given.items():
+            given[name] = (
+                None if value == AUTOMATIC else parsers.get(name, lambda same: same)(value)
+            )
         return replace(self, **given)
 
 
@@ -61,6 +64,9 @@ class Options:
     ) -> Self:
         """These options with more on top. Roles and missing codes add up; the rest replace."""
         changes = {name: value for name, value in simple.items() if value is not None}
+        changes |= {
+            name: None for name in ("decimal", "dayfirst") if changes.get(name) == AUTOMATIC
+        }
         check_decimal(changes.get("decimal"))
         given = _roles(columns, truth, ignore, roles or {})
         earlier = self.roles

@@ -156,8 +156,8 @@ def _text_role(words: list[str], cells: Cells) -> str:
         return "id" if length < 4 and not _named_as_prose(words) else "text"
     if different > 20 and (length >= 6 or _named_as_prose(words)):
         return "text"
-    is_serial = words and words[-1] in SERIAL_WORDS - {"code"} and different > max(0.05 * rows, 20)
-    return "id" if is_serial else "categorical"
+    many = different > max(0.05 * rows, 20) or different == rows
+    return "id" if many and words and words[-1] in SERIAL_WORDS - {"code"} else "categorical"
 
 
 def _named_as_prose(words: list[str]) -> bool:

@@ -103,20 +103,24 @@ class Table:
 
     @property
     def sheets(self) -> list[str]:
-        """The workbook's sheets, if it is still at hand; `reading.sheet` is the one that was read."""
-        return self._loaded.sheets if self.can_reread else []
+        """The workbook's sheets, while the file is at hand. `reading.sheet` was read."""
+        return self._loaded.sheets
 
     @property
-    def can_reread(self) -> bool:
-        """Whether `sheet`, `header`, `separator` and `encoding` can be changed."""
-        return self._loaded.file is not None
+    def file_options(self) -> tuple[str, ...]:
+        """Which options of the file `with_options` can change: none, once the file is not at hand."""
+        if self._loaded.file is None:
+            return ()
+        if self.sheets:
+            return ("sheet", "header")
+        return ("header", "separator", "encoding") if self._loaded.separator else ()
 
     def with_options(self, **keywords: Any) -> "Table":
         """This table read with more keywords of `read_table`. Roles and missing codes add up."""
         file_options = self._loaded.options.updated(**_take(keywords, FILE_OPTIONS))
         loaded, options = self._loaded, self._options
         if file_options != loaded.options:
-            if not self.can_reread:
+            if loaded.file is None:
                 raise WorkbenchError(
                     "To change the sheet, header, separator or encoding, read the file again."
                 )
@@ -133,7 +137,7 @@ class Table:
         loaded, spelling = self.reading.load(source, **options)
         rows = self.reading.apply(loaded, spelling)
         names = {name: column.name for name, column in rows.columns.items()}
-        loaded = replace(loaded, cells=loaded.cells.rename(columns=names), file=None)
+        loaded = replace(loaded, cells=loaded.cells.rename(columns=names), file=None, sheets=[])
         extras = [Column(name, "text") for name in loaded.cells if name not in rows.frame]
         reading = replace(self.reading, columns=(*rows.columns.values(), *extras))
         frame = pd.concat([rows.frame, loaded.cells[[column.name for column in extras]]], axis=1)

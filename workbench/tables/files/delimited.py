@@ -103,7 +103,9 @@ def read_block(text: IO[str]) -> str:
 def _sniff(lines: list[str]) -> str:
     from clevercsv import Detector
 
-    sample = re.sub(" +", " ", "".join(line.lstrip(" ") for line in lines[:60])[:100_000])
+    sample = re.sub(
+        " +", " ", "".join(line.lstrip(" ").replace("\0", "") for line in lines[:60])[:100_000]
+    )
     dialect = Detector().detect(sample, delimiters=SEPARATORS) if sample.strip() else None
     if dialect is None and sample.strip():
         raise WorkbenchError(

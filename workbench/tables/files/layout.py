@@ -127,7 +127,7 @@ class _Grid:
             row
             for row in range(first + 1, len(self.cells) - 1)
             if self.wide[row] and not self.wide[row - 1] and self._is_all_names(row)
-            if self.cells[row] != self.cells[first]
+            if self.cells[row] != self.cells[first] or self._is_excerpt(first, row)
         ]
         # Of several tables, the longest. Details of an export, or a summary, are shorter.
         ends = [*starts[1:], len(self.cells)]
@@ -162,6 +162,11 @@ class _Grid:
             names.append(" ".join(filter(None, parts)))
         return names
 
+    def _is_excerpt(self, start: int, end: int) -> bool:
+        """A row or two shown apart, unlike the first page of a table whose header repeats."""
+        wide, filled = self.wide[start:end], self.filled[start:end]
+        return bool(wide.sum() <= 3 and filled[~wide].any())
+
     def _data_like(self) -> np.ndarray:
         kinds = self.kinds[:, self.valued]
         return (kinds == VALUE).any(axis=1) & ~(kinds == WORD).any(axis=1) & (self.filled > 2)
@@ -175,15 +180,14 @@ class _Grid:
         return 2 * (kinds == WORD).sum() > len(kinds)
 
     def _is_units(self, row: int) -> bool:
-        kinds = self.kinds[row, self.valued]
-        words = (kinds == WORD).sum()
-        if not words or (kinds == VALUE).any() or self._recurs(row, ~self.valued).any():
+        """Unlike a first row of data with a stray word for each number: that has an id or a name."""
+        kinds = self.kinds[row]
+        words = {self.cells[row][place] for place in np.flatnonzero(self.valued & (kinds == WORD))}
+        if not words or VALUE in kinds[self.valued]:
             return False
-        # A first row of data can have a stray word where its only number should be.
-        cells = [cell for cell, valued in zip(self.cells[row], self.valued, strict=True) if valued]
-        bracketed = any(cell.startswith(("(", "[")) for cell in cells)
-        beside = self.kinds[row, self.used & ~self.valued]
-        return bracketed or words > 1 or (len(beside) > 0 and (beside <= GAP).all())
+        beside = kinds[self.used & ~self.valued]
+        alone = (beside <= GAP).all() and self.used.sum() > 1
+        return len(words) > 1 or alone or any(word.startswith(("(", "[")) for word in words)
 
     def _is_header(self, row: int) -> bool:
         cells = [folded(cell) for cell in self.cells[row] if cell]

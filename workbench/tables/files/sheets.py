@@ -63,7 +63,7 @@ def _choose(book: Any, visible: list[str], source: Source) -> Any:
         raise WorkbenchError(f"{source.file.name} has no worksheet.")
     sheet = max(map(load, names), key=lambda sheet: sheet.height * sheet.width)
     if others := [name for name in visible if name != sheet.name]:
-        text = f"Read the sheet {quoted(sheet.name)}. For {listed(others)}, give sheet= (--sheet)."
+        text = f"Read the sheet {quoted(sheet.name)}, not {listed(others)}. To choose, give sheet= (--sheet)."
         source.notes.append(Note(text))
     return sheet
 

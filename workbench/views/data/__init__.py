@@ -1,0 +1,21 @@
+"""The Data page: how the table was read, and how to change that or open another."""
+
+from workbench.views import theme
+from workbench.views.data.columns import ColumnsPane
+from workbench.views.data.notes import NotesPane
+from workbench.views.data.opening import OpenPane
+from workbench.views.data.rereading import Rereader
+from workbench.views.data.settings import SettingsPane
+from workbench.views.link import Link
+from workbench.views.new_data import NewDataPane
+from workbench.views.pane import Pane
+
+
+class DataPage(Pane):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        reread = Rereader(link)
+        above = theme.row((3, NotesPane(link, reread)), (2, SettingsPane(link, reread)))
+        table = theme.column((2, above), (5, ColumnsPane(link, reread)))
+        side = theme.column((0, OpenPane(link)), (1, NewDataPane(link)))
+        self.layout = theme.row((5, table), (2, side))

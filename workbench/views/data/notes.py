@@ -1,0 +1,36 @@
+"""Every note on the table, with a button where one step puts it right."""
+
+from workbench.views import theme
+from workbench.views.data.rereading import Rereader
+from workbench.views.data.style import STYLE
+from workbench.views.html import Action, Html, button, tag
+from workbench.views.link import Link
+from workbench.views.pane import Pane
+
+
+class NotesPane(Pane):
+    def __init__(self, link: Link, reread: Rereader) -> None:
+        super().__init__(link)
+        self._reread = reread
+        actions = {"fix": link.gesture(self._fix)}
+        self._html = Html(actions, stylesheets=[STYLE], sizing_mode="stretch_both")
+        self.layout = theme.card(self._html)
+        link.on(self._paint, "ensemble")
+
+    def _fix(self, action: Action) -> None:
+        self._reread(**self.table.notes[int(action.value)].fix)
+
+    def _paint(self) -> None:
+        items = []
+        for place, note in enumerate(self.table.notes):
+            possible = note.fix and ("header" not in note.fix or self.table.file_options)
+            fix = button(note.fix_label, "fix", place) if possible else ""
+            items.append(tag("li", tag("span", note.finding, class_="grow"), fix))
+        others = [*self.bench.ensemble.fit.notes, *self.bench.project.notes]
+        items += [tag("li", note) for note in others if note not in self.table.notes]
+        self._html.show(
+            theme.heading("Notes", "What was assumed, left out or looks suspicious."),
+            tag("ul", *items, class_="scroll notes")
+            if items
+            else tag("p", "The table was read as it stands.", class_="hint"),
+        )

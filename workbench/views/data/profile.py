@@ -1,0 +1,75 @@
+"""One column at a glance: a small histogram, a line of words, and its gaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from workbench.views import theme
+from workbench.views.formats import cell_text, counted, shorten
+from workbench.views.html import tag
+
+BARS, BAR_WIDTH, HEIGHT = 30, 5, 20
+SAMPLE = 100_000
+
+
+class Profile(NamedTuple):
+    chart: Markup
+    summary: str
+    gaps: int
+
+
+def profile(cells: pd.Series, role: str) -> Profile:
+    present = cells.dropna()
+    gaps = len(cells) - len(present)
+    if not len(present):
+        return Profile(Markup(), "empty", gaps)
+    if role in ("id", "text") or (role == "ignored" and cells.dtype.kind not in "iufM"):
+        examples = present.iloc[:200].drop_duplicates().iloc[:4]
+        return Profile(Markup(), ", ".join(shorten(cell_text(each), 40) for each in examples), gaps)
+    if role in ("categorical", "truth"):
+        return Profile(*_levels(present), gaps)
+    return Profile(*_range(present), gaps)
+
+
+def _levels(present: pd.Series) -> tuple[Markup, str]:
+    counts = present.value_counts()
+    counts = counts[counts > 0]
+    shares = (
+        f"{shorten(cell_text(level), 24)} {share_text(count / len(present))}"
+        for level, count in counts.iloc[:6].items()
+    )
+    summary = f"{counted(len(counts), 'value')}: {', '.join(shares)}"
+    return _chart(counts.to_numpy()[:BARS], apart=True), summary
+
+
+def _range(present: pd.Series) -> tuple[Markup, str]:
+    sample = present.iloc[:: len(present) // SAMPLE + 1]
+    low, middle, high = (
+        cell_text(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
+        for value in (present.min(), sample.quantile(0.5, interpolation="nearest"), present.max())
+    )
+    if low == high:
+        return Markup(), f"always {low}"
+    values = present.to_numpy()
+    values = (values.view(np.int64) if values.dtype.kind == "M" else values) / 2  # no overflow
+    places = (values - values.min()) / np.ptp(values)
+    counts = np.bincount(np.minimum(places * BARS, BARS - 1).astype(int), minlength=BARS)
+    return _chart(counts), f"{low} to {high}, median {middle}"
+
+
+def _chart(counts: np.ndarray, *, apart: bool = False) -> Markup:
+    """A bar with even one row in it stays visible: that row is what users are looking for."""
+    heights = np.where(counts > 0, np.maximum(counts / counts.max() * HEIGHT, 2), 0)
+    step = min(BARS * BAR_WIDTH // len(counts), 16)
+    outline = "".join(
+        f"M{place * step} {HEIGHT}v-{height:.1f}h{step - apart}V{HEIGHT}z"
+        for place, height in enumerate(heights)
+    )
+    bars = tag("path", d=outline, fill=theme.MUTED)
+    return tag("svg", bars, width=BARS * BAR_WIDTH, height=HEIGHT, aria_hidden="true")
+
+
+def share_text(share: float) -> str:
+    return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
