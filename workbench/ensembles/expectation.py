@@ -23,12 +23,12 @@ class Expectation:
     ) -> None:
         self._scaled = np.array(ordinary.T, order="C")
         self._clues, self._relevance = _clues(ordinary, order, column_of)
-        self._numbers: dict[int, np.ndarray] = {}
+        self._number_at = np.full(len(self._clues), -1)
         self._categories: dict[int, tuple[np.ndarray, list[Any]]] = {}
-        encoder, (values, codes) = model.encoder, model.ordinary
+        encoder, (self._unscaled, codes) = model.encoder, model.ordinary
         for position, feature in enumerate(encoder.features):
             if feature.kind == "number":
-                self._numbers[column_of[position]] = values[:, position]
+                self._number_at[column_of[position]] = position
             elif feature.column in encoder.levels:
                 own = codes[:, encoder.code_columns.index(feature.column)]
                 self._categories[column_of[position]] = own, [*encoder.levels[feature.column], None]
@@ -46,17 +46,16 @@ class Expectation:
 
         map_blocks(find, len(rows), _BLOCK)
         expected = np.full(len(rows), None)
-        for column in np.unique(columns).tolist():
-            pairs = np.flatnonzero(columns == column)
-            if column in self._numbers:
-                ordered = np.sort(self._numbers[column][similar[pairs]], axis=1)
-                expected[pairs] = ordered[:, similar.shape[1] // 2]
-            elif column in self._categories:
-                codes, levels = self._categories[column]
-                found = codes[similar[pairs]]
-                votes = (found[:, :, None] == found[:, None, :]).sum(axis=2)
-                commonest = found[np.arange(len(pairs)), votes.argmax(axis=1)]
-                expected[pairs] = [levels[code] for code in commonest]
+        positions = self._number_at[columns]
+        numeric = positions >= 0
+        ordered = np.sort(self._unscaled[similar[numeric], positions[numeric, None]], axis=1)
+        expected[numeric] = ordered[:, similar.shape[1] // 2]
+        for column in self._categories.keys() & set(columns.tolist()):
+            codes, levels = self._categories[column]
+            found = codes[similar[columns == column]]
+            votes = (found[:, :, None] == found[:, None, :]).sum(axis=2)
+            commonest = found[np.arange(len(found)), votes.argmax(axis=1)]
+            expected[columns == column] = [levels[code] for code in commonest]
         return expected.tolist()
 
 

@@ -13,6 +13,7 @@ from workbench import detectors
 from workbench.compute import map_blocks
 from workbench.detectors import Detector, NeighbourDetector, NeighbourIndex
 from workbench.detectors.blocks import map_columns, multiply
+from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import feature_positions, rotation
@@ -24,6 +25,7 @@ _POWERS = {"rcov": 1 / 2, "abod": 2 / 3}
 
 _BLOCK_CELLS = 400_000
 _BLUR = 0.5
+_TREES = 64
 _FEWEST_ROWS_A_TREE = 16
 _BLOCK_ROWS = 8_000
 _BLOCKS_A_STEP = 16
@@ -91,12 +93,16 @@ def raw_scores(
         (ours[member.subspace] if built_in else theirs).append(place)
 
     def fill(groups: Sequence[list[int]], rows: np.ndarray, out: np.ndarray, block: slice) -> None:
+        _, distinct, firsts = first_copies(rows[block])  # copies are scored once
+        slots = np.empty(len(firsts), np.intp)
+        slots[distinct] = np.arange(len(distinct))
+        rows, slots = rows[block][distinct], slots[firsts]
         for places in groups:
             group: list[Any] = [members[place].detector for place in places]
-            scores = detectors.score_together(group, members[places[0]].see(rows[block]))
+            scores = detectors.score_together(group, members[places[0]].see(rows))
             for place, column in zip(places, scores.T, strict=True):
                 power = _POWERS.get(members[place].component.detector)
-                out[block, place] = as_raw(column**power if power else column)
+                out[block, place] = as_raw(column**power if power else column)[slots]
 
     size = max(256, min(len(values) // 8 + 1, _BLOCK_ROWS, _BLOCK_CELLS // values.shape[1]))
     for start in range(0, len(values), size * _BLOCKS_A_STEP):
@@ -105,7 +111,8 @@ def raw_scores(
         rows, out = values[step], raw[step]
         map_blocks(partial(fill, list(ours.values()), rows, out), len(rows), size)
         # Other libraries' detectors may not be safe on several threads.
-        fill([[place] for place in theirs], rows, out, slice(None))
+        if theirs:
+            fill([[place] for place in theirs], rows, out, slice(None))
     return raw
 
 
@@ -170,7 +177,7 @@ def _unfitted(component: Component, rows: int, width: int) -> Detector:
         share = params["max_samples"]
         if isinstance(share, Real) and 0 < share <= 1:
             params["max_samples"] = max(_FEWEST_ROWS_A_TREE, round(share * rows))
-        detector = detectors.IsolationForest(random_state=component.seed)
+        detector = detectors.IsolationForest(n_estimators=_TREES, random_state=component.seed)
     elif name == "abod":
         detector = detectors.ABOD(as_distance=True)
     else:

@@ -51,7 +51,9 @@ class Normaliser:
             scaled = np.arcsinh(scaled) / np.arcsinh(self.tail)
             scaled[beyond] += climb
         elif self.knots is not None:
-            scaled = np.interp(raw, *self.knots) + np.arcsinh(scaled - scaled.clip(0, 1))
+            known, percentiles = self.knots
+            outside = (raw - raw.clip(known[0], known[-1])) / self.spread
+            scaled = np.interp(raw, known, percentiles) + np.arcsinh(outside)
         return scaled.clip(-1e30, 1e30).astype(np.float32)
 
     def to_plain(self) -> Plain:

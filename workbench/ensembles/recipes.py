@@ -15,6 +15,7 @@ from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import (
     BAGGINGS,
     MANUAL,
+    at_most,
     check_bagging,
     column_names,
     draw_subspaces,
@@ -23,23 +24,26 @@ from workbench.errors import WorkbenchError
 
 PRESETS = ("default", "paper")
 
+_WIDEST_COVARIANCE = 200
+"""More columns would cost their cube, and a reference has too few rows to relate them all."""
+
 # Each detector's first component is fitted on the calmest rows, and finds groups of anomalies. Its
 # second is fitted on all or nearly all, knows small normal groups too, and finds local anomalies.
 _DEFAULT = tuple(
-    Component(detector=detector, calm=calm, reference_rows=rows, weight=weight, params=params)
-    for detector, calm, rows, weight, params in (
-        ("ocsvm", 0.75, 256, 14.0, {}),
-        ("ocsvm", 0.95, 256, 2.0, {}),
-        ("rcov", 0.75, 1024, 3.0, {"shrinkage": 0.2}),
-        ("rcov", 0.95, 1024, 6.0, {}),
-        ("iforest", 0.95, 1024, 2.0, {}),
-        ("iforest", 1.0, 1024, 7.0, {}),
-        ("lof", 0.75, 512, 3.0, {}),
-        ("lof", 1.0, 1024, 3.0, {}),
-        ("knn", 0.75, 512, 28.0, {}),
-        ("knn", 0.95, 1024, 27.0, {}),
-        ("abod", 0.75, 512, 3.0, {}),
-        ("abod", 1.0, 1024, 2.0, {}),
+    Component(detector=detector, calm=calm, reference_rows=rows, weight=share * 12, params=params)
+    for detector, calm, rows, share, params in (
+        ("ocsvm", 0.75, 256, 0.14, {}),
+        ("ocsvm", 0.95, 256, 0.02, {}),
+        ("rcov", 0.75, 1024, 0.03, {"shrinkage": 0.2}),
+        ("rcov", 0.95, 1024, 0.06, {}),
+        ("iforest", 0.95, 1024, 0.02, {}),
+        ("iforest", 1.0, 1024, 0.07, {}),
+        ("lof", 0.75, 512, 0.03, {}),
+        ("lof", 1.0, 1024, 0.03, {}),
+        ("knn", 0.75, 512, 0.28, {}),
+        ("knn", 0.95, 1024, 0.27, {}),
+        ("abod", 0.75, 512, 0.03, {}),
+        ("abod", 1.0, 1024, 0.02, {}),
     )
 )
 
@@ -119,6 +123,8 @@ def completed(
         if not columns and component.detector != SCORE_COLUMN:
             drawn = subspaces.get(component.bagging)
             columns = next(drawn) if drawn else column_names(space)
+            if component.detector == "rcov" and component.bagging != "rotated":
+                columns = at_most(columns, _WIDEST_COVARIANCE, component.seed)
         result.append(replace(component, id=id, params=params, columns=columns))
     return result
 

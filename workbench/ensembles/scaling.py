@@ -100,6 +100,7 @@ def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, floa
         return centre, max(1e-6 * abs(centre), 1e-300) if centre else 1e-6, _LINEAR_RANGE
     limit = float(sizes[(len(sizes) - 1) * 3 // 4])
     spread = limit * float((offsets.clip(-limit, limit) / limit).std()) or limit
+    spread = max(spread, 8 * float(np.spacing(abs(centre))))  # rounding errors are not variation
     tail = float(sizes[-1 - min(_WILD_RANK, len(sizes) // 2)])
     return centre, spread, max(_LINEAR_RANGE, min(2 * tail / spread, _LARGEST))
 

@@ -48,12 +48,19 @@ def draw_subspaces(space: Space, method: str, count: int, seed: int) -> list[tup
     uses[core] = -np.inf
     subspaces = []
     for _ in range(count):
-        size = rng.integers(max(len(names) // 2, len(core) + 1), max(len(names), len(core) + 2))
+        size = rng.integers(max(len(names) // 2, len(core) + 1), len(names))
         drawn = np.argsort(uses + 2 * rng.random(len(names)))[:size]
         uses[drawn] += 1
         chosen = {names[position] for position in drawn}
         subspaces.append(tuple(name for name in in_order if name in chosen))
     return subspaces
+
+
+def at_most(columns: tuple[str, ...], most: int, seed: int) -> tuple[str, ...]:
+    """The columns, or a random `most` of them."""
+    names = sorted(columns)
+    chosen = {names[position] for position in sample_rows(len(names), most, seed)}
+    return tuple(name for name in columns if name in chosen)
 
 
 def rotation(features: int, seed: int) -> np.ndarray:
@@ -74,7 +81,7 @@ def _non_redundant_core(space: Space, names: list[str]) -> list[int]:
     kept = _drop_correlated(values)
     ranked = kept[np.argsort(laplacian_scores(values)[kept], kind="stable")]
     columns = list(dict.fromkeys(space.features[at].column for at in positions[ranked]))
-    return [names.index(column) for column in columns[: len(columns) // 2]]
+    return [names.index(column) for column in columns[: min(len(columns), len(names) - 1) // 2]]
 
 
 def _drop_correlated(values: np.ndarray) -> np.ndarray:
