@@ -19,5 +19,5 @@ class ExplorePage(Pane):
             (3, ParallelCoordinates(link)),
             *([(1.2, Timeline(link))] if time_columns(link.table) else []),
         )
-        side = theme.column((5, ReviewPane(link)), (3, WeightsPane(link)))
+        side = theme.column((1.9, ReviewPane(link)), (1, WeightsPane(link)))
         self.layout = theme.column((4, theme.row((3, figures), (1, side))), (1, RowTable(link)))
