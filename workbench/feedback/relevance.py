@@ -86,6 +86,7 @@ class Prior:
     heights: np.ndarray
     centre: float
     span: float
+    taught: bool = False  # whether the scores have been corrected by labels before
 
     @classmethod
     def fit(cls, base: np.ndarray) -> "Prior":
@@ -99,7 +100,7 @@ class Prior:
     def continued(self) -> "Prior":
         """The prior for further labels, on top of scores that are on this one's scale."""
         opinions = np.array([-3.0, 3.0])
-        return replace(self, knots=self.to_score(opinions), heights=opinions)
+        return replace(self, knots=self.to_score(opinions), heights=opinions, taught=True)
 
     def mean(self, base: np.ndarray) -> np.ndarray:
         excess = np.maximum(base - self.knots[-1], 0)
@@ -213,13 +214,15 @@ class Learner:
         self, judged: Judgements, stand_ins: np.ndarray, prior: Prior, base: np.ndarray
     ) -> tuple[Correction, np.ndarray, np.ndarray, np.ndarray]:
         positions = np.append(stand_ins, judged.positions)
-        targets = np.append(np.zeros(len(stand_ins)), judged.anomalous)
+        expected = prior.mean(base[positions])
+        # Opinions that earlier labels gave already allow for most rows being normal.
+        targets = np.append(expected[: len(stand_ins)] * prior.taught, judged.anomalous)
         noise = np.where(judged.single, SINGLE_NOISE, BULK_NOISE)
         noise = np.append(np.full(len(stand_ins), STAND_IN_NOISE), noise)
         anchors = self.place(positions)
         with one_blas_thread():
             system = self.embedding.covariance(anchors) + OFFSET_VARIANCE + np.diag(noise)
-            pulls = np.linalg.solve(system, targets - prior.mean(base[positions]))
+            pulls = np.linalg.solve(system, targets - expected)
         offset = OFFSET_VARIANCE * float(pulls.sum())
         correction = Correction(self.embedding, anchors, pulls.astype(np.float32), offset, prior)
         return correction, positions, system, targets

@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.feedback.judgements import Judgements
 
-STRENGTH = 6.0
-"""With ample labels, a component whose AUC is lower by 0.1 has exp(-0.6) of the weight."""
+STRENGTH = 10.0
+"""With ample labels, a component whose AUC is lower by 0.1 gets 1/e of the weight."""
 PRIOR_PAIRS = 4.0
 """The prior counts as much as this many pairs of a labelled anomaly and a labelled normal."""
 
