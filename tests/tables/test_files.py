@@ -15,7 +15,7 @@ import pytest
 
 from workbench.errors import WorkbenchError
 from workbench.tables import Upload, limits, read_cells, read_table
-from workbench.tables.files import delimited
+from workbench.tables.files import decoding
 
 random = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -174,7 +174,7 @@ def test_short_lines_get_gaps_and_long_lines_are_refused():
 def test_blocks_may_end_anywhere(monkeypatch, size):
     frame = CLEAN.assign(remark=[f'line one, "{n}"\n\nline three' for n in range(40)])
     text = frame.to_csv(index=False)
-    monkeypatch.setattr(delimited, "BLOCK", size)
+    monkeypatch.setattr(decoding, "BLOCK", size)
     assert read(text).cells["remark"].tolist() == frame["remark"].tolist()
 
 

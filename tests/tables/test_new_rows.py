@@ -8,7 +8,7 @@ import pytest
 
 from workbench.errors import WorkbenchError
 from workbench.tables import Encoder, Reading, Upload, read_table, transactions
-from workbench.tables.files import delimited
+from workbench.tables.files import decoding
 
 HEADER = "ref;day;amount;shop\n"
 FITTED = HEADER + "001;25/01/2024;1,5;Web\n002;26/01/2024;-200;Web\n003;27/01/2024;7;Mall\n"
@@ -74,7 +74,7 @@ def test_rows_without_names_are_matched_by_position():
 
 @pytest.mark.parametrize("name", ["new.csv", "new.parquet", "new.jsonl"])
 def test_chunks_add_up_to_the_whole_file(demo, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(delimited, "BLOCK", 20_000)
+    monkeypatch.setattr(decoding, "BLOCK", 20_000)
     new, path = transactions(700, seed=1).astype({"amount": "str"}), tmp_path / name
     new.loc[[5, 650], "amount"] = "oops"
     {
@@ -96,7 +96,7 @@ def test_chunks_add_up_to_the_whole_file(demo, tmp_path, monkeypatch, name):
 
 
 def test_chunks_do_not_read_ahead(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 20_000)
+    monkeypatch.setattr(decoding, "BLOCK", 20_000)
     path = tmp_path / "new.csv"
     path.write_text(transactions(3000).to_csv(index=False) + "1," * 20 + "\n")
     chunks = demo.reading.chunks(path, 100)

@@ -16,11 +16,12 @@ import pyarrow.dataset
 
 from workbench.errors import WorkbenchError
 from workbench.model.drift import Tally
+from workbench.model.files import partial_name
 from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, batch_rows, score_rows
 from workbench.progress import Progress, silent
-from workbench.tables.files.binary import _without_counter as without_counter
+from workbench.tables.files.binary import without_counter as without_counter
 from workbench.tables.findings import Strays
 
 _CONNECT_SECONDS = 10
@@ -69,7 +70,7 @@ def score_to_folder(
     """The workers write the Parquet files, and `folder` appears once all have been written."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise WorkbenchError(f"{folder} already holds something: name a new folder.")
-    partial = folder.with_name(f".{folder.name[:40]}.{secrets.token_hex(4)}.partial")
+    partial = partial_name(folder)
     try:
         partial.mkdir()
         deque(_run(address, source, report, progress, _write_piece, partial), maxlen=0)

@@ -9,13 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.dates import STAMP, Dates, from_numbers, iso_dates, times
-from workbench.tables.numbers import Numerals, plain_numbers
+from workbench.tables.dates import STAMP, Dates, from_numbers, times
+from workbench.tables.numbers import Numerals
 from workbench.tables.text import (
     MISSING,
     MISSING_VALUES,
     as_text,
+    cast_plainly,
     distinct,
+    in_one_piece,
     is_among,
     only,
     tidy,
@@ -24,6 +26,7 @@ from workbench.tables.text import (
 
 Kind = Literal["number", "date", "time", "boolean", "text"]
 TRUE, FALSE = frozenset({"true", "1"}), frozenset({"false", "0"})
+RUNS, RUN_ROWS = 50, 400
 
 
 class Cells:
@@ -53,11 +56,26 @@ class Cells:
             return self.series.dt.total_seconds().to_numpy()
         if self.stored_as in "biuf":
             return self.series.to_numpy(float, na_value=np.nan)
-        return plain_numbers(self.text) if self.stored_as == "O" else None
+        return cast_plainly(self.text, pa.float64()) if self.stored_as == "O" else None
 
     @cached_property
     def iso_dates(self) -> np.ndarray | None:
-        return iso_dates(self.text) if self.stored_as == "O" else None
+        return cast_plainly(self.text, pa.timestamp("us")) if self.stored_as == "O" else None
+
+    @cached_property
+    def sample(self) -> "Cells":
+        """Runs of rows from all over a long column; all of a short one."""
+        rows = len(self.series)
+        if rows <= 2 * RUNS * RUN_ROWS:
+            return self
+        starts = np.linspace(0, rows - RUN_ROWS, RUNS).astype(int)
+        runs = [in_one_piece(self.text[start : start + RUN_ROWS]) for start in starts]
+        return Cells(pa.concat_arrays(runs).to_pandas(), self.codes)
+
+    @property
+    def enough_to_judge(self) -> "Cells":
+        """The sample if its cells mostly differ, as ids do: listing them all would add nothing."""
+        return self.sample if 2 * len(self.sample.spellings) > len(self.sample.series) else self
 
     @cached_property
     def _distinct(self) -> tuple[pa.Array, np.ndarray]:

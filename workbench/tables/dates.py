@@ -110,15 +110,6 @@ class Dates:
         return bool(holes[True] <= holes[False])
 
 
-def iso_dates(text: pa.Array) -> np.ndarray | None:
-    """The fast path: the values, if every cell is a gap or an ISO date without an offset."""
-    try:
-        text[:200].cast(pa.timestamp("us"))
-        return text.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False, writable=True)
-    except pa.ArrowInvalid:
-        return None
-
-
 def times(text: pa.Array) -> np.ndarray:
     """Times of day, placed on 1 January 1970."""
     text = pc.utf8_lower(text)

@@ -84,7 +84,7 @@ def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Not
 
 def _refuse_constant(frame: pd.DataFrame, reading: Reading, loaded: Loaded) -> None:
     roles = reading.roles
-    for name in reading.scored_columns:
+    for name in sorted(reading.scored_columns, key=lambda name: roles[name] == "datetime"):
         if roles[name] == "datetime":
             if Cycles.fit(name, frame[name]).cycles:
                 return

@@ -11,16 +11,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.compute import map_threads
-from workbench.tables.dates import iso_dates
-from workbench.tables.numbers import PLAIN, plain_numbers
+from workbench.tables.numbers import PLAIN
 from workbench.tables.options import folded
-from workbench.tables.text import as_text, distinct, is_among, matches, only, to_floats, to_mask
+from workbench.tables.text import (
+    as_text,
+    cast_plainly,
+    distinct,
+    in_one_piece,
+    is_among,
+    matches,
+    only,
+    to_floats,
+    to_mask,
+)
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 EXACT_FROM = 2.0**27
-BLOCK = 2**15
-# What pandas reads as a gap and so writes back as nothing. Not the reader's list, which may grow.
-GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"})
+BLOCK = 2**11
+# What programs read as a gap and write back otherwise. Not the reader's list, which may grow.
+GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "\\n"})
 ISO_DATE = r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([ T][0-2]\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
 
 
@@ -55,14 +64,25 @@ def _hash_cells(cells: pd.Series) -> np.ndarray:
         if cells.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
             return _hash_numbers(numbers)
     text = as_text(cells)
-    numbers = plain_numbers(text)
+    numbers = cast_plainly(text, pa.float64())
     if numbers is not None and not _are_codes(text, numbers).any():
         return _hash_numbers(numbers)
+    if len(text[:1000].unique()) > 900:
+        return _hash_text(in_one_piece(pc.utf8_trim_whitespace(text.fill_null(""))))
     text, places = distinct(text)
     return np.append(_hash_text(pc.utf8_trim_whitespace(text)), np.uint64(0))[places]
 
 
 def _hash_text(text: pa.Array) -> np.ndarray:
+    wordy = ~matches(text, r"(?i)^([-+.\d]|inf|.{0,5}$)")  # surely no number, date, flag or gap
+    hashes = np.zeros(len(text), np.uint64)
+    hashes[wordy] = _hash_bytes(text.filter(wordy))
+    if not wordy.all():
+        hashes[~wordy] = _hash_by_value(text.filter(~wordy))
+    return hashes
+
+
+def _hash_by_value(text: pa.Array) -> np.ndarray:
     hashes = _hash_bytes(
         pc.if_else(is_among(text, frozenset({"true", "false"})), pc.utf8_lower(text), text)
     )
@@ -72,7 +92,7 @@ def _hash_text(text: pa.Array) -> np.ndarray:
     dated = matches(text, ISO_DATE)
     if dated.any():
         written = text.filter(dated)
-        stamps = iso_dates(written)
+        stamps = cast_plainly(written, pa.timestamp("us"))
         if stamps is None:  # 30 February: only that cell stays text
             stamps = pd.to_datetime(written.to_pandas(), format="ISO8601", errors="coerce")
             stamps = stamps.to_numpy("datetime64[us]")

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.errors import WorkbenchError
 from workbench.tables.columns import Cells, Column, Kind, level_keys
@@ -15,7 +14,7 @@ from workbench.tables.dates import Dates, from_numbers, times
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.numbers import Numerals, other_mark
 from workbench.tables.options import Options
-from workbench.tables.text import MISSING, is_among, matches, spread, tidy, to_mask
+from workbench.tables.text import MISSING, in_one_piece, is_among, matches, spread, tidy
 
 DECIMAL_OPTION = "decimal='.' or ',' (--decimal)"
 ORDER_OPTION = "dayfirst=True or False (--dayfirst, --monthfirst)"
@@ -57,7 +56,7 @@ def _natural_kind(name: str, cells: Cells, role: str | None) -> Kind:
         return "text" if _are_codes(cells) else "number"
     if cells.iso_dates is not None:
         return "date"
-    words = cells.words.drop_null()
+    words = cells.enough_to_judge.words.drop_null()
     if not len(words):
         return "text" if cells.counts[~is_among(tidy(cells.spellings), MISSING)].any() else "number"
     if is_among(words, frozenset({"true", "false"})).all():
@@ -86,13 +85,13 @@ def _mostly(read: np.ndarray, cells: Cells) -> bool:
 
 def _are_codes(cells: Cells) -> bool:
     """Digits that are not a quantity: padded with zeros, or too long for a float."""
-    if cells.stored_as not in "Oiu":
-        return False
-    rows = spread(len(cells.series), 2000)
-    if cells.stored_as != "O":
+    if cells.stored_as in "iu":
         assert cells.numbers is not None
-        return bool(len(rows) and np.median(np.abs(cells.numbers[rows])) >= 2**53)
-    sample = tidy(cells.text.take(rows).drop_null())
+        return bool((np.abs(cells.numbers) >= 2**53).mean() > 0.5)
+    if cells.stored_as != "O" or matches(cells.text[:20], r"^-?\d+\.\d").sum() > 10:
+        return False
+    sample = in_one_piece(cells.sample.text).drop_null()
+    sample = tidy(sample.take(spread(len(sample), 2000)))
     sample = sample.filter(matches(sample, r"\d"))
     if not len(sample) or matches(sample, r"^\d+$").mean() < 0.9:
         return False
@@ -203,7 +202,7 @@ def _quick_mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
         head = cells.text[:1000].drop_null()
         if matches(head, r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.").any():
             return {".": len(cells.series), ",": 0}, None
-        if not to_mask(pc.match_substring(cells.text, ".")).any():
+        if not matches(head, r"\.").any() and not (cells.numbers > np.floor(cells.numbers)).any():
             return {".": 0, ",": 0}, None
     return mark_votes(cells)
 

@@ -34,6 +34,22 @@ class Numerals:
     @classmethod
     def of(cls, text: pa.Array) -> "Numerals":
         """`text` has been tidied."""
+        by_mark = {mark: np.full(len(text), np.nan) for mark in ".,"}
+        rest = np.ones(len(text), bool)
+        for mark, values in by_mark.items():  # most cells need no grammar
+            simple = matches(text, rf"^-?(\d+|\d+[{mark}](\d\d?|\d{{4,}})|0[{mark}]\d+)$")
+            values[simple] = to_floats(pc.replace_substring(text.filter(simple), ",", "."))
+            rest &= ~simple
+        units = pa.repeat(pa.scalar("", text.type), len(text))
+        if (rest := rest & to_mask(text.is_valid())).any():
+            parsed = cls._parsed(text.filter(rest))
+            for mark, values in by_mark.items():
+                values[rest] = parsed.by_mark[mark]
+            units = pc.replace_with_mask(units, pa.array(rest), parsed.units)
+        return cls(by_mark, units)
+
+    @classmethod
+    def _parsed(cls, text: pa.Array) -> "Numerals":
         for fancy, simple in (("[−–]", "-"), ("’", "'")):
             text = pc.replace_substring_regex(text, fancy, simple)
         parts = pc.extract_regex(text, _PARTS)
@@ -79,15 +95,6 @@ class Numerals:
         fits = matches(self.units, "^$" if unit else rf"^(%|{_CURRENCY}|)$")
         fits = fits | to_mask(pc.equal(pc.utf8_lower(self.units), unit.lower()))
         return np.where(fits & np.isfinite(values), values, np.nan)
-
-
-def plain_numbers(text: pa.Array) -> np.ndarray | None:
-    """The fast path: the values, if every cell is a gap or a number as programs write them."""
-    try:
-        to_floats(text[:200])  # Arrow is slow to give up on a long column of words
-        return to_floats(text)
-    except pa.ArrowInvalid:
-        return None
 
 
 def other_mark(mark: str) -> str:

@@ -20,6 +20,8 @@ from workbench.tables.numbers import other_mark
 from workbench.tables.options import SCORED_ROLES, FileOptions, check_decimal, folded
 from workbench.tables.sources import Loaded, load
 
+LONG = 50_000
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -203,12 +205,12 @@ def typed_frame(
             first = unread.argmax()
             example = str(cells[name].series.iloc[first]).strip()
             strays[column.name] = Strays(int(unread.sum()), example, index[first])
-    return pd.DataFrame(values, index), strays
+    return pd.DataFrame(values, index, copy=len(index) <= LONG), strays
 
 
 def each_column(job: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """Threads pay only on long columns, where Arrow and NumPy run without the GIL."""
-    return map_threads(job, items) if rows > 50_000 else list(map(job, items))
+    return map_threads(job, items) if rows > LONG else list(map(job, items))
 
 
 def _refuse_other_spelling(column: Column, cells: Cells, given: dict[str, Any]) -> None:

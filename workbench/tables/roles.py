@@ -89,7 +89,7 @@ def find_role(column: Column, cells: Cells, place: int, named: bool) -> str:
     if column.kind == "boolean":
         return "categorical"
     if column.kind == "text":
-        return _text_role(words, cells)
+        return _text_role(words, cells.enough_to_judge)
     values = column.values(cells)[0]
     present = values[~np.isnan(values)] if np.isnan(values).any() else values
     if not len(present):

@@ -13,22 +13,49 @@ MISSING = frozenset(
 )
 MISSING_VALUES = MISSING | {"none", "nil", "n/d", "nd", "no data", "not available"}
 """Among numbers and dates. Among categories, "None" is an answer."""
+PLAIN_GAPS = ("NA", "N/A", "?", "null", "NULL", "\\N")
+GLANCE = 200
 
 
-def as_text(cells: pd.Series) -> pa.Array:
+def as_text(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
     """Any column as strings. Whole numbers have no ".0", however they were stored."""
     if cells.dtype.kind == "f":
         values = cells.to_numpy(float, na_value=np.nan)
         whole = (np.abs(values) < 2**63) & (values == np.rint(values))
         digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.large_string())
         return pc.if_else(whole, digits, pa.array(values, from_pandas=True).cast(digits.type))
-    text = pa.array(cells.astype("str"), pa.large_string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    return pa.array(cells.astype("str"), pa.large_string())
+
+
+def in_one_piece(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def cast_plainly(text: pa.Array, kind: pa.DataType) -> np.ndarray | None:
+    """The fast path: the values, if every cell is a gap or is written as programs write it."""
+    gaps = pa.array(PLAIN_GAPS, text.type)
+
+    def cast(cells: pa.Array) -> np.ndarray:
+        try:
+            cells[:GLANCE].cast(kind)  # Arrow is slow to give up on a long column of words
+            return cells.cast(kind).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return (
+                pc.if_else(pc.is_in(cells, gaps), None, cells)
+                .cast(kind)
+                .to_numpy(zero_copy_only=False)
+            )
+
+    try:
+        cast(text[:GLANCE])
+        return cast(text)
+    except pa.ArrowInvalid:
+        return None
 
 
 def distinct(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The different strings, and each cell's place among them (-1 for a gap)."""
-    encoded = text.dictionary_encode()
+    encoded = in_one_piece(text.dictionary_encode())
     return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
 
 

@@ -50,9 +50,9 @@ def read_feather(source: Source) -> Iterator[pd.DataFrame]:
             batch = file.get_batch(number)
             source.check(size := size + batch.nbytes)
             source.share_read = (number + 1) / file.num_record_batches
-            yield _without_counter(batch)
+            yield without_counter(batch)
         if not size:
-            yield _without_counter(file.schema.empty_table())
+            yield without_counter(file.schema.empty_table())
 
 
 def read_npz(source: Source) -> Iterator[pd.DataFrame]:
@@ -123,15 +123,15 @@ def _frames(
     if source.size_limit:
         check_shape(rows, len(schema))
     if not rows:
-        yield _without_counter(schema.empty_table())
+        yield without_counter(schema.empty_table())
     done = 0
     for batch in batches:
         done += len(batch)
         source.share_read = done / max(rows, 1)
-        yield _without_counter(batch)
+        yield without_counter(batch)
 
 
-def _without_counter(batch: pa.RecordBatch | pa.Table) -> pd.DataFrame:
+def without_counter(batch: pa.RecordBatch | pa.Table) -> pd.DataFrame:
     """pandas and Dask store a frame's nameless row numbers as a column that its owner never saw."""
     counters = [
         field.name

@@ -1,30 +1,24 @@
-"""Finding the table in a grid of cells: under titles and units, and above totals and footnotes."""
+"""Finding the header in a grid of cells, among titles, summaries, groups and units."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.tables.dates import Dates, times
 from workbench.tables.files.source import Source
-from workbench.tables.frames import cell_text, unique_names
 from workbench.tables.limits import check_shape
-from workbench.tables.notes import Note, counted, quoted
+from workbench.tables.notes import Note, quoted
 from workbench.tables.numbers import Numerals
 from workbench.tables.options import folded
 from workbench.tables.text import MISSING_VALUES, distinct, is_among, matches, tidy
 
 HEAD_ROWS = 200
-FOOT_ROWS = 100
 EMPTY, GAP, WORD, VALUE = range(4)
-TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
-REMARK = re.compile(r" .* |^\W|: |\d ")  # unlike an id or a name
 
 
 @dataclass(frozen=True)
@@ -68,37 +62,13 @@ def find_layout(rows: list[list[str]], source: Source) -> Layout:
     return Layout(grid.names(header, main), header[-1] + 1, grid.cells[main], grid.valued)
 
 
-def table_rows(
-    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source, used: np.ndarray
-) -> Iterator[pd.DataFrame]:
-    """The data among the rows under the header, in named columns. Yields at least one block."""
-    used = used | np.array([bool(name) for name in layout.names])
-    names = [name for name, kept in zip(layout.names, used, strict=True) if kept]
-    names = unique_names(names, source.notes) if source.named else list(map(str, range(len(names))))
-    repeats = 0
-    for block in _without_footer(blocks, layout, source):
-        present = block.notna().to_numpy()
-        if present[:, ~used].any():
-            place = np.flatnonzero(present.any(axis=0) & ~used)[0]
-            raise WorkbenchError(
-                f"Column {place + 1} has no name, yet holds {quoted(block[place].dropna().iloc[0])}."
-                " Name it, or quote the cells that contain the separator."
-            )
-        repeated = _is_header(block, layout.header)
-        repeats += repeated.sum()
-        kept = present.any(axis=1) & ~repeated
-        yield (block if kept.all() else block[kept]).loc[:, used].set_axis(names, axis=1)
-    if repeats:
-        source.notes.append(Note(f"Left out {counted(repeats, 'repeat')} of the header row."))
-
-
 class _Grid:
     def __init__(self, rows: list[list[str]], expected: Collection[str]) -> None:
         self.width = max(map(len, rows), default=0)
         check_shape(len(rows), self.width)
         self.cells = [[" ".join(cell.split()) for cell in row] for row in rows]
         self.cells = [row + [""] * (self.width - len(row)) for row in self.cells]
-        self.kinds = _kinds(self.cells, self.width)
+        self.kinds = cell_kinds(self.cells, self.width)
         self.filled = (self.kinds != EMPTY).sum(axis=1)
         self.expected = set(map(folded, expected))
 
@@ -225,7 +195,8 @@ class _Grid:
         return bool((rising > 0).all() or (rising < 0).all() or Dates.of(text).found.all())
 
 
-def _kinds(rows: list[list[str]], width: int) -> np.ndarray:
+def cell_kinds(rows: list[list[str]], width: int) -> np.ndarray:
+    """EMPTY, GAP, WORD or VALUE for each cell."""
     text, places = distinct(pa.array(list(chain.from_iterable(rows)), pa.large_string()))
     text = tidy(text)
     value = Numerals.of(text).found & ~matches(text, r"\d\pL") | matches(
@@ -236,56 +207,3 @@ def _kinds(rows: list[list[str]], width: int) -> np.ndarray:
     value[~value] = Dates.of(rest).found | ~np.isnat(times(rest))
     tests = [matches(text, "^$"), is_among(text, MISSING_VALUES), value]
     return np.select(tests, [EMPTY, GAP, VALUE], WORD)[places].reshape(len(rows), width)
-
-
-def _without_footer(
-    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source
-) -> Iterator[pd.DataFrame]:
-    blocks = iter(blocks)
-    held = next(blocks)
-    for block in blocks:
-        yield held.iloc[:-FOOT_ROWS]
-        held = pd.concat([held.iloc[-FOOT_ROWS:], block], ignore_index=True)
-    written = np.flatnonzero(held.notna().to_numpy().any(axis=1))
-    end = written[-1] + 1 if len(written) else 0
-    tail = held.iloc[max(end - FOOT_ROWS, 0) : end].to_numpy(object, na_value="")
-    rows = [[cell_text(cell).strip() for cell in row] for row in tail]
-    footer = rows[len(rows) - _footer_length(rows, layout.valued) :]
-    if lines := [" ".join(filter(None, row)) for row in footer if any(row)]:
-        count = counted(len(lines), "row")
-        source.notes.append(Note(f"Left out {count} under the table, from {quoted(lines[0])}."))
-    yield held.iloc[: end - len(footer)]
-
-
-def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
-    """Remarks and a total count right under the data; other rows without values, after a blank."""
-    length, adjoining = 0, True
-    for count, row in enumerate(rows[:0:-1], 1):
-        cells = [cell for cell in row if cell]
-        if not cells:
-            length, adjoining = count, True
-            continue
-        if TOTAL.fullmatch(cells[0]) and sum(cells[0] in other for other in rows) == 1:
-            remark = valued.any()
-        elif len(cells) == len(row) or len(cells) > 3:
-            break
-        else:
-            kinds = _kinds([row], len(row))[0]
-            footnote = len(cells) == 2 and len(row) > 3 and len(cells[1].split()) > 3
-            valueless = VALUE not in kinds[valued] and (valued.any() or len(cells) == 1)
-            if WORD not in kinds or not (valueless or footnote):
-                break
-            remark = len(cells) == 1 and (bool(REMARK.search(cells[0])) or WORD in kinds[valued])
-        adjoining = adjoining and remark
-        length = count if adjoining else length
-    return length
-
-
-def _is_header(block: pd.DataFrame, header: list[str]) -> np.ndarray:
-    """Where files were joined end to end."""
-    same = np.full(len(block), any(not name.isdigit() for name in header))
-    for place, name in enumerate(header):
-        if name and same.any():
-            cells = block[place][same]
-            same[same] = (cells == name).to_numpy(bool, na_value=False)
-    return same

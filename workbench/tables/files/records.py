@@ -1,16 +1,15 @@
 """Text formats that name their own fields: JSON Lines, JSON and ARFF."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files.delimited import find_encoding, read_block
+from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
 from workbench.tables.files.source import Source
 from workbench.tables.frames import unique_names
 from workbench.tables.limits import check_shape
@@ -37,9 +36,7 @@ def read_json_lines(source: Source) -> Iterator[pd.DataFrame]:
 
 
 def read_json(source: Source) -> Iterator[pd.DataFrame]:
-    encoding = find_encoding(source)
-    with source.open() as stream:
-        text = stream.read().decode(encoding)
+    text = b"".join(utf8_blocks(source, find_encoding(source))).decode()
     if re.match(r"\s*\{.*\}\s*\n\s*\{", text):
         yield from read_json_lines(source)
         return
@@ -74,12 +71,9 @@ def read_arff(source: Source) -> Iterator[pd.DataFrame]:
 
 
 def _lines(source: Source, encoding: str) -> Iterator[tuple[int, str]]:
-    with source.open() as stream:
-        text = io.TextIOWrapper(stream, encoding)
-        lines = (
-            line for block in iter(lambda: read_block(text), "") for line in io.StringIO(block)
-        )
-        yield from ((at, line) for at, line in enumerate(map(str.strip, lines), 1) if line)
+    """Those that are not blank, with their numbers."""
+    lines = chain.from_iterable(map(lines_of, utf8_blocks(source, encoding)))
+    return ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
 
 
 def _blocks(rows: Iterator[Any], names: list[str]) -> Iterator[pd.DataFrame]:

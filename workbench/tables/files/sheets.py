@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files.layout import HEAD_ROWS, find_layout, table_rows
+from workbench.tables.files.layout import HEAD_ROWS, find_layout
 from workbench.tables.files.source import Source
+from workbench.tables.files.trimming import table_rows
 from workbench.tables.frames import cell_text
 from workbench.tables.limits import check_shape
 from workbench.tables.notes import Note, listed, quoted
@@ -37,10 +38,11 @@ def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
     layout = find_layout(text, source)
     cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.names)), dtype=object)
     cells = cells.mask(cells.isin(["", " "]))
-    for block in table_rows([cells], layout, source, np.ones(len(layout.names), bool)):
-        nameless = np.array([not name for name in layout.names])
-        block = block.loc[:, ~nameless | block.notna().any().to_numpy()]
-        yield block if source.named else block.set_axis(range(block.shape[1]), axis=1)
+    named = np.array([bool(name) for name in layout.names])
+    (block,) = table_rows([cells], layout, source, np.ones_like(named))
+    # Only now is it known which nameless columns held nothing but footnotes.
+    block = block.loc[:, named | block.notna().any().to_numpy()]
+    yield block if source.named else block.set_axis(range(block.shape[1]), axis=1)
 
 
 def _choose(book: Any, visible: list[str], source: Source) -> Any:
