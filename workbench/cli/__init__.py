@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from workbench.cli.arguments import UsageError, build_parser, table_arguments
+from workbench.cli.terminal import tell
 from workbench.errors import WorkbenchError
 
 __all__ = ["main", "table_arguments"]
@@ -34,5 +35,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print("workbench:", *message.splitlines(), file=sys.stderr)
+    tell(" ".join(["workbench:", *message.splitlines()]))
     return status

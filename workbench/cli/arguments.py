@@ -163,7 +163,8 @@ def _rules(parser: Parser) -> None:
     parser.add_argument("--format", choices=("text", "sql", "pandas", "json"), default="text")
     parser.add_argument(
         "--typed",
-        action="store_true",
+        action="store_const",
+        const=True,
         help="shorter SQL, for a table that is already clean and typed",
     )
 

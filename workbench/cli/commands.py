@@ -1,20 +1,22 @@
-"""What each command does. Results go to standard output; progress and notes to standard error.
+"""What each command does.
 
-Each imports what it needs when it runs, so that no batch job loads the display.
+Each imports what it needs when it runs, so that no batch job loads the display. Notes are told
+last, so that a failure is a single line.
 """
 
 import json
 import sys
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli.arguments import FILE_OPTIONS, FITTING_OPTIONS, READING_OPTIONS, given
+from workbench.cli.terminal import printable, progress, show, tell
 from workbench.errors import WorkbenchError
-from workbench.progress import progress_bar
 
 if TYPE_CHECKING:
-    from workbench.model import Version
+    from workbench.model import Report, Version
     from workbench.state.workbench import Workbench
 
 
@@ -34,28 +36,18 @@ def inspect(arguments: Namespace) -> None:
     else:
         table = read_table(arguments.file, **given(arguments, *READING_OPTIONS))
     if arguments.json:
-        print(
-            json.dumps(
-                {"rows": len(table.frame), "roles": table.roles, "notes": table.notes}, indent=2
-            )
-        )
+        show(json.dumps({"rows": len(table), "roles": table.roles, "notes": table.notes}, indent=2))
         return
-    print(_printable(f"{table.name}: {len(table.frame):,} rows, {len(table.roles):,} columns\n"))
+    lines = [f"{table.name}: {len(table):,} rows, {len(table.roles):,} columns", ""]
     width = min(max(map(len, table.roles)), 40)
     for name, role in table.roles.items():
-        gaps = int(table.frame[name].isna().sum())
-        print(
-            _printable(
-                f"  {name:{width}}  {role:11}  {f'{gaps:,} missing' if gaps else ''}".rstrip()
-            )
-        )
-    if table.notes:
-        print("", *map(_printable, table.notes), sep="\n")
+        gaps = table.frame[name].isna().sum()
+        lines.append(f"  {name:{width}}  {role:11}  {f'{gaps:,} missing' if gaps else ''}".rstrip())
+    show(*map(printable, [*lines, "", *table.notes] if table.notes else lines))
 
 
 def detect(arguments: Namespace) -> None:
     from workbench.model import check_writable, write_table
-    from workbench.model.output import check_fits_a_sheet
     from workbench.model.scoring import flag_summary
 
     target, format = _output(arguments, arguments.file)
@@ -69,48 +61,47 @@ def detect(arguments: Namespace) -> None:
     if arguments.save is not None:
         bench.save(arguments.save, overwrite=arguments.overwrite)
     if arguments.sample:
-        _score_file(bench.project.version(), arguments, target, format)
+        report = _score_file(bench.project.version(), arguments, target, format)
+        outcome = [*report.notes, report.summary]
     else:
-        results = bench.results(typed=format != "csv")
-        if format == "xlsx":
-            check_fits_a_sheet(*results.shape)
-        write_table(results, target, format)
-        flags = bench.ranker.flags
-        _tell(f"{flag_summary(len(flags), int(flags.sum()))}.")
+        write_table(bench.results(typed=format != "csv"), target, format)
+        outcome = [flag_summary(len(bench.table), int(bench.ranker.flags.sum()))]
+    tell(*dict.fromkeys([*_notes(bench), *outcome]))
 
 
 def score(arguments: Namespace) -> None:
     from workbench.storage import read_versions, version_called
 
-    versions = read_versions(Path(arguments.project).expanduser())
+    target, format = _output(arguments, arguments.file, arguments.project)
+    versions, notes = read_versions(Path(arguments.project).expanduser()), []
     if arguments.version is not None or "" in versions:
         version = version_called(arguments.version or "", versions)
-    else:  # the app was stopped within moments of a change
+    else:  # within moments of a change, the file holds the labels but not yet what they teach
         from workbench.state.opening import load_project
 
         project = load_project(arguments.project)
-        version = project.version()
-        _tell(*project.notes)
-    _score_file(version, arguments, *_output(arguments, arguments.file, arguments.project))
-    others = [repr(name) for name in versions if name and not version.name]
-    hint = f" For a frozen one, add --version {' or '.join(others)}." if others else ""
-    _tell(f"Scored with {version.title}.{hint}", *version.notes)
+        version, notes = project.version(), project.notes
+    notes = notes + version.notes
+    report = _score_file(version, arguments, target, format)
+    frozen = ", ".join(repr(name) for name in versions if name and not version.name)
+    hint = f" --version chooses a frozen one: {frozen}." if frozen else ""
+    tell(*notes, *report.notes, report.summary, f"Scored with {version.title}.{hint}")
 
 
 def freeze(arguments: Namespace) -> None:
-    from workbench.state.workbench import load
+    from workbench.state.opening import load_project
+    from workbench.state.workbench import Workbench
     from workbench.storage import read_versions
 
-    if arguments.name is None:
-        versions = read_versions(Path(arguments.project).expanduser())
-        titles = [version.title for name, version in versions.items() if name]
-        print(*titles, sep="\n") if titles else _tell("No version has been frozen.")
+    if arguments.name is not None:
+        with closing((project := load_project(arguments.project, autosave=True)).saver):
+            version = Workbench(project).freeze(arguments.name)
+        tell(*project.notes, f"Kept {version.title}.")
         return
-    bench = load(arguments.project, autosave=True)
-    try:
-        _tell(f"Kept {bench.freeze(arguments.name).title}.")
-    finally:
-        bench.project.saver.close()
+    versions = read_versions(Path(arguments.project).expanduser())
+    show(*(titles := [version.title for version in versions.values() if version.name]))
+    if not titles:
+        tell("No version has been frozen.")
 
 
 def rules(arguments: Namespace) -> None:
@@ -118,41 +109,44 @@ def rules(arguments: Namespace) -> None:
 
     if arguments.typed and arguments.format != "sql":
         raise WorkbenchError("--typed goes with --format sql.")
-    project, options = load_project(arguments.project), {"typed": True} if arguments.typed else {}
-    if not len(project.rules):
-        _tell("There are no rules yet: label some anomalies, and learn them on the Describe page.")
-    if text := getattr(project.rules, f"to_{arguments.format}")(**options):
-        print(text)
+    found = load_project(arguments.project).rules
+    if text := getattr(found, f"to_{arguments.format}")(**given(arguments, "typed")):
+        show(text)
+    if not len(found):
+        tell("There are no rules yet: label some anomalies, and learn them on the Describe page.")
 
 
 def export(arguments: Namespace) -> None:
     from workbench.model import check_writable
 
     check_writable(arguments.output, arguments.file)
-    _bench(arguments).export(arguments.output, max_rows=arguments.max_rows)
+    bench = _bench(arguments)
+    bench.export(arguments.output, max_rows=arguments.max_rows)
+    tell(*_notes(bench))
 
 
 def simulate(arguments: Namespace) -> None:
     from workbench.state import simulation
 
-    bench = _bench(arguments)
-    with progress_bar() as progress:
-        options = given(arguments, "reviews", "batch", "explore")
-        result = simulation.simulate(bench, **options, progress=progress)
-    print(result.to_text())
+    bench, options = _bench(arguments), given(arguments, "reviews", "batch", "explore")
+    with progress() as report:
+        result = simulation.simulate(bench, **options, progress=report)
+    tell(*_notes(bench))
+    show(*map(printable, result.to_text().splitlines()))
 
 
 def _bench(arguments: Namespace) -> "Workbench":
-    """The project in the file, or else a new one on its table. Tells how that was read."""
+    """On the project in the file, or else on a new one for its table."""
     from workbench.state.opening import open_unsaved
     from workbench.state.workbench import Workbench
 
     options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS, "sample")
-    with progress_bar() as progress:
-        project = open_unsaved(arguments.file, options, progress)
-    if arguments.command != "inspect":
-        _tell(*project.table.notes, *project.ensemble.fit.notes, *project.notes)
-    return Workbench(project)
+    with progress() as report:
+        return Workbench(open_unsaved(arguments.file, options, report))
+
+
+def _notes(bench: "Workbench") -> list[str]:
+    return [*bench.table.notes, *bench.ensemble.fit.notes, *bench.project.notes]
 
 
 def _output(arguments: Namespace, *inputs: str) -> tuple[Any, str]:
@@ -167,35 +161,22 @@ def _output(arguments: Namespace, *inputs: str) -> tuple[Any, str]:
     return target, "folder" if folder else format_of(arguments.output)
 
 
-def _score_file(version: "Version", arguments: Namespace, target: Any, format: str) -> None:
+def _score_file(version: "Version", arguments: Namespace, target: Any, format: str) -> "Report":
     from workbench.model import Report, score_file, write_table
 
     report, options = Report(version.model), given(arguments, *FILE_OPTIONS)
     address, source, typed = arguments.scheduler, arguments.file, format != "csv"
-    with progress_bar() as progress:
+    if address is not None and options:
+        raise WorkbenchError(f"A cluster scores Parquet, which needs no --{min(options)}.")
+    with progress(quiet_seconds=0) as step:
         if address is None:
-            batches = score_file(source, report, typed=typed, progress=progress, **options)
-            write_table(batches, target, format)
-        elif options:
-            raise WorkbenchError(f"A cluster scores Parquet, which needs no --{min(options)}.")
+            batches = score_file(source, report, typed=typed, progress=step, **options)
         else:
             from workbench.model import cluster
 
             if format == "folder":
-                cluster.score_to_folder(address, source, target, report, progress)
-            else:
-                batches = cluster.score_on_cluster(
-                    address, source, report, typed=typed, progress=progress
-                )
-                write_table(batches, target, format)
-    _tell(*report.notes, f"{report.summary}.")
-
-
-def _tell(*lines: str) -> None:
-    for line in lines:
-        print(_printable(line), file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """A column's name must not be able to send commands to the terminal."""
-    return "".join(x if x.isprintable() or x == "\n" else ascii(x)[1:-1] for x in text)
+                cluster.score_to_folder(address, source, target, report, step)
+                return report
+            batches = cluster.score_on_cluster(address, source, report, typed=typed, progress=step)
+        write_table(batches, target, format)
+    return report

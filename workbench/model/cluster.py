@@ -21,7 +21,7 @@ from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, batch_rows, score_rows
 from workbench.progress import Progress, silent
-from workbench.tables.files.binary import without_counter as without_counter
+from workbench.tables.files.binary import without_counter
 from workbench.tables.findings import Strays
 
 _CONNECT_SECONDS = 10

@@ -11,11 +11,15 @@ from workbench.errors import WorkbenchError
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """An empty file to fill, which takes the place of `path` only if the block succeeds."""
+def replacing(path: str | Path, *, alone: bool = False) -> Iterator[Path]:
+    """An empty file to fill, which takes the place of `path` only if the block succeeds.
+
+    A caller that is `alone` in writing to `path` reuses one name, and so clears up after a crash.
+    """
     target = check_writable(path)
-    partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name}.partial") if alone else partial_name(target)
     try:
+        partial.unlink(missing_ok=True)
         partial.touch(exist_ok=False)
         try:
             if target.exists():
@@ -28,6 +32,10 @@ def replacing(path: str | Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise WorkbenchError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def partial_name(path: Path) -> Path:
+    return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
 
 
 def check_writable(path: str | Path, *inputs: str | Path | None, folder: bool = False) -> Path:

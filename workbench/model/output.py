@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from io import BytesIO
+from itertools import chain
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from traceback import clear_frames
 from typing import IO, Any
 
 import pandas as pd
@@ -18,7 +21,7 @@ from workbench.model.files import replacing
 FORMATS = ("csv", "parquet", "xlsx")
 SHEET_ROWS = 1_048_575
 
-_BATCH_ROWS = 100_000
+_BATCH_CELLS = 3_000_000
 _SHEET_COLUMNS, _CELL_CHARACTERS, _SHEET_DIGITS = 16_384, 32_767, 15
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^ *[+\-]\p{Sc}?[0-9.,'\p{Zs}]*([eE][+\-]?[0-9]+)? ?[%\p{Sc}]? *$"
@@ -50,16 +53,11 @@ def format_of(path: str | Path) -> str:
     return suffix
 
 
-def check_fits_a_sheet(rows: int, columns: int) -> None:
-    if rows > SHEET_ROWS or columns > _SHEET_COLUMNS:
-        limit = f"{SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
-        raise WorkbenchError(f"A sheet holds at most {limit}: write .csv or .parquet.")
-
-
 def _batches(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
     for frame in frames:
-        for start in range(0, max(len(frame), 1), _BATCH_ROWS):
-            rows = frame.iloc[start : start + _BATCH_ROWS]
+        size = _BATCH_CELLS // max(frame.shape[1], 1) + 1
+        for start in range(0, max(len(frame), 1), size):
+            rows = frame.iloc[start : start + size]
             yield pa.table([_arrow(cells) for _, cells in rows.items()], list(map(str, rows)))
 
 
@@ -145,32 +143,34 @@ def _write_xlsx(batches: Iterator[pa.Table], file: IO[bytes]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    options = {
-        "constant_memory": True,
-        "remove_timezone": True,
-        "use_zip64": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-    }
+    held = []  # writing is slow, so all is counted first
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) > SHEET_ROWS or batch.num_columns > _SHEET_COLUMNS:
+            limit = f"{SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
+            raise WorkbenchError(f"A sheet holds at most {limit}: write .csv or .parquet.")
+    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    dates = {"default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with TemporaryDirectory() as scratch:
         try:
-            with Workbook(file, options | {"tmpdir": scratch}) as book:
-                _fill_sheet(book.add_worksheet(), batches)
+            with Workbook(packed := BytesIO(), options | dates | {"tmpdir": scratch}) as book:
+                _fill_sheet(book.add_worksheet(), held)
         except FileCreateError as error:
-            raise error.args[0] from None
+            cause = error.args[0]
+            clear_frames(cause.__traceback__)  # or its open zip file would complain later
+            raise cause from None
+    file.write(packed.getbuffer())
 
 
-def _fill_sheet(sheet: Any, batches: Iterator[pa.Table]) -> None:
-    row = 0
-    for batch in batches:
-        check_fits_a_sheet(max(row - 1, 0) + batch.num_rows, batch.num_columns)
-        header = [] if row else [batch.column_names]
-        for cells in (*header, *zip(*(x.to_pylist() for x in batch.columns), strict=True)):
-            for column, cell in enumerate(cells):
-                if cell is not None and cell != "":
-                    _write_cell(sheet, row, column, cell)
-            row += 1
-        sheet.set_column(0, batch.num_columns - 1, 18)
+def _fill_sheet(sheet: Any, batches: list[pa.Table]) -> None:
+    header = batches[0].column_names
+    sheet.set_column(0, len(header) - 1, 18)
     sheet.freeze_panes(1, 0)
+    rows = (zip(*(x.to_pylist() for x in batch.columns), strict=True) for batch in batches)
+    for row, cells in enumerate(chain([header], chain.from_iterable(rows))):
+        for column, cell in enumerate(cells):
+            if cell is not None and cell != "":
+                _write_cell(sheet, row, column, cell)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:

@@ -46,7 +46,7 @@ class Report:
 
 def flag_summary(rows: int, flagged: int) -> str:
     share = flagged / max(rows, 1)
-    return f"{flagged:,} of {counted(rows, 'row')} flagged for review ({share:.1%})"
+    return f"{flagged:,} of {counted(rows, 'row')} flagged for review ({share:.1%})."
 
 
 def batch_rows(model: Model) -> int:

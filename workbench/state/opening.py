@@ -132,12 +132,12 @@ def _open_for_review(learnt: Project, path: Path, progress: Progress) -> Project
     """Labels given in an earlier review of the same file come back, even if the model has moved."""
     parent = str(learnt.saver.path or learnt.table.name)
     series = Series(data_folder("reviews"), f"{path.name}.{short_hash(parent + _digest(path))}")
-    origin, earlier = {"revision": learnt.saver.revision}, series.paths()
-    if earlier and learnt.writer.saved and read_part(earlier[-1], "origin") == origin:
+    revision, earlier = learnt.saver.revision if learnt.writer.saved else None, series.paths()
+    if earlier and revision and read_part(earlier[-1], "origin")["revision"] == revision:
         review = load_project(earlier[-1], autosave=True)
     else:
         review = learnt.applied_to(path, progress)
-        review.origin = origin
+        review.origin["revision"] = revision
         if earlier:
             review.labels.restore(read_part(earlier[-1], LABELS))
         _autosaved(review, series.next_path(), progress)

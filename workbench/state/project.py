@@ -12,6 +12,7 @@ from workbench.ensembles import Fit
 from workbench.model import Blend, Model, Version, joined
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
+from workbench.rules.centres import Centres
 from workbench.state.ensemble import Ensemble
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Writer
@@ -83,6 +84,7 @@ class Project:
             blend, rules = current.model.blend, self.rules.to_plain()
         project = Project(now.fit.applied_to(now.fit.table.like(source), progress))
         project.rules.restore(rules)
+        project.origin = {"centres": current.model.describer.centres.to_plain()}
         project.ranker.restore(vars(replace(now.settings, budget=None)))
         project.ranker.inherit(blend.weights, blend.corrections, blend.threshold)
         return project
@@ -134,5 +136,8 @@ class Project:
     def _freeze(self, now: Ranking) -> Version:
         own = () if now.correction is None else (now.correction,)
         blend = Blend(now.weights, now.combination, (*now.inherited, *own), now.threshold)
-        model = Model.freeze(now.fit, blend, now.scores, self.rules.describer())
+        describer = self.rules.describer()
+        if now.inheritance is not None and not describer.centres.names:
+            describer = replace(describer, centres=Centres.from_plain(self.origin["centres"]))
+        model = Model.freeze(now.fit, blend, now.scores, describer)
         return Version.of(model, now.fit.table, now.scores, len(now.judgements))

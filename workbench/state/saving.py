@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 from workbench.errors import WorkbenchError
 from workbench.model import check_writable
 from workbench.plain import Plain
-from workbench.storage import CURRENT, Lock, ProjectFile, check_loses_nothing, write_project
+from workbench.storage import (
+    CURRENT,
+    VERSION,
+    Lock,
+    ProjectFile,
+    check_loses_nothing,
+    write_project,
+)
 
 if TYPE_CHECKING:
     from workbench.state.project import Project
@@ -101,7 +108,8 @@ class Saver:
             self._held.close()
 
     def _store(self, part: str, change: Plain) -> None:
-        self._commit((change if part == "table" else {part: change}) | {CURRENT: None})
+        parts = dict(change) if part == "table" else {part: change}
+        self._commit(parts if part.startswith(VERSION) else parts | {CURRENT: None})
         self.settle_soon()
 
     def _commit(self, parts: dict[str, Plain | None]) -> None:
@@ -113,7 +121,7 @@ class Saver:
             if self._file.revision != self.revision:
                 raise WorkbenchError(f"Another program has changed {self.path}: open it again.")
             self._file.put(parts)
-            revision = self._file.revision if parts[CURRENT] else self._file.revise()
+            revision = self._file.revision if parts.get(CURRENT) else self._file.revise()
         self._revisions[self.path] = revision
 
     def _settle_quietly(self) -> None:

@@ -42,7 +42,7 @@ def version_called(name: str, versions: Mapping[str, Version]) -> Version:
 
 def write_project(path: Path, parts: Mapping[str, Plain]) -> str:
     """Replace the file all at once. Hold its Lock. Returns the new revision."""
-    with replacing(path) as partial:
+    with replacing(path, alone=True) as partial:
         with closing(ProjectFile(partial, create=True, shown=path)) as file, file.writing():
             file.put(parts)
             revision = file.revise()

@@ -143,7 +143,7 @@ class NewDataPane(Pane):
         notes = scored.version.notes + scored.report.notes
         return [
             tag(
-                "p", tag("b", scored.path.name), f": {scored.report.summary}.", class_="summary why"
+                "p", tag("b", scored.path.name), f": {scored.report.summary}", class_="outcome why"
             ),
             tag("p", f"Scored with {scored.version.title}.", class_="hint"),
             line(
@@ -197,7 +197,7 @@ class NewDataPane(Pane):
             tag("h3", "Frozen versions"),
             tag(
                 "p",
-                "Further labelling does not move a frozen model. Deploy one with workbench score --version NAME.",
+                "Labels never move these. Deploy one with workbench score --version NAME.",
                 class_="hint",
             ),
             tag("div", tag("table", *rows), class_="scroll versions"),

@@ -1,0 +1,175 @@
+import io
+import json
+import shlex
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+from workbench.cli import main, table_arguments
+from workbench.cli.arguments import build_parser
+from workbench.model import RESULTS
+from workbench.tables import transactions
+
+COMMANDS = ("serve", "inspect", "detect", "score", "freeze", "rules", "export", "simulate")
+QUICK = "--components knn,iforest"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds march.csv and april.csv."""
+    monkeypatch.chdir(tmp_path)
+    for seed, month in enumerate(("march", "april")):
+        transactions(400, seed).assign(ref="007").to_csv(f"{month}.csv", index=False)
+
+    def run(command, status=0):
+        capsys.readouterr()
+        assert main(shlex.split(command)) == status
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def taught(run):
+    bench = wb.Workbench("march.csv", components=["knn", "iforest"])
+    bench.labels.mark(bench.scores.nlargest(4).index, "anomaly", "odd")
+    bench.rules.learn()
+    bench.save("p.workbench")
+    return bench
+
+
+def modules_loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "workbench", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_needs_no_numeric_stack_and_detect_no_display(run):
+    assert not {"numpy", "pandas", "numba", "param"} & modules_loaded_by("--help")
+    loaded = modules_loaded_by("detect", "march.csv", "--save", "p.workbench")
+    assert "numpy" in loaded
+    assert not {"panel", "bokeh", "holoviews", "datashader", "sklearn", "dask"} & loaded
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_examples_in_the_help_are_valid(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    examples = capsys.readouterr().out.split("examples:\n")[1].splitlines()
+    assert len(examples) >= 2
+    for example in examples:
+        words = shlex.split(example.split("|")[0].split(">")[0])
+        assert build_parser().parse_args(words[1:]).command == command
+
+
+def test_inspect(run):
+    facts = json.loads(run("inspect march.csv --json --role country=ignored").out)
+    assert (list(facts), facts["rows"]) == (["rows", "roles", "notes"], 400)
+    assert (facts["roles"]["amount"], facts["roles"]["country"]) == ("numeric", "ignored")
+    assert "400 rows" in run("inspect march.csv").out
+
+
+def test_a_column_name_cannot_steer_the_terminal(run):
+    pd.DataFrame({"a\x1b[2J": [1.5, 2, 9]}).to_parquet("odd.parquet")
+    assert "\x1b" not in run("inspect odd.parquet").out
+
+
+def test_detect_writes_the_input_as_it_was_and_then_the_results(run):
+    told = run(f"detect march.csv {QUICK} --save p.workbench")
+    source = pd.read_csv("march.csv", dtype=str)
+    scored = pd.read_csv(io.StringIO(told.out), dtype=str)
+    assert list(scored) == [*source, *RESULTS]
+    assert scored[list(source)].equals(source)
+    assert scored["score"].map(float).equals(wb.load("p.workbench").scores)
+    assert "4 of 400 rows flagged" in told.err
+    assert run("score p.workbench march.csv").out == told.out
+
+
+def test_detect_fits_on_a_sample_and_scores_every_row(run):
+    told = run(f"detect march.csv {QUICK} --sample 150 -o out.parquet --save p.workbench")
+    fitted, scored = wb.load("p.workbench").scores, pd.read_parquet("out.parquet")
+    assert (len(fitted), len(scored), told.out) == (150, 400, "")
+    assert scored["score"][fitted.index].equals(fitted)
+    assert (scored["amount"].dtype, scored["ref"][0]) == (float, "007")
+
+
+def test_score_says_which_version_it_used(run, taught):
+    assert "'v1'" in run("freeze p.workbench v1").err
+    first = run("score p.workbench april.csv")
+    assert "the current model" in first.err
+    later = wb.load("p.workbench")
+    later.labels.mark(later.suggest(5), "normal")
+    later.save()
+    assert run("score p.workbench april.csv").out != first.out
+    frozen = run("score p.workbench april.csv --version v1")
+    assert frozen.out == first.out
+    assert "Scored with version 'v1'" in frozen.err
+    assert "(4 labels)" in run("freeze p.workbench").out
+
+
+def test_score_tells_of_drift(run, taught):
+    pd.read_csv("april.csv").eval("amount = amount * 100").to_csv("pence.csv", index=False)
+    assert "Drift: 'amount'" in run("score p.workbench pence.csv -o out.xlsx").err
+    assert "Drift" not in run("score p.workbench april.csv").err
+
+
+def test_rules_in_every_format(run, taught):
+    for format in ("text", "pandas", "json"):
+        printed = run(f"rules p.workbench --format {format}").out
+        assert printed.strip() == getattr(taught.rules, f"to_{format}")().strip()
+    with closing(sqlite3.connect(":memory:")) as db:
+        pd.read_csv("march.csv").to_sql("march", db)
+        kinds = db.execute(f"SELECT {run('rules p.workbench --format sql').out} FROM march")
+        assert [kind for (kind,) in kinds] == taught.rules.predict().tolist()
+
+
+def test_simulate_and_export(run, taught, tmp_path):
+    assert "10" in run(f"simulate march.csv --truth fraud --reviews 10 {QUICK}").out
+    run("export p.workbench -o p.html")
+    assert "odd" in (tmp_path / "p.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "cause"),
+    [
+        ("dance", 2, "invalid choice"),
+        ("detect", 2, "FILE"),
+        ("detect march.csv --seed -1", 2, "whole number"),
+        ("detect march.csv --role amount", 2, "COLUMN=ROLE"),
+        ("detect nothing.csv", 1, "nothing.csv"),
+        ("detect march.csv --ignore amont", 1, "'amount'"),
+        ("detect march.csv --components magic", 1, "magic"),
+        ("detect march.csv -o march.csv", 1, "also an input"),
+        ("detect march.csv --save march.csv", 1, "also an input"),
+        ("detect march.csv -o out.pdf", 1, ".parquet"),
+        ("detect march.csv -o nowhere/out.csv", 1, "no folder"),
+        (f"detect march.csv {QUICK} --save p.workbench", 1, "would be lost"),
+        ("score march.csv april.csv", 1, "not a project"),
+        ("score gone.workbench april.csv", 1, "no project file"),
+        ("score p.workbench glass", 1, "'amount'"),
+        ("score p.workbench april.csv -o april.csv", 1, "also an input"),
+        ("score p.workbench april.csv --version v9", 1, "'v9'"),
+        ("score p.workbench april.csv --scheduler tcp://127.0.0.1:0", 1, "Parquet"),
+        ("export p.workbench -o p.workbench", 1, "also an input"),
+        ("export p.workbench -o p.html --ignore amount", 1, "leave out: ignore"),
+        ("simulate march.csv --ignore fraud", 1, "truth"),
+    ],
+)
+def test_a_mistake_is_one_line_and_changes_no_file(run, taught, tmp_path, command, status, cause):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    out, err = run(command, status)
+    assert (out, len(err.splitlines())) == ("", 1)
+    assert cause in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_arguments_of_panel_serve():
+    assert table_arguments([], "glass") == ("glass", {})
+    words = shlex.split("a.csv --ignore x --ignore y --missing -200 --monthfirst --role a=b=id")
+    options = {"ignore": ["x", "y"], "missing": ["-200"], "dayfirst": False, "roles": {"a=b": "id"}}
+    assert table_arguments(words) == ("a.csv", options)
