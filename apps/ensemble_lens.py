@@ -2,6 +2,8 @@
 
 import sys
 
+from workbench.cli import table_arguments
 from workbench.server import app
 
-app(*sys.argv[1:], page="Compare").servable()
+source, options = table_arguments(sys.argv[1:], default="breast-cancer")
+app(source, page="Compare", **options).servable()

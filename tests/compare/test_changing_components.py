@@ -90,7 +90,7 @@ def test_a_polygon_shows_its_columns_by_variance_and_correlation(lens, screen):
     variances = ((frame - frame.min()) / (frame.max() - frame.min())).var(ddof=0)
     opacities = each(screen, f"{figure} .rim.used", "+e.getAttribute('fill-opacity')")
     np.testing.assert_allclose(
-        opacities, 0.25 + 0.75 * variances[used] / variances.max(), atol=0.01
+        opacities, 0.35 + 0.65 * variances[used] / variances.max(), atol=0.01
     )
     places = each(screen, f"{figure} .core", "[e.cx.baseVal.value, e.cy.baseVal.value]")
     correlations = frame.loc[:, used].corr().to_numpy()[np.triu_indices(used.sum(), 1)]

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import workbench as wb
 from tests.compare.reading import each, segments, taus
 from workbench.views.compare import ComparePage
+from workbench.views.compare.study import Study
+from workbench.views.compare.subspaces import SubspaceView
 from workbench.views.link import Link
 
 MARKUP = "<img src=x onerror=alert(1)>$$x$$"
@@ -63,15 +66,40 @@ def test_many_components_show_as_discs_until_zoomed_and_names_stay_text(browser)
     screen.page.locator(".bk-tool-icon-pan").click()
     screen.drag("inspection", (6, -25), (5, -25))
     screen.until(lambda: screen.page.evaluate(span)[0] > start + 0.5)
+    assert {"s25", "s5"} <= set(screen.source("inspection-edges")["text"])
+
+    screen.page.get_by_label("Compare components or detectors").select_option("detector")
+    screen.until(lambda: not screen.source("inspection-edges")["x"])
+    screen.until(lambda: screen.page.evaluate(span)[0] < 0 < screen.page.evaluate(span)[1] < 4)
+
+
+def text_of(page):
+    return "".join(getattr(part, "content", "") for part in page.layout.select())
 
 
 def test_one_component_has_no_pair_until_another_is_added():
     bench = wb.Workbench(np.random.default_rng(0).normal(size=(30, 1)), components=["knn"])
     page = ComparePage(Link(bench))
-
-    def text():
-        return "".join(getattr(part, "content", "") for part in page.layout.select())
-
-    assert "There is only one component" in text()
+    assert "There is only one component" in text_of(page)
     bench.ensemble.add("lof")
-    assert "Top 30 rows" in text()
+    assert "Top 30 rows" in text_of(page)
+    bench.ensemble.remove("knn-1")
+    assert "There is only one component" in text_of(page)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_a_tiny_selection_is_listed_and_needs_two_rows_to_be_compared(bench, count):
+    page = ComparePage(Link(bench))
+    bench.selection.select(bench.table.frame.index[:count])
+    assert f"Top {count} selected rows" in text_of(page)
+    assert ("τ on 2 selected rows" if count == 2 else "of 5,000 rows") in text_of(page)
+
+
+def test_columns_past_those_drawn_stay_in_an_edited_subspace():
+    values = np.random.default_rng(0).normal(size=(40, 210))
+    bench = wb.Workbench(values, components=["knn", "lof"], bagging="all")
+    view = SubspaceView(Study(Link(bench)))
+    assert "First 200 of 210 columns" in text_of(view)
+    view.layout[0]._handle_msg({"action": "toggle", "value": "0 knn-1", "fields": {}})
+    bench.ensemble.job.wait()
+    assert list(bench.ensemble.components["knn-1"].columns) == bench.table.scored_columns[1:]

@@ -93,6 +93,8 @@ def test_hovering_links_glyphs_and_components_without_the_server(lens, screen):
     )
     screen.hover("inspection", 2, -7)
     screen.until(lambda: lit() == {(2, -7), (2, -2), (7, -7), places[2], places[7]})
+    pair = lens.ensemble.scores.iloc[:, [2, 7]]
+    screen.until(lambda: f"{taus(pair).iloc[0, 1]:.2f}" in screen.text(".bk-tooltip-content"))
     screen.hover("inspection", *places[4])
     glyphs = {(min(4, other), -max(4, other)) for other in range(12)}
     screen.until(lambda: lit() == glyphs | {places[4]})

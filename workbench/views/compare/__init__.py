@@ -1,4 +1,4 @@
-"""The Compare page: EnsembleLens (Xu et al., 2019)."""
+"""The Compare page: EnsembleLens, after Xu, Xia, Mu, Wang and Cao."""
 
 from workbench.views.compare.page import ComparePage
 

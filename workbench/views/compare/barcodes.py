@@ -58,7 +58,7 @@ def barcodes(evidence: Evidence, positions: np.ndarray) -> Iterator[tuple[str, M
             "span",
             class_="bars",
             style=f"background:linear-gradient(90deg,{gradient})",
-            data_cells=json.dumps([cell_text(cell) for cell in cells], separators=",:"),
+            data_cells=json.dumps([cell_text(cell) for cell in cells]),
             data_action="label",
             data_value=position,
         )

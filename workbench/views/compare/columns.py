@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.ensembles import Fit, mds
 
+MOST_COLUMNS = 200  # more would be under a pixel each
 _CORRELATION_ROWS = 5_000
 
 
@@ -17,7 +18,9 @@ class Columns:
             column = frame[feature.column]
             values = column.to_numpy() if column.dtype.kind in "iuf" else fit.space.values[:, at]
             self._values.setdefault(feature.column, values)
-        self.names = list(self._values)
+        self.scored = list(self._values)
+        self.names = self.scored[:MOST_COLUMNS]  # those that are drawn
+        self._values = {name: self._values[name] for name in self.names}
         figures = np.array([_figures(values) for values in self._values.values()])
         self._means, self._spreads, spans = figures.T
         # Of each column scaled to 0..1, so that its unit does not count.
@@ -28,6 +31,12 @@ class Columns:
         sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-12)
         self._distances = np.sqrt(np.maximum(1 - np.abs(sample.T @ sample), 0))
         np.fill_diagonal(self._distances, 0)
+
+    @property
+    def caveat(self) -> str:
+        """What to say before a view's how-to, where columns are left out of it."""
+        cut = len(self.names) < len(self.scored)
+        return f"First {len(self.names)} of {len(self.scored):,} columns. " if cut else ""
 
     def deviations(self, positions: np.ndarray) -> np.ndarray:
         """Rows by columns: standard deviations from the column's mean, and NaN for a gap."""

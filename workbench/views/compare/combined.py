@@ -4,7 +4,7 @@ import numpy as np
 from markupsafe import Markup
 
 from workbench.ensembles import combine
-from workbench.feedback import highest, learn_weights
+from workbench.feedback import highest
 from workbench.state.ranking import Ranking
 from workbench.views import theme
 from workbench.views.compare import barcodes
@@ -17,15 +17,6 @@ LISTED = 50
 RECENT_LABELS = 5
 SETTLED_SHARE = 0.9  # of the top rows, which must have stayed there
 _SLIDER_STEPS = 1_000
-
-
-def top_before_recent_labels(ranking: Ranking, pins: dict[str, float]) -> np.ndarray:
-    """The combined top rows, had the newest labels not been given."""
-    fit, labels = ranking.fit, ranking.judgements
-    earlier = labels.take(np.arange(len(labels)) < len(labels) - RECENT_LABELS)
-    pinned = {at: pins[id] for at, id in enumerate(fit.ids) if id in pins}
-    weights = learn_weights(fit.scores, fit.prior, earlier, pinned)
-    return highest(combine(fit.scores, weights), LISTED)
 
 
 class CombinedRanking(StudyPane):
@@ -67,7 +58,11 @@ class CombinedRanking(StudyPane):
             cause, before = "the last refit", highest(shown.base, LISTED)
         elif len(ranking.judgements) >= 2 * RECENT_LABELS:
             cause = f"the last {RECENT_LABELS} labels"
-            before = top_before_recent_labels(ranking, self.bench.weights.pins)
+            with self.bench.project.writer.lock:
+                if ranking.fit is not self.bench.ensemble.fit:
+                    return self._verdict  # a refit is about to land
+                weights = self.bench.weights.after(len(ranking.judgements) - RECENT_LABELS)
+            before = highest(combine(ranking.fit.scores, weights, ranking.combination), LISTED)
         else:
             wanted = counted(2 * RECENT_LABELS - len(ranking.judgements), "more row")
             return tag("p", tag("b", "Too early to tell: "), f"label {wanted}.", class_="verdict")

@@ -109,7 +109,7 @@ class DetectorView(StudyPane):
             data_value=detector,
             data_link=detector,
             data_track=json.dumps(track.view(float).round(1).tolist()),
-            data_stops=json.dumps(parameters.stops(info), separators=",:"),
+            data_stops=json.dumps(parameters.stops(info)),
             data_tip=f"{info.title}\n{info.parameter} = {_listed(values)}"
             f" (from {info.low:g} to {info.high:g})",
         )
@@ -155,17 +155,18 @@ def _side(
     name: str, corner: complex, following: complex, weight: float, filled: float, colour: str
 ) -> Markup:
     """The diagonal, the name at its corner, and the side that starts there as a gauge of weight."""
-    start, end = RADIUS * corner, RADIUS * following
-    middle = (start + end) / 2
+    start, middle = RADIUS * corner, RADIUS * (corner + following) / 2
+    end = start + 1.84 * (middle - start)  # short of the next corner, which is another's
     anchor = "middle" if abs(corner.real) < 0.2 else "start" if corner.real > 0 else "end"
     text = {"dominant_baseline": "central"}
     crowded = abs(end - start) < 45  # then the weight goes inside, clear of the names
     return join(
         [
-            tag("polyline", points=points([0, start, end]), fill="none", stroke=theme.RULE),
+            tag("polyline", points=points([0, start]), stroke=theme.RULE),
+            tag("polyline", points=points([start, end]), stroke=colour, class_="side"),
             tag(
                 "polyline",
-                points=points([start, start + 0.92 * filled * (end - start)]),
+                points=points([start, start + filled * (end - start)]),
                 stroke=colour,
                 stroke_width=6,
                 class_="gauge",
@@ -197,7 +198,7 @@ def _field(detector: str, values: list[float], colour: str) -> Markup:
     return tag(
         "label",
         tag("i", class_="dot", style=f"background:{colour}"),
-        tag("span", info.parameter, class_="clip grow"),
+        tag("span", detector, " ", tag("small", info.parameter, class_="hint"), class_="clip grow"),
         field,
         data_link=detector,
         data_tip=f"{info.title}: {info.parameter}, from {info.low:g} to {info.high:g}",

@@ -1,5 +1,7 @@
 """Rank against rank for the pair in focus: which rows does one find that the other does not?"""
 
+from typing import NamedTuple
+
 import numpy as np
 import panel as pn
 from bokeh import events, models
@@ -14,10 +16,19 @@ from workbench.views.formats import cell_text
 from workbench.views.frame_size import FrameSize
 from workbench.views.html import Action, Html, button, line
 from workbench.views.raster import SCORE_COLOURS, ColourScale, Window, in_box, shade, shades
+from workbench.views.scatter import LABEL_MARKS
 
 OWNER = "rank-scatter"
 _IMAGE = ("image", "x", "y", "dw", "dh")
 _MARGIN = 0.06
+_EDGE = -np.log10(LISTED + 0.5)  # between the listed rows and the rest
+
+
+class Brush(NamedTuple):
+    """The box, and the pair that it was drawn on. Its rows stay selected for any other pair."""
+
+    names: list[str]
+    box: Window
 
 
 def place(ranks: np.ndarray) -> np.ndarray:
@@ -40,7 +51,7 @@ class RankScatter(StudyPane):
             theme.ramp(SCORE_COLOURS, "combined score: low", "high"),
             theme.swatch(theme.UNSELECTED, "not selected"),
             *barcodes.label_key(),
-            theme.swatch(theme.MUTED, f"top {LISTED}, and equal ranks", "┄"),
+            theme.swatch(theme.MUTED, f"in a top {LISTED}", "○"),
         )
         self.layout = theme.card(self._top, pn.pane.Bokeh(self._plot, margin=0), Html().show(key))
         study.on(self._paint, "selection", "ranking", "labels", "tabs")
@@ -60,7 +71,7 @@ class RankScatter(StudyPane):
             palette = shades(colours * (len(SCORE_COLOURS) // len(colours)))
             mapper = models.LinearColorMapper(palette, low=-0.5, high=len(palette) - 0.5)
             plot.image(**{key: key for key in _IMAGE}, source=source, color_mapper=mapper)
-        far, edge = self._far, -np.log10(LISTED + 0.5)
+        far, edge = self._far, _EDGE
         plot.segment(
             x0=[far, far, edge],
             y0=[far, edge, far],
@@ -71,14 +82,15 @@ class RankScatter(StudyPane):
         )
         self._outline = theme.source(f"{OWNER}-brush", "x", "y")
         plot.patch("x", "y", source=self._outline, fill_color=None, line_color=theme.INK)
-        self._marks = theme.source(
-            f"{OWNER}-marks", "x", "y", "row", "ranks", "marker", "colour", "alpha"
-        )
-        marks = plot.scatter(
-            "x", "y", source=self._marks, size=10, marker="marker", color="colour", alpha="alpha"
-        )
+        columns = ("x", "y", "row", "ranks")
+        self._top_rows = theme.source(f"{OWNER}-top", *columns)
+        self._labelled = theme.source(f"{OWNER}-labels", *columns, "marker", "colour")
+        marks = [
+            plot.scatter("x", "y", source=self._top_rows, size=7, fill_alpha=0, color=theme.MUTED),
+            plot.scatter("x", "y", source=self._labelled, size=10, marker="marker", color="colour"),
+        ]
         tips = [("row", "@row"), ("ranks", "@ranks")]
-        plot.add_tools(models.HoverTool(renderers=[marks], tooltips=tips, limit=3))
+        plot.add_tools(models.HoverTool(renderers=marks, tooltips=tips, limit=3))
         plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, self.link.gesture(lambda _: self.bench.selection.clear(OWNER)))
         return plot
@@ -102,14 +114,14 @@ class RankScatter(StudyPane):
         )
         for source, layer in zip(self._images, layers, strict=True):
             source.data = layer
-        self._paint_marks(*pair)
+        self._paint_marks(*pair, mask)
         clause = selection.clauses.get(OWNER)
-        names, box = clause.shape if clause and clause.shape else ((), None)  # type: ignore[misc]
-        self._outline.data = (
-            {"x": [box.x0, box.x1, box.x1, box.x0], "y": [box.y0, box.y0, box.y1, box.y1]}
-            if names == tuple(side.name for side in pair)
-            else {"x": [], "y": []}
-        )
+        brush = clause.shape if clause else None
+        if isinstance(brush, Brush) and brush.names == [side.name for side in pair]:
+            x0, x1, y0, y1 = brush.box
+            self._outline.data = {"x": [x0, x1, x1, x0], "y": [y0, y0, y1, y1]}
+        else:
+            self._outline.data = {"x": [], "y": []}
 
     def _take(self, pair: tuple[Side, Side]) -> None:
         self._pair = pair
@@ -130,21 +142,24 @@ class RankScatter(StudyPane):
             ),
         )
 
-    def _paint_marks(self, left: Side, right: Side) -> None:
-        """Labelled rows; and, unseen but for their tooltips, the top rows of both."""
+    def _paint_marks(self, left: Side, right: Side, mask: np.ndarray | None) -> None:
+        """Rings on the selected ones among either side's top rows, and the labels over them."""
         labels = self.bench.labels.judgements
         top = np.flatnonzero(np.minimum(left.ranks, right.ranks) < LISTED)
-        labelled, anomalous = labels.positions[-2_000:], labels.anomalous[-2_000:]
-        rows = np.append(labelled, np.setdiff1d(top, labelled))
-        anomalous = np.pad(anomalous, (0, len(rows) - len(labelled)))
-        self._marks.data = {
+        top = top if mask is None else top[mask[top]]
+        anomalous = labels.anomalous[-LABEL_MARKS:]
+        self._top_rows.data = self._marks(top, left, right)
+        self._labelled.data = self._marks(labels.positions[-LABEL_MARKS:], left, right) | {
+            "marker": np.where(anomalous, "triangle", "square").tolist(),
+            "colour": np.where(anomalous, theme.ANOMALY, theme.NORMAL).tolist(),
+        }
+
+    def _marks(self, rows: np.ndarray, left: Side, right: Side) -> dict[str, object]:
+        return {
             "x": self._x[rows],
             "y": self._y[rows],
             "row": [cell_text(name) for name in self.table.frame.index[rows]],
             "ranks": [f"{left.ranks[row] + 1:,} and {right.ranks[row] + 1:,}" for row in rows],
-            "marker": np.where(anomalous, "triangle", "square").tolist(),
-            "colour": np.where(anomalous, theme.ANOMALY, theme.NORMAL).tolist(),
-            "alpha": (np.arange(len(rows)) < len(labelled)).astype(np.float32),
         }
 
     def _image(self, rows: slice | np.ndarray) -> dict[str, list[object]]:
@@ -159,8 +174,7 @@ class RankScatter(StudyPane):
 
     def _only(self, side: str) -> Window:
         """The rows in the top of one side, "0" or "1", and not of the other."""
-        edge = -np.log10(LISTED + 0.5)
-        inside, outside = (edge, _MARGIN), (self._far, edge)
+        inside, outside = (_EDGE, _MARGIN), (self._far, _EDGE)
         return Window(*inside, *outside) if side == "0" else Window(*outside, *inside)
 
     def _select_only(self, action: Action) -> None:
@@ -174,7 +188,7 @@ class RankScatter(StudyPane):
 
     def _select(self, box: Window) -> None:
         if self._pair is not None:
-            names = tuple(side.name for side in self._pair)
+            brush = Brush([side.name for side in self._pair], box)
             # Selected components would cut the answer down to their top rows. The pair stays.
             self.bench.selection.clear(COMPONENTS)
-            self.bench.selection.brush(OWNER, in_box(self._x, self._y, box), (names, box))
+            self.bench.selection.brush(OWNER, in_box(self._x, self._y, box), brush)

@@ -80,7 +80,7 @@ class RankingView(StudyPane):
         rows = f"Top {len(stacks[0].positions)} {'rows' if among is None else 'selected rows'}"
         how = f"{rows}. Click a barcode: anomaly, normal, no label. Drag the divider for room."
         self._html.show(
-            theme.heading("Rankings", how),
+            theme.heading("Rankings", evidence.columns.caveat + how),
             tag(
                 "div",
                 _head(left, stacks[0], "left"),

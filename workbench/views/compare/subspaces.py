@@ -15,10 +15,11 @@ from workbench.views.compare.detectors import corners
 from workbench.views.compare.interactive import Interactive, at, points
 from workbench.views.compare.parameters import describe
 from workbench.views.compare.study import Study, StudyPane
+from workbench.views.glyph_matrix.figure import LIT
 from workbench.views.html import Action, hint, line, menu, tag
 
-_PALEST = 0.25  # the opacity of a column with no variance
-_PURPLES = interp_palette(("#d2c4e1", "#4a1486"), 7)  # as that opacity looks on white
+_PALEST = 0.35  # the opacity of a column with no variance
+_PURPLES = interp_palette(("#c0add5", "#4a1486"), 7)  # as that opacity looks on white
 _RIM = 52
 _MOST_IN_SMALL_POLYGON = 45
 
@@ -31,7 +32,11 @@ class SubspaceView(StudyPane):
         actions = {"toggle": self._toggle, "bagging": self._draw_again}
         self._html = Interactive(self.link, "subspaces", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "selection", "job", "subspaces", "tabs")
+        study.on(self._paint, "job", "subspaces", "tabs")
+        study.on(self._put_pair_first, "selection")
+
+    def _put_pair_first(self) -> None:
+        self._html.marks = {f"of {id}": "pair" for side in self.study.pair or () for id in side.ids}
 
     def _components(self) -> list[Component]:
         """With the edits that are on their way, so that quick clicks add up."""
@@ -45,7 +50,7 @@ class SubspaceView(StudyPane):
 
     def _toggle(self, action: Action) -> None:
         place, _, id = action.value.partition(" ")
-        names = self.study.evidence.columns.names
+        names = self.study.evidence.columns.scored
         used = {name for each in self._components() if each.id == id for name in each.columns}
         columns = tuple(name for name in names if (name in used) != (name == names[int(place)]))
         if not columns:
@@ -61,8 +66,7 @@ class SubspaceView(StudyPane):
         if not self.layout.visible:
             return
         columns = self.study.evidence.columns
-        focus = [id for side in self.study.pair or () for id in side.ids]
-        components = sorted(self._components(), key=lambda each: each.id not in focus)
+        components = self._components()
         self._polygons = {
             key: self._polygons.get(key) or _polygon(columns, *key)
             for key in ((each.id, each.columns) for each in components if each.columns)
@@ -73,12 +77,16 @@ class SubspaceView(StudyPane):
                 tag(
                     "figcaption",
                     tag("b", each.id, class_="clip", style="flex:none;max-width:60%"),
-                    tag("span", self._method(each), class_="clip"),
+                    tag(
+                        "span",
+                        "refitting…" if each.id in self._asked else each.bagging,
+                        class_="clip",
+                    ),
                     data_tip=describe(each),
                     class_="line",
                 ),
                 self._polygons[each.id, each.columns],
-                class_="focus" if each.id in focus else None,
+                data_link=f"of {each.id}",
                 data_component=each.id,
             )
             for each in components
@@ -88,7 +96,7 @@ class SubspaceView(StudyPane):
         methods = {"": "Bagging…"} | {name: name for name in BAGGINGS}
         self._html.show(
             line(
-                hint("Click a column to add or drop it."),
+                hint(f"{columns.caveat}Click a column to add or drop it."),
                 menu(methods, "", "bagging", aria_label="Draw every subspace again"),
             ),
             tag("div", *figures, class_="polygons scroll", style=f"--least:{least}px"),
@@ -96,13 +104,9 @@ class SubspaceView(StudyPane):
                 theme.ramp(_PURPLES, "variance: low", "high"),
                 theme.swatch("#c9ced6", "unused", "●"),
                 tag("span", "inside: correlated columns lie close"),
-                theme.swatch("#00795f", "the pair", "▢"),
+                theme.swatch(LIT, "the pair", "▢"),
             ),
         )
-
-    def _method(self, component: Component) -> str:
-        method = "refitting…" if component.id in self._asked else component.bagging
-        return f"{method} ({len(component.columns)})"
 
 
 def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
@@ -117,7 +121,7 @@ def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
         return tag(
             "circle",
             **at(place, "cx", "cy"),
-            r=f"{radius if name in used else 0.6 * radius:.1f}",
+            r=f"{radius if name in used else 0.5 * radius:.1f}",
             class_=f"{part} used" if name in used else part,
             fill_opacity=f"{opacities[column]:.2f}" if name in used else None,
             data_link=column,
@@ -127,7 +131,7 @@ def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
         )
 
     core = 0.7 * abs(rim[0] + rim[1]) / 2
-    inside = zip(chosen, core * columns.map(chosen), strict=True)
+    inside = zip(chosen.tolist(), core * columns.map(chosen), strict=True)
     return tag(
         "svg",
         tag("polygon", points=points(rim)),

@@ -107,7 +107,7 @@ class TrialsView(StudyPane):
         self._trials = trials = earlier + list(
             map(Trial, current, evidence.agreement.average_tau, weights)
         )
-        self._axes = axes = axes_of(trials, len(evidence.columns.names))
+        self._axes = axes = axes_of(trials, len(evidence.columns.scored))
         kept = np.ones(len(trials), bool)
         for axis in axes:
             low, high = self._brushes.get(axis.name, (-np.inf, np.inf))
@@ -161,8 +161,8 @@ class TrialsView(StudyPane):
                     data_action="line",
                     data_value=at,
                     data_link=at,
-                    data_tip=f"{parameters.describe(trial.component)}\naverage τ {trial.average_tau:.2f}, "
-                    f"weight {trial.weight:.1%}",
+                    data_tip=f"{parameters.describe(trial.component)}\n"
+                    f"average τ {trial.average_tau:.2f}, weight {trial.weight:.1%}",
                 )
             )
         return join(lines)

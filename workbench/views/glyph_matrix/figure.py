@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from bokeh import events, models
 from bokeh.palettes import interp_palette
+from bokeh.transform import dodge
 from markupsafe import Markup
 
 from workbench.ensembles import Agreement
@@ -16,11 +17,12 @@ from workbench.views.glyph_matrix import geometry
 TAU_COLOURS = interp_palette(("#ffffff", "#fffef4", "#fffad8", "#ffe866", "#eeab00"), 101)
 WEIGHT_COLOURS = interp_palette(("#fff0ea", "#fb8f6f", "#8f0d14"), 101)
 RISING, FALLING = "#d7301f", "#2b74b8"
-CHOSEN = "#bfe6dc"
+CHOSEN = "#c9ece2"
 LIT = "#00795f"
 DIAGONAL = 0.42
 _HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
 _LEAST_LABELLED_CELL = 9  # pixels
+_NAME_LENGTH = 14
 
 
 def key() -> list[Markup]:
@@ -30,7 +32,8 @@ def key() -> list[Markup]:
         theme.swatch(RISING, "rises", "❙"),
         theme.swatch(FALLING, "falls", "❙"),
         theme.swatch(theme.MUTED, "same row", "╲"),
-        theme.swatch("black", "suggested", "◯"),
+        theme.swatch("black", "suggested", "○"),
+        theme.swatch(CHOSEN, "selected"),
     ]
 
 
@@ -52,7 +55,7 @@ class MatrixFigure:
 
     def draw_names(self, names: Sequence[str]) -> None:
         count = len(names)
-        labels = [shorten(name, 14) for name in names]
+        labels = [shorten(name, _NAME_LENGTH) for name in names]
         margin = count * 0.019 * (max(map(len, labels)) + 1)
         self._set("corners", x=[-0.6 - margin, count - 0.4], y=[0.4 - count, 0.6])
         self._set("names", y=-np.arange(count), text=labels)
@@ -110,6 +113,18 @@ class MatrixFigure:
         rows, columns = np.nonzero(np.tril(np.outer(chosen, chosen)))
         self._set("chosen", x=columns, y=-rows)
 
+    def draw_edges(self, names: Sequence[str], left: float, bottom: float) -> None:
+        """Name the rows and columns along a view's edges, where it has lost the names beside it."""
+        rows = range(len(names) if left > -0.6 else 0)
+        columns = range(len(names) if bottom > 0.5 - len(names) else 0)
+        self._set(
+            "edges",
+            x=[*(left for _ in rows), *columns],
+            y=[*(-row for row in rows), *(bottom for _ in columns)],
+            angle=[*(0 for _ in rows), *(np.pi / 2 for _ in columns)],
+            text=[shorten(names[at], _NAME_LENGTH) for at in (*rows, *columns)],
+        )
+
     def set_scale(self, cell: float, *, detailed: bool) -> None:
         """Suit text and lines to cells of `cell` pixels. Without detail, discs fill their cells."""
         self._discs.glyph.radius = geometry.DISC if detailed else geometry.REACH
@@ -135,11 +150,14 @@ class MatrixFigure:
         corners = plot.scatter(**source("corners"), fill_color=None, line_color=None)
         for axis in (plot.x_range, plot.y_range):
             axis.update(renderers=[corners], range_padding=0)
+        # A zoom into one lineup may show nothing of the next.
+        reset = models.CustomJS(code="plot.reset.emit()", args={"plot": plot})
+        corners.data_source.js_on_change("data", reset)
         taus = models.LinearColorMapper(TAU_COLOURS, low=-1, high=1)
         by_tau = {"fill_color": {"field": "tau", "transform": taus}}
         weights = models.LinearColorMapper(WEIGHT_COLOURS, low=0, high=1)
 
-        plot.rect(**source("chosen"), width=1, height=1, fill_color=CHOSEN, line_color=None)
+        plot.rect(**source("chosen"), width=1, height=1, fill_color=CHOSEN, line_color=LIT)
         plot.line(**source("links"), color="#d9dde4")
         discs = source("discs", "tau", "shared", "pair")
         self._discs = plot.circle(
@@ -157,8 +175,10 @@ class MatrixFigure:
         diagonal = source("diagonal", "weight", "shade", "name", "number", "ink")
         overview = source("overview", "radius", "tau", "name", "number")
         weighted = {"field": "shade", "transform": weights}
+        sides = {"left": ("x", -0.5), "right": ("x", 0.5), "top": ("y", 0.5), "bottom": ("y", -0.5)}
+        cell = {side: dodge(*offset) for side, offset in sides.items()}
         self._tips = {
-            plot.circle(**discs, radius=0.5, fill_color=None, line_color=None): [
+            plot.quad(**cell, source=discs["source"], fill_color=None, line_color=None): [
                 ("pair", "@pair"),
                 ("Kendall's τ", "@tau{0.00}"),
                 ("top rows in common", "@shared{0}"),
@@ -178,13 +198,22 @@ class MatrixFigure:
             plot.text(**diagonal, **centred, text_color="ink"),
             plot.text(**overview, **centred, text_color=theme.INK),
             plot.text(**names, text_align="right", text_baseline="middle", text_color=theme.INK),
+            plot.text(
+                **source("edges", "text", "angle"),
+                angle="angle",
+                text_baseline="middle",
+                text_color=theme.INK,
+                background_fill_color="#ffffffdd",
+                padding=2,
+            ),
         ]
 
     def _add_hover(self) -> None:
         plot = self.plot
         for renderer, tips in self._tips.items():
             tool = models.HoverTool(renderers=[renderer], tooltips=tips, visible=False, limit=1)
-            tool.update(attachment="below", point_policy="follow_mouse")
+            if isinstance(renderer.glyph, models.Quad):  # clear of the glyph that is being read
+                tool.update(attachment="below", anchor="bottom_center")
             plot.add_tools(tool)
         # On the overlay, so that a hover does not draw the glyphs again.
         lit = {"line_color": LIT, "line_width": 2, "level": "overlay"}

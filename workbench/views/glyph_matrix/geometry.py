@@ -9,8 +9,8 @@ from workbench.ensembles import Agreement
 TOP = 20
 DISC = 0.27  # the radius of a glyph's disc; its bars stand on it
 REACH = 0.48  # where the longest bar ends
-_SHORTEST_BAR = 0.03
-_ARC = np.radians(164)  # of each half, which leaves a gap between the two
+SHORTEST_BAR = 0.03
+ARC = np.radians(164)  # of each half, which leaves a gap between the two
 
 
 class Strokes(NamedTuple):
@@ -40,12 +40,12 @@ def strokes(top_ranks: np.ndarray, rows: int, left: np.ndarray, right: np.ndarra
     Each half runs down from its top row. A bar is rising if the other half ranks that row higher.
     """
     top = top_ranks.shape[1]
-    angles = ((np.arange(top) + 0.5) / TOP - 0.5) * _ARC
+    angles = ((np.arange(top) + 0.5) / TOP - 0.5) * ARC
     outward = np.array([side * np.cos(angles) - 1j * np.sin(angles) for side in (-1, 1)])
     centres = left - 1j * right
     elsewhere = np.stack([top_ranks[left, :, right], top_ranks[right, :, left]], axis=1)
     change = np.arange(top) - elsewhere
-    lengths = _SHORTEST_BAR + (REACH - DISC - _SHORTEST_BAR) * change_size(change, rows)
+    lengths = SHORTEST_BAR + (REACH - DISC - SHORTEST_BAR) * change_size(change, rows)
     feet = centres[:, None, None] + DISC * outward
     tips = feet + lengths * outward
     glyph, rank = np.nonzero(elsewhere[:, 0] < top)

@@ -28,8 +28,8 @@ class Lineup:
 
     def within(self, ids: list[str]) -> np.ndarray:
         """Whether all of each name's components are among `ids`."""
-        return ~self.members[:, ~np.isin(self.fit.ids, ids)].any(axis=1)
+        return ~(self.members @ ~np.isin(self.fit.ids, ids))
 
     def healthy(self) -> np.ndarray:
         """Whether each name has a sound component."""
-        return self.members[:, [not health.degenerate for health in self.fit.health]].any(axis=1)
+        return self.members @ np.array([not health.degenerate for health in self.fit.health])

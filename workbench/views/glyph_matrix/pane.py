@@ -52,6 +52,7 @@ class GlyphMatrix(Pane):
     def __init__(self, link: Link, name: str = "glyph-matrix") -> None:
         super().__init__(link)
         self._by_detector = False
+        self._making_exact: Reading | None = None
         self._zoom: Window | None = None
         self._drawn: dict[str, object] = {}
         actions = {"mode": self._set_mode, "exact": self._make_exact, "open": self._open_rankings}
@@ -61,6 +62,7 @@ class GlyphMatrix(Pane):
         plot.on_event(events.SelectionGeometry, link.gesture(self._boxed))
         plot.on_event(events.Tap, link.gesture(self._tapped))
         plot.on_event(events.RangesUpdate, self._zoomed)
+        plot.on_event(events.Reset, lambda: self._look_at(None))
         self._size = FrameSize(plot, (520, 380), link, "matrix")
         bottom = Html().show(theme.legend(*key()))
         self.layout = theme.card(self._top, pn.pane.Bokeh(plot, margin=0), bottom)
@@ -106,6 +108,9 @@ class GlyphMatrix(Pane):
             pad = max(spans) / 2  # so that a pan does not bring bare discs into view
             near = Window(view.x0 - pad, view.x1 + pad, view.y0 - pad, view.y1 + pad)
             shown &= in_box(left, -right, near)
+        if self._changed("edges", view):
+            corner = (-np.inf, -np.inf) if view is None else (view.x0, view.y0)
+            self.figure.draw_edges(reading.lineup.names, *corner)
         if self._changed("strokes", shown.any() and reading, shown.tobytes()):
             ranks = reading.agreement.top_ranks
             self.figure.draw_strokes(
@@ -121,7 +126,9 @@ class GlyphMatrix(Pane):
         controls = []
         if reading.agreement.sampled:
             rows = f"a sample of {reading.agreement.rows_used:,} of {rows}"
-            controls.append(button("Exact", "exact", title="Work out τ on every one of the rows"))
+            busy = reading is self._making_exact
+            text, title = "Working…" if busy else "Exact", "Work out τ on every one of the rows"
+            controls.append(button(text, "exact", title=title, disabled=busy))
         elif reading.rows is None:
             rows = f"all {rows}"
         how = f"τ on {rows}. " + (
@@ -140,7 +147,8 @@ class GlyphMatrix(Pane):
         self.link.touch("matrix")
 
     def _make_exact(self, _action: Action) -> None:
-        asked = self._reading
+        asked = self._making_exact = self._reading
+        self.link.touch("matrix")
 
         def show(exact: Reading) -> None:
             if self._whole is asked:
@@ -174,5 +182,8 @@ class GlyphMatrix(Pane):
         self.bench.selection.select_components(self._reading.lineup.ids(places))
 
     def _zoomed(self, event: events.RangesUpdate) -> None:
-        self._zoom = Window(event.x0, event.x1, event.y0, event.y1)
+        self._look_at(Window(event.x0, event.x1, event.y0, event.y1))
+
+    def _look_at(self, view: Window | None) -> None:
+        self._zoom = view
         self.link.touch("matrix")
