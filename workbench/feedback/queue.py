@@ -9,6 +9,8 @@ from workbench.feedback.relevance import Learner
 
 SUSPECTS, SUSPECT_SHARE = 500, 0.05
 """Exploring chooses among this many of the ensemble's top rows, or this share if that is fewer."""
+SUSPICION_FADE = 0.2
+"""A suspect's claim to be explored falls as this power of its rank."""
 
 _COMPARED_LABELS = 500
 
@@ -62,9 +64,10 @@ def _least_alike(
     suspects = highest(base, max(size, 2 * count), free)
     points, similarity = learner.place(suspects), learner.embedding.similarity
     likeness = similarity(learner.place(seen), points).max(axis=0, initial=0)
+    suspicion = (10 + np.arange(len(suspects))) ** -SUSPICION_FADE
     chosen = []
     for _ in range(count):
-        chosen.append(int(likeness.argmin()))
+        chosen.append(int(np.argmax(suspicion * (1 - likeness))))
         likeness = np.maximum(likeness, similarity(points.take(chosen[-1:]), points)[0])
         likeness[chosen[-1]] = np.inf
     return suspects[chosen]

@@ -10,8 +10,6 @@ from workbench.state.tally import Tally
 from workbench.views.formats import counted
 from workbench.views.html import Action, button, line, tag
 from workbench.views.link import Link
-from workbench.views.pane import Pane
-from workbench.views.review.style import review_html
 
 CUTS = {
     "budget": "a review budget, not a count of anomalies",
@@ -20,22 +18,21 @@ CUTS = {
 }
 
 
-class Flags(Pane):
+class Flags:
     def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        actions = {
+        self.link, self.bench = link, link.bench
+        self.actions = {
             "budget": self._set_budget,
             "automatic": lambda _: self.bench.ranker.set_budget(None),
             "audit": lambda action: self.bench.review.audit(int(action.value)),
         }
-        self.layout = review_html(link, "flags", actions)
 
     def _set_budget(self, action: Action) -> None:
         if action.input and not action.input.isdigit():
             raise WorkbenchError(f"A review budget is a whole number of rows, not {action.input}.")
         self.bench.ranker.set_budget(int(action.input) if action.input else None)
 
-    def paint(self) -> None:
+    def markup(self) -> list[Markup]:
         tally = self.bench.review.tally(self.link.ranking)
         flagged = tag("b", f"{counted(tally.flagged, 'row')} flagged")
         parts = [
@@ -45,7 +42,7 @@ class Flags(Pane):
             tag("p", _missed(tally), class_="missed"),
             self._audit(),
         ]
-        self.layout.show(tag("div", *parts, class_="stack scroll"))
+        return [tag("div", *parts, class_="stack scroll")]
 
     def _budget(self, tally: Tally) -> Markup:
         now = tally.ranking

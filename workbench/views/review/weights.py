@@ -8,19 +8,18 @@ from workbench.errors import WorkbenchError
 from workbench.views import theme
 from workbench.views.html import Action, button, hint, line, menu, tag
 from workbench.views.link import Link
-from workbench.views.pane import Pane
-from workbench.views.review.style import bar, review_html
+from workbench.views.review.style import bar
 
 COMBINATIONS = {"weighted": "Weighted mean", "mean": "Plain mean", "maximum": "Maximum"}
 SCORES = {"learnt": "with what labels taught", "ensemble": "ensemble only"}
 
 
-class WeightBars(Pane):
+class WeightBars:
     def __init__(self, link: Link) -> None:
-        super().__init__(link)
+        self.link, self.bench = link, link.bench
         weights, ranker = self.bench.weights, self.bench.ranker
         self._by_detector = False
-        actions = {
+        self.actions = {
             "pin": self._pin,
             "unpin": lambda action: weights.unpin(action.value),
             "reset": lambda _: weights.reset(),
@@ -28,7 +27,6 @@ class WeightBars(Pane):
             "combine": lambda action: ranker.set_combination(action.input),
             "learnt": lambda action: ranker.set_learnt(action.input == "learnt"),
         }
-        self.layout = review_html(link, "weight-bars", actions)
 
     def _pin(self, action: Action) -> None:
         self.link.touch("learning")  # a refused number must not stay in its field
@@ -43,7 +41,7 @@ class WeightBars(Pane):
         self._by_detector = not self._by_detector
         self.link.touch("learning")
 
-    def paint(self) -> None:
+    def bars(self) -> list[Markup]:
         weights, settings = self.bench.weights, self.bench.ranker.settings
         values, pinned = weights.values, set(weights.pins)
         if self._by_detector:
@@ -54,7 +52,7 @@ class WeightBars(Pane):
             for name, weight in values.items()
         )
         grouped = str(self._by_detector).lower()
-        self.layout.show(
+        return [
             line(
                 hint("In %. Type one to pin it."),
                 button("By detector", "group", aria_pressed=grouped),
@@ -72,7 +70,21 @@ class WeightBars(Pane):
                     class_="grow",
                 ),
             ),
-        )
+        ]
+
+    def history(self) -> list[Markup]:
+        history = self.bench.weights.history
+        if len(history) < 2:
+            return [tag("p", "The weights move once rows are labelled.", class_="centred")]
+        detectors = {id: each.detector for id, each in self.bench.ensemble.components.items()}
+        history = history.T.groupby(detectors, sort=False).sum().T
+        colours = dict(zip(history, np.resize(theme.CATEGORIES, history.shape[1]), strict=True))
+        now = history.iloc[-1]
+        return [
+            line(hint(f"Each detector's weight, from no label (left) to {history.index[-1]:,}.")),
+            _bands(history, colours),
+            theme.legend(*(theme.swatch(colours[at], f"{at} {now[at]:.0%}") for at in history)),
+        ]
 
 
 def _entry(name: str, weight: float, share: float, pinned: bool) -> Markup:
@@ -91,27 +103,6 @@ def _entry(name: str, weight: float, share: float, pinned: bool) -> Markup:
     return line(
         tag("span", name, class_="bar clip grow", style=bar(share), title=name), *unpin, field
     )
-
-
-class WeightHistory(Pane):
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self.layout = review_html(link, "weight-history", {})
-
-    def paint(self) -> None:
-        history = self.bench.weights.history
-        if len(history) < 2:
-            self.layout.show(tag("p", "The weights move once rows are labelled.", class_="centred"))
-            return
-        detectors = {id: each.detector for id, each in self.bench.ensemble.components.items()}
-        history = history.T.groupby(detectors, sort=False).sum().T
-        colours = dict(zip(history, np.resize(theme.CATEGORIES, history.shape[1]), strict=True))
-        now = history.iloc[-1]
-        self.layout.show(
-            line(hint(f"Each detector's weight, from no label (left) to {history.index[-1]:,}.")),
-            _bands(history, colours),
-            theme.legend(*(theme.swatch(colours[at], f"{at} {now[at]:.0%}") for at in history)),
-        )
 
 
 def _bands(history: pd.DataFrame, colours: dict[str, str]) -> Markup:

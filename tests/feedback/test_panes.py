@@ -1,0 +1,94 @@
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import workbench as wb
+
+
+def test_reviewing_on_explore(clumps, browser, tmp_path):
+    screen = browser.show(clumps, size=(1366, 768))
+    page, labels = screen.page, clumps.labels
+
+    def shown_row():
+        def caught_up():
+            return screen.text(".review-card h3") == f"Row {clumps.review.focus}"
+
+        screen.until(caught_up)
+        return clumps.review.focus
+
+    first = shown_row()
+    assert first == clumps.scores.idxmax()
+    assert screen.text(".evidence td") == clumps.explain(first).index[0]
+    assert "fraud" not in screen.text(".evidence")
+
+    page.locator(".review-card [name=kind]").fill("<b>ring</b>")
+    page.locator(".review-card [name=note]").press_sequentially("an aside")  # a, n and s are text
+    screen.click("Anomaly")
+    screen.until(lambda: len(labels) == 1)
+    assert labels.frame.loc[first, ["kind", "note"]].tolist() == ["<b>ring</b>", "an aside"]
+    second = shown_row()
+    assert "<b>ring</b>" in screen.text(".evidence thead")
+    assert page.locator(".review-card [name=kind]").input_value() == ""
+
+    page.keyboard.press("n")
+    screen.until(lambda: len(labels) == 2)
+    third = shown_row()
+    assert screen.text(".hit-rate .hint") == "1 anomaly in the last 2"
+    page.keyboard.press("s")
+    screen.until(lambda: clumps.review.skipped.tolist() == [third] and shown_row() != third)
+    for row in (third, second):
+        page.keyboard.press("u")
+        screen.until(lambda row=row: shown_row() == row)
+    assert labels.frame.index.tolist() == [first]
+
+    clumps.selection.select(range(500, 600))
+    screen.click("In selection")
+    screen.until(lambda: 500 <= shown_row() < 600)
+
+    page.get_by_label("Weight of lof-1").fill("40")
+    page.keyboard.press("Enter")
+    screen.until(lambda: clumps.weights.values["lof-1"] == pytest.approx(0.4))
+    screen.click("Reset")
+    screen.until(lambda: not clumps.weights.pins)
+    screen.click("History")
+    screen.until(lambda: page.locator(".history polygon").count() == 6)
+
+    screen.click("Flags")
+    page.locator(".waiting").wait_for()
+    page.get_by_label("Review budget").fill("33")
+    page.keyboard.press("Enter")
+    screen.until(lambda: "33 rows flagged" in screen.text(".learning .content"))
+    screen.click("Audit 30 random rows")
+    screen.until(lambda: screen.text(".badge") == "Random audit")
+    screen.click("Normal")
+    screen.until(lambda: "The audit found 0 in 1 row" in screen.text(".missed"))
+
+    screen.click("Import")
+    (tmp_path / "labels.csv").write_text("row,label\n44,anomaly\n")
+    page.locator("input[type=file]").set_input_files(tmp_path / "labels.csv")
+    screen.until(lambda: 44 in labels.frame.index)
+    page.get_by_label("Column", exact=True).select_option(label="fraud")
+    screen.click("Import column")
+    screen.until(lambda: len(labels) == 1200)
+    screen.until(lambda: "is left to review" in screen.text(".review-card .content"))
+
+
+def test_evaluate_draws_each_detector_and_the_simulation(clumps, browser):
+    screen = browser.show(clumps, "Evaluate", wait_for="roc")
+    screen.until(lambda: len(screen.source("roc-lines")["name"]) == 7)
+    area = roc_auc_score(clumps.table.truth, clumps.scores)
+    screen.until(lambda: f"Ensemble\t{area:.3f}" in screen.text(".areas .content"))
+    assert "100 reviews found 40 of the 40 anomalies" in screen.text(".headline")
+    lines = screen.source("found-lines")
+    assert lines["y"][lines["name"].index("queue")][-1] == 40
+
+    clumps.labels.mark(45, "anomaly")
+    screen.until(lambda: "With labels" in screen.source("precision-recall-lines")["name"])
+    screen.until(lambda: "your reviews" in screen.source("found-lines")["name"])
+    screen.page.get_by_label("Reviews").select_option("50")
+    screen.click("Run")
+    screen.until(lambda: screen.text(".headline").startswith("50 reviews"))
+
+
+def test_evaluate_without_a_truth_column_says_what_it_needs(clumps, browser):
+    bench = wb.Workbench(clumps.table.frame[["a", "b"]], components=["knn"], progress=False)
+    assert "has no truth column" in browser.show(bench, "Evaluate").text(".simulation .content")
