@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,6 @@ from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import feature_positions, rotation
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
-
-_POWERS = {"rcov": 1 / 2, "abod": 2 / 3}
-"""What makes these detectors' scores grow in step with distance, as the others' do."""
 
 _BLOCK_CELLS = 400_000
 _BLUR = 0.5
@@ -87,7 +83,8 @@ def raw_scores(
 ) -> np.ndarray:
     """float32 (rows, members), before normalising."""
     raw = np.empty((len(values), len(members)), np.float32, order="F")
-    ours, theirs = defaultdict(list), []
+    ours: dict[bytes, list[int]] = defaultdict(list)
+    theirs: list[int] = []
     for place, member in enumerate(members):
         built_in = member.component.detector in BUILT_IN
         (ours[member.subspace] if built_in else theirs).append(place)
@@ -101,8 +98,8 @@ def raw_scores(
             group: list[Any] = [members[place].detector for place in places]
             scores = detectors.score_together(group, members[places[0]].see(rows))
             for place, column in zip(places, scores.T, strict=True):
-                power = _POWERS.get(members[place].component.detector)
-                out[block, place] = as_raw(column**power if power else column)[slots]
+                squared = members[place].component.detector == "rcov"
+                out[block, place] = as_raw(np.sqrt(column) if squared else column)[slots]
 
     size = max(256, min(len(values) // 8 + 1, _BLOCK_ROWS, _BLOCK_CELLS // values.shape[1]))
     for start in range(0, len(values), size * _BLOCKS_A_STEP):
@@ -166,7 +163,7 @@ def _unfitted(component: Component, rows: int, width: int) -> Detector:
         return detectors.PyODDetector(source, params, component.seed)
     detector: Detector
     if name == "ocsvm":
-        if isinstance(params["gamma"], Real) and params["gamma"] > 0:
+        if isinstance(params["gamma"], int | float) and params["gamma"] > 0:
             params["gamma"] /= width  # so that one value suits any number of columns
         detector = detectors.OCSVM(as_distance=True)
     elif name == "rcov":
@@ -175,7 +172,7 @@ def _unfitted(component: Component, rows: int, width: int) -> Detector:
         detector = detectors.RobustCovariance(shrinkage=shrinkage, random_state=component.seed)
     elif name == "iforest":
         share = params["max_samples"]
-        if isinstance(share, Real) and 0 < share <= 1:
+        if isinstance(share, int | float) and 0 < share <= 1:
             params["max_samples"] = max(_FEWEST_ROWS_A_TREE, round(share * rows))
         detector = detectors.IsolationForest(n_estimators=_TREES, random_state=component.seed)
     elif name == "abod":

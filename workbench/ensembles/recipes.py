@@ -32,18 +32,18 @@ _WIDEST_COVARIANCE = 200
 _DEFAULT = tuple(
     Component(detector=detector, calm=calm, reference_rows=rows, weight=share * 12, params=params)
     for detector, calm, rows, share, params in (
-        ("ocsvm", 0.75, 256, 0.14, {}),
-        ("ocsvm", 0.95, 256, 0.02, {}),
+        ("ocsvm", 0.75, 256, 0.20, {}),
+        ("ocsvm", 0.95, 256, 0.01, {}),
         ("rcov", 0.75, 1024, 0.03, {"shrinkage": 0.2}),
-        ("rcov", 0.95, 1024, 0.06, {}),
+        ("rcov", 0.95, 1024, 0.04, {}),
         ("iforest", 0.95, 1024, 0.02, {}),
-        ("iforest", 1.0, 1024, 0.07, {}),
-        ("lof", 0.75, 512, 0.03, {}),
+        ("iforest", 1.0, 1024, 0.03, {}),
+        ("lof", 0.75, 512, 0.02, {}),
         ("lof", 1.0, 1024, 0.03, {}),
-        ("knn", 0.75, 512, 0.28, {}),
-        ("knn", 0.95, 1024, 0.27, {}),
-        ("abod", 0.75, 512, 0.03, {}),
-        ("abod", 1.0, 1024, 0.02, {}),
+        ("knn", 0.75, 512, 0.31, {}),
+        ("knn", 0.95, 1024, 0.24, {}),
+        ("abod", 0.75, 512, 0.06, {}),
+        ("abod", 1.0, 1024, 0.01, {}),
     )
 )
 
@@ -82,7 +82,7 @@ def as_component(wanted: Any, seed: int) -> Component:
         name = "" if wanted.name is None else str(wanted.name)
         return Component(name, SCORE_COLUMN, source=wanted.copy())
     if isinstance(wanted, PyODDetector):
-        return Component("", wanted.detector, wanted.params, bagging="all", seed=wanted.seed)
+        return Component("", wanted.detector, wanted.params or {}, bagging="all", seed=wanted.seed)
     if isinstance(wanted, Detector):
         return _from_our_detector(wanted, seed)
     if hasattr(wanted, "decision_function") and not isinstance(wanted, type):

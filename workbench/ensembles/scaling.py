@@ -11,6 +11,7 @@ from workbench.tables import Encoded, Feature
 _LINEAR_RANGE = 3.0
 _WILD_GROWTH = 8.0
 _WILD_RANK = 5
+_HANDFUL = 20
 _LARGEST = 1e307
 
 _SAMPLE_ROWS = 20_000
@@ -62,7 +63,7 @@ class Scaler:
         values = np.empty(encoded.values.shape, np.float32)
 
         def scale(block: slice) -> None:
-            rows = np.require(encoded.values[block], np.float64, "CW")
+            rows = np.require(encoded.values[block], np.float64, ["C", "W"])
             _scale(rows, self.centre, self.spread, self.fence, values[block])
 
         map_blocks(scale, len(values), 1 + _BLOCK_CELLS // len(self.features))
@@ -98,7 +99,9 @@ def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, floa
     sizes = np.sort(np.abs(offsets[offsets != 0]))
     if not len(sizes):  # any change is then wild
         return centre, max(1e-6 * abs(centre), 1e-300) if centre else 1e-6, _LINEAR_RANGE
-    limit = float(sizes[(len(sizes) - 1) * 3 // 4])
+    # Where only a handful of rows differ at all, even the smaller differences should count.
+    level = 0.1 if len(sizes) <= min(_HANDFUL, len(offsets) / 20) else 0.75
+    limit = float(sizes[int((len(sizes) - 1) * level)])
     spread = limit * float((offsets.clip(-limit, limit) / limit).std()) or limit
     spread = max(spread, 8 * float(np.spacing(abs(centre))))  # rounding errors are not variation
     tail = float(sizes[-1 - min(_WILD_RANK, len(sizes) // 2)])

@@ -9,7 +9,7 @@ from workbench.detectors import NeighbourIndex
 from workbench.ensembles.agreement import kendall_tau
 from workbench.ensembles.components import detector_info
 from workbench.ensembles.fit import Fit
-from workbench.ensembles.members import fit_member, raw_scores
+from workbench.ensembles.members import Member, fit_member, raw_scores
 from workbench.ensembles.scaling import sample_rows
 from workbench.errors import UnknownNameError
 from workbench.progress import Progress, silent
@@ -40,7 +40,7 @@ def sensitivity(
     indexes: dict[bytes, NeighbourIndex] = {}
     for done, component in enumerate(components):
         reference = fit.references.draw(component.calm, component.reference_rows)
-        members = []
+        members: list[Member] = []
         for value in values[::-1].tolist():  # the search for the largest k serves all the others
             progress((done + len(members) / len(values)) / len(components), f"Varying {detector}")
             varied = replace(component, params={**component.params, info.parameter: value})
