@@ -83,6 +83,8 @@ SAVED = {
     "padded-title.csv": "Orders,,,,\n,,,,\n" + CSV,
     "german-title.csv": "Bestellungen, Frühling\n\n" + GERMAN,
     "sep-line.csv": "sep=;\n" + GERMAN,
+    "ruled.csv": f"{HEADER}\n-----,---,------,-----,----\n{BODY}\n(40 rows affected)\n",
+    "preamble.csv": "# a remark, one of many\n" * 15 + GERMAN,
     "groups.csv": "About,,Size,,Where\n" + CSV,
     "units.csv": f"{HEADER}\n,,EUR,pieces,\n{BODY}",
     "blank-rows.csv": f"{HEADER}\n\n{LINES[0]},,,,\n  \n{''.join(LINES[1:])},,,,\n\n",
@@ -133,7 +135,7 @@ def test_a_file_without_a_header_loses_no_row():
     assert len(read("e,x,s\np,x,y\ne,b,s\np,b,y\ne,x,y\n")) == 5
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "x,1,5"])
+@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "x,1,5", "2024-01,2024-02,2024-03"])
 def test_a_header_may_be_numbers(header):
     table = read(f"{header}\n5,3,8\n2,9,4\n7,1,6\n4,4,2\n")
     assert (list(table.roles), len(table)) == (header.split(","), 4)
@@ -151,6 +153,14 @@ def test_names_are_completed():
     assert list(read('"x" "y"\n"a" 1 5\n"b" 3 2\n"c" 0 7\n').roles) == ["Unnamed: 0", "x", "y"]
 
 
+def test_narrow_files():
+    assert list(read("total amount\n1.5\n2\n7\n3\n").roles) == ["total amount"]
+    assert list(read("# a b\n1.5 3\n2 1\n7 2\n", "savetxt.txt").roles) == ["a", "b"]
+    assert read("at,x\n2024-01-13 5:00 PM EST,1\n2024-01-14 6:00 PM EST,3\n").frame.shape == (2, 2)
+    merged = read("n,Size,,z\n,w,h,\na,1,5,2\nb,3,4,7\n")
+    assert list(merged.roles) == ["n", "Size w", "Size h", "z"]
+
+
 def test_rows_with_gaps_or_strays_at_either_end_are_data():
     table = read(
         "name,x,y\nAnn,oops,oops\n"
@@ -158,6 +168,10 @@ def test_rows_with_gaps_or_strays_at_either_end_are_data():
         + "New Zealand,,\n"
     )
     assert table.cells["name"].iloc[[0, -1]].tolist() == ["Ann", "New Zealand"]
+
+
+def test_a_last_row_with_one_category_is_no_footnote():
+    assert len(read(CSV.replace("Oslo", "Rio de Janeiro") + ",,,,Rio de Janeiro\n")) == 41
 
 
 def test_short_lines_get_gaps_and_long_lines_are_refused():

@@ -31,7 +31,10 @@ def test_keys_are_pinned():
     text = (
         "n,code,long,when,flag,gap\n0.1,007,12345678901234567891,2024-02-29,TRUE,NA\n2,1,2,x,,3\n"
     )
-    assert read_table(Upload("a.csv", text.encode())).keys.tolist() == [15751181238655444632, 15983777425200047671]
+    assert read_table(Upload("a.csv", text.encode())).keys.tolist() == [
+        15751181238655444632,
+        15983777425200047671,
+    ]
 
 
 def test_keys_follow_rows_through_sorting_filtering_and_options():

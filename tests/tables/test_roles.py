@@ -27,6 +27,7 @@ def table_of(options=None, **columns):
         ("x", SERIALS + 10**18, "id"),
         ("x", [f"M{serial}" for serial in SERIALS], "id"),
         ("x", [f"paid on the day, ref {serial}" for serial in SERIALS], "text"),
+        ("year", np.arange(ROWS) + 1820, "numeric"),
         ("price", SERIALS, "numeric"),
         ("price", np.sort(SERIALS), "numeric"),
         ("paid", SERIALS, "numeric"),

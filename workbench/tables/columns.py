@@ -148,7 +148,7 @@ class Column:
             return cells.series.array, np.zeros_like(strays)
         if self.kind == "text" or (self.kind == "boolean" and self.role != "numeric") or grouped:
             return self._categories(values), strays
-        if self.kind == "number" and cells.stored_as in "Oiu" and _are_whole(values):
+        if self.kind == "number" and cells.stored_as in "Oiu" and are_whole(values):
             values = values.astype(np.int64)
         return values, strays
 
@@ -205,7 +205,7 @@ class Column:
         if self.kind == "text":
             return values
         codes, levels = pd.factorize(values, sort=True)
-        if self.kind == "boolean" or (self.kind == "number" and _are_whole(levels)):
+        if self.kind == "boolean" or (self.kind == "number" and are_whole(levels)):
             levels = levels.astype(bool if self.kind == "boolean" else np.int64)
         return pd.Categorical.from_codes(codes, levels)
 
@@ -219,7 +219,8 @@ def level_keys(text: pa.Array, keep_case: bool) -> pa.Array:
     return keys if keep_case else pc.utf8_lower(keys)
 
 
-def _are_whole(values: np.ndarray) -> bool:
+def are_whole(values: np.ndarray) -> bool:
+    """And small enough to be exact. The first few settle most columns."""
     return all(
         ((part == np.rint(part)) & (np.abs(part) < 2**53)).all() for part in (values[:64], values)
     )

@@ -43,8 +43,7 @@ class Numbers:
         if self.gap_height:
             yield Feature(f"{self.column} (missing)", self.column, "gap")
 
-    def encode(self, cells: pd.Series) -> Iterator[np.ndarray]:
-        values = cells.to_numpy(float, na_value=np.nan)
+    def encode(self, values: np.ndarray) -> Iterator[np.ndarray]:
         gaps = ~np.isfinite(values)
         yield np.where(gaps, self.fill, values)
         if self.gap_height:
@@ -147,14 +146,18 @@ class Encoder:
     def transform(self, frame: pd.DataFrame) -> Encoded:
         values = np.empty((len(self.features), len(frame)))
         codes = np.empty((len(frame), len(self.code_columns)), np.int32)
-        slots, code_slots = iter(values), iter(codes.T)
+        code_slots = iter(codes.T)
+        names = [part.column for part in self._parts if isinstance(part, Numbers)]
+        numbers = iter(frame[names].to_numpy(float, na_value=np.nan).T)  # one call, however wide
+        slots = iter(values)
         for part in self._parts:
             if isinstance(part, Levels):
                 next(code_slots)[:] = found = part.codes(frame[part.column])
                 next(slots)[:] = part.rarity[found]
-            else:
-                for feature in part.encode(frame[part.column]):
-                    next(slots)[:] = feature
+                continue
+            cells = next(numbers) if isinstance(part, Numbers) else frame[part.column]
+            for feature in part.encode(cells):
+                next(slots)[:] = feature
         return Encoded(values.T, codes)
 
     def to_plain(self) -> Plain:

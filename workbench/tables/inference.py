@@ -93,14 +93,14 @@ def _refuse_constant(frame: pd.DataFrame, reading: Reading, loaded: Loaded) -> N
             for cells in (frame[name].iloc[:100], frame[name])
         ):
             return
+    message = f"{_subject(loaded)} has nothing to score, as no column varies"
     unscored = [name for name in roles if roles[name] not in ("numeric", "categorical")]
-    if len(frame) == 1:
-        detail = ": it has one row"
-    elif unscored:
-        detail = f" apart from {listed(unscored)}, which cannot be scored. To change a role, give roles= (--role)"
-    else:
-        detail = ""
-    raise WorkbenchError(f"{_subject(loaded)} has nothing to score, as no column varies{detail}.")
+    if len(frame) == 1 or not unscored:
+        raise WorkbenchError(f"{message}: it has one row." if len(frame) == 1 else f"{message}.")
+    advice = "To change a role, give roles= (--role)."
+    if loaded.separator and len(roles) <= 2:
+        advice += " If columns have run together, give separator= (--separator)."
+    raise WorkbenchError(f"{message} apart from {listed(unscored)}, left unscored. {advice}")
 
 
 def _subject(loaded: Loaded) -> str:

@@ -111,7 +111,9 @@ def _stand_for_dates(name: str, numbers: np.ndarray) -> bool:
     # "time" may be a duration, so only a narrow range of plausible dates will do.
     low, high = np.quantile(numbers, [0.02, 0.98], method="nearest")
     stamps = from_numbers(numbers[spread(len(numbers), 2000)])
-    return bool((dated or low > 1e7) and high < 2 * low and np.isnat(stamps).mean() < 0.05)
+    return bool(
+        low > (20_000 if dated else 1e7) and high < 2 * low and np.isnat(stamps).mean() < 0.05
+    )
 
 
 def settle_spellings(

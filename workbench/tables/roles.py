@@ -6,79 +6,34 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from workbench.tables.columns import Cells, Column
+from workbench.tables.columns import Cells, Column, are_whole
 from workbench.tables.kinds import name_words
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.text import is_among, spread
 
-ID_WORDS = {"id", "uid", "uuid", "guid", "zip", "zipcode", "postcode", "ssn", "iban", "isbn", "sku"}
-ID_ENDINGS = ("zip code", "postal code", "post code", "phone number", "card number", "cc num")
-JOINED_IDS = tuple(
-    f"{thing}id"
-    for thing in "user customer order product item row patient transaction session".split()
-)
-# These name an id only when most of the column's values differ.
-SERIAL_WORDS = {"number", "no", "nr", "num", "#", "code", "key", "ref", "serial", "phone", "pk"}
-THING_WORDS = {
-    "account",
-    "customer",
-    "invoice",
-    "order",
-    "record",
-    "case",
-    "subject",
-    "patient",
-    "ticket",
-}
-COUNTER_WORDS = {"index", "idx", "row", "rownames", "rownum", "unnamed", "obs"}
 
-KEY_NAMES = {
-    "class",
-    "label",
-    "labels",
-    "target",
-    "truth",
-    "ground truth",
-    "class label",
-    "true label",
-}
-ALARM_WORDS = {
-    "anomaly",
-    "anomalous",
-    "outlier",
-    "fraud",
-    "fraudulent",
-    "attack",
-    "malicious",
-    "intrusion",
-    "failure",
-    "isfraud",
-}
-BINARY_KEY_NAMES = {"y", "y true", "diagnosis", "defect", "defective", "defects", "faulty", "fault"}
-KEY_FILLERS = {
-    "is",
-    "flag",
-    "flagged",
-    "label",
-    "class",
-    "type",
-    "kind",
-    "cat",
-    "category",
-    "status",
-}
-TALLY_WORDS = {
-    "count",
-    "num",
-    "number",
-    "n",
-    "prior",
-    "previous",
-    "past",
-    "history",
-    "score",
-    "rate",
-}
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+ID_WORDS = _set(
+    "id uid uuid guid zip zipcode postcode ssn iban isbn sku rowid userid customerid orderid"
+    " productid itemid patientid transactionid sessionid"
+)
+ID_ENDINGS = ("zip code", "postal code", "post code", "phone number", "card number", "cc num")
+# These name an id only when most of the column's values differ.
+SERIAL_WORDS = _set("number no nr num # code key ref serial phone pk")
+SERIAL_NAMES = _set("index idx row rownames obs account customer invoice order record case subject")
+
+PROSE_WORDS = _set("description comment comments note notes text message memo remarks")
+
+KEY_NAMES = _set("class label labels target truth groundtruth classlabel truelabel")
+BINARY_KEY_NAMES = _set("y ytrue diagnosis defect defective defects faulty fault")
+ALARM_WORDS = _set(
+    "anomaly anomalous outlier fraud fraudulent isfraud attack malicious intrusion failure"
+)
+KEY_FILLERS = _set("is flag flagged label class type kind cat category status")
+TALLY_WORDS = _set("count num number n prior previous past history score rate")
 MOST_CLASSES = 50
 
 
@@ -94,9 +49,10 @@ def find_role(column: Column, cells: Cells, place: int, named: bool) -> str:
     present = values[~np.isnan(values)] if np.isnan(values).any() else values
     if not len(present):
         return "ignored"
-    if not column.unit and not (present[:64] % 1).any() and _are_ids(words, present, place):
+    whole = are_whole(present) or cells.stored_as in "iu"
+    if whole and not column.unit and _are_ids(words, present, place):
         return "id"
-    is_code = words[-1:] == ["code"] and not (present % 1).any()
+    is_code = words[-1:] == ["code"] and whole
     return "categorical" if cells.declared or is_code else "numeric"
 
 
@@ -104,44 +60,43 @@ def _named_as_id(words: list[str]) -> bool:
     if not words or {"has", "is", "per", "same"}.intersection(words):
         return False
     last = words[-2] if words[-1].isdigit() and len(words) > 1 else words[-1]
-    return (
-        last in ID_WORDS
-        or last in JOINED_IDS
-        or " ".join(words).endswith(ID_ENDINGS)
-        or (words[0] == "id" and not words[-1].isdigit())
-    )
+    leads = words[0] == "id" and not words[-1].isdigit()  # id_01 is as often a masked feature
+    return last in ID_WORDS or leads or " ".join(words).endswith(ID_ENDINGS)
 
 
 def _are_ids(words: list[str], values: np.ndarray, place: int) -> bool:
-    rows = len(values)
-    if _named_as_id(words):
-        return not (values % 1).any()
-    last = words[-1] if words else ""
-    counter = (
-        bool(words)
-        and len(words) <= 2
-        and words[0] in COUNTER_WORDS
-        and (len(words) == 1 or not last.isalpha())
-    )
-    serial = last in SERIAL_WORDS or (last in THING_WORDS and len(words) == 1)
-    steps = np.diff(values)
-    if rows >= 10 and ((steps == 1).all() or (steps == -1).all()):
+    """`values` are whole numbers."""
+    if _named_as_id(words) or _count_rows(values, place):
         return True
-    if (
-        not (counter or serial or (place == 0 and rows >= 20))
-        or values.min() < 0
-        or (values % 1).any()
-    ):
+    if not _named_as_serial(words) or values.min() < 0:
         return False
+    rows, different = len(values), len(pd.unique(values))
+    one_width = values.min() >= 1000 and values.max() < 10 * values.min()
+    return different > max(0.8 * rows, 2) or (one_width and different > max(0.05 * rows, 20))
+
+
+def _named_as_serial(words: list[str]) -> bool:
+    match words:
+        case [only]:
+            return only in SERIAL_WORDS | SERIAL_NAMES
+        case ["unnamed" | "index" | "level", *rest]:  # as pandas names an index
+            return all(map(str.isdigit, rest))
+    return bool(words) and words[-1] in SERIAL_WORDS
+
+
+def _count_rows(values: np.ndarray, place: int) -> bool:
+    rows, low = len(values), values.min()
+    span = values.max() - low + 1
+    if rows < 10 or low < 0 or span > 3 * rows or (low >= 1500 and low + span <= 2100):  # years
+        return False
+    steps = np.diff(values)
+    if (low <= 1 or place == 0) and ((steps == 1).all() or (steps == -1).all()):
+        return True
+    if place or rows < 20:
+        return False
+    # A first column of row numbers that has since been shuffled, added to or filtered.
     different = len(pd.unique(values))
-    if counter or serial:
-        wide = values.min() >= 1000 and values.max() < 10 * values.min()
-        return different > max(0.8 * rows, 2) or (wide and different > max(0.05 * rows, 20))
-    # A first column of row numbers that was since shuffled, filtered or added to.
-    span = np.ptp(values) + 1
-    return different >= 0.95 * rows and (
-        span == different or (rows >= 50 and (steps > 0).all() and span <= 3 * rows)
-    )
+    return span == different >= 0.95 * rows or (rows >= 50 and bool((steps > 0).all()))
 
 
 def _text_role(words: list[str], cells: Cells) -> str:
@@ -152,27 +107,13 @@ def _text_role(words: list[str], cells: Cells) -> str:
         return "categorical"
     sample = cells.words.drop_null().take(spread(different, 200))
     length = pc.mean(pc.count_substring(sample, " ")).as_py() + 1
+    prose = bool(PROSE_WORDS.intersection(words[-1:]))
     if different > max(rows / 2, 20) or different == rows >= 5:
-        return "id" if length < 4 and not _named_as_prose(words) else "text"
-    if different > 20 and (length >= 6 or _named_as_prose(words)):
+        return "id" if length < 4 and not prose else "text"
+    if different > 20 and (length >= 6 or prose):
         return "text"
     many = different > max(0.05 * rows, 20) or different == rows
     return "id" if many and words and words[-1] in SERIAL_WORDS - {"code"} else "categorical"
-
-
-def _named_as_prose(words: list[str]) -> bool:
-    prose = {
-        "description",
-        "comment",
-        "comments",
-        "note",
-        "notes",
-        "text",
-        "message",
-        "memo",
-        "remarks",
-    }
-    return bool(words) and words[-1] in prose
 
 
 def hold_out_answers(
@@ -207,14 +148,14 @@ def hold_out_answers(
 def _answer_rank(column: Column, cells: Cells) -> int:
     """0 unless the column looks like an answer key; higher the more it does."""
     words = name_words(column.name)
-    name, core = " ".join(words), set(words) - KEY_FILLERS
+    name, core = "".join(words), set(words) - KEY_FILLERS
     if core and core <= ALARM_WORDS:
         rank, most = 4, MOST_CLASSES
     elif name in KEY_NAMES:
         rank, most = 3, MOST_CLASSES
     elif core & ALARM_WORDS and not core & TALLY_WORDS:
         rank, most = 2, 2
-    elif name in BINARY_KEY_NAMES or name.endswith(" label"):
+    elif name in BINARY_KEY_NAMES or words[-1:] == ["label"]:
         rank, most = 1, 2
     else:
         return 0
@@ -223,7 +164,7 @@ def _answer_rank(column: Column, cells: Cells) -> int:
     values = column.values(cells)[0]
     levels = pd.unique(values[~np.isnan(values)])
     few = len(levels) <= min(most, max(len(values) // 4, 2))
-    return rank * (few and not (levels % 1).any())
+    return rank * (few and are_whole(levels))
 
 
 def _class_count(cells: Cells) -> int:

@@ -8,8 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)"}
-    | {"\\n", "?", "-", "--", "---", "–", "—", ".", "..", "...", "missing", "(blank)", "(empty)"}
+    {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "<null>"}
+    | {
+        "\\n",
+        "?",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        ".",
+        "..",
+        "...",
+        "missing",
+        "(null)",
+        "(blank)",
+        "(empty)",
+    }
 )
 MISSING_VALUES = MISSING | {"none", "nil", "n/d", "nd", "no data", "not available"}
 """Among numbers and dates. Among categories, "None" is an answer."""
@@ -64,7 +79,7 @@ def tidy(text: pa.Array, form: str = "NFKC") -> pa.Array:
     if pc.all(pc.string_is_ascii(text)).as_py() is False:
         normal = [cell and unicodedata.normalize(form, cell) for cell in text.to_pylist()]  # type: ignore[arg-type]
         text = pa.array(normal, text.type)
-    return pc.utf8_trim(text, " \t\r\n\0\xa0\u200b\u3000\ufeff")
+    return pc.utf8_trim(text, " \t\r\n\0\x1a\xa0\u200b\u3000\ufeff")
 
 
 def is_among(text: pa.Array, words: frozenset[str]) -> np.ndarray:

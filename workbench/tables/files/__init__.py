@@ -22,6 +22,7 @@ STREAMED = {
     **dict.fromkeys((".feather", ".arrow", ".ipc"), binary.read_feather),
     **dict.fromkeys((".jsonl", ".ndjson"), records.read_json_lines),
     ".arff": records.read_arff,
+    ".dat": records.read_dat,
 }
 IN_ONE_PIECE = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),

@@ -9,7 +9,7 @@ FIELD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 
 def split_at_spaces(line: str, cuts: list[int]) -> list[str]:
     """At `cuts`, unless one would fall inside a word, as in a title; else at every space."""
-    line = line.rstrip()
+    line = re.sub("^# ", "  ", line.rstrip())  # as NumPy marks a header
     if cuts and all(" " in line[cut - 1 : cut + 1] for cut in cuts if cut < len(line)):
         return [
             line[start:end].strip() for start, end in zip([0, *cuts], [*cuts, None], strict=True)

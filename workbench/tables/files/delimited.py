@@ -63,14 +63,16 @@ def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
 def _sniff(lines: list[str]) -> str:
     from clevercsv import Detector
 
-    sample = "\n".join(line.strip(" \r\n") for line in lines[:40])[:30_000]
-    sample = re.sub(" +", " ", sample.replace("\0", ""))
-    if not sample.strip():
+    lines = [line.strip(" \r\n") for line in lines if line.strip() and not line.startswith("# ")]
+    sample = re.sub(" +", " ", "\n".join(lines[:60])[:40_000].replace("\0", ""))
+    # One column under a name with a space in it must not become two.
+    offered = [mark for mark in SEPARATORS if 2 * sample.count(mark) > sample.count("\n")]
+    if not offered:
         return ","
-    dialect = Detector().detect(sample, delimiters=SEPARATORS)
+    dialect = Detector().detect(sample, delimiters=offered)
     if dialect is None:
         raise WorkbenchError("Cannot tell what parts the fields. Give separator= (--separator).")
-    return dialect.delimiter or ","  # a single column has none
+    return dialect.delimiter or ","
 
 
 def _starts_with_row_names(header: list[str], body: list[list[str]]) -> bool:

@@ -1,5 +1,6 @@
 """Finding the header in a grid of cells, among titles, summaries, groups and units."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from workbench.tables.text import MISSING_VALUES, distinct, is_among, matches, t
 
 HEAD_ROWS = 200
 EMPTY, GAP, WORD, VALUE = range(4)
+RULER = re.compile(r"[-=+: ]*[-=]{3}[-=+: ]*")
 
 
 @dataclass(frozen=True)
@@ -121,14 +123,21 @@ class _Grid:
 
     def names(self, header: list[int], main: int) -> list[str]:
         """The main row's names. The other rows complete those that are blank or repeated."""
-        counts = Counter(self.cells[main])
+        counts, last = Counter(self.cells[main]), self.cells[header[-1]]
+        # Blanks above names are merged cells: the main row then names groups of columns.
+        pairs = list(zip(self.cells[main], last, strict=True))
+        merged = any(all(left) and right[1] and not right[0] for left, right in pairwise(pairs))
         names, groups = [], dict.fromkeys(header, "")
         for place, name in enumerate(self.cells[main]):
             for row in header:
                 cell = self.cells[row][place]
-                spans = row < header[-1] and bool(self.cells[header[-1]][place])
+                spans = row < header[-1] and bool(last[place])
                 groups[row] = cell or (groups[row] if spans else "")
-            parts = [name] if name and counts[name] == 1 else dict.fromkeys(groups.values())
+            parts = (
+                [name]
+                if name and counts[name] == 1 and not merged
+                else dict.fromkeys(groups.values())
+            )
             names.append(" ".join(filter(None, parts)))
         return names
 
@@ -151,6 +160,8 @@ class _Grid:
 
     def _is_units(self, row: int) -> bool:
         """Unlike a first row of data with a stray word for each number: that has an id or a name."""
+        if RULER.fullmatch("".join(self.cells[row])):
+            return True
         kinds = self.kinds[row]
         words = {self.cells[row][place] for place in np.flatnonzero(self.valued & (kinds == WORD))}
         if not words or VALUE in kinds[self.valued]:
@@ -166,17 +177,16 @@ class _Grid:
             return len(cells) > 1 and known == cells == sorted(set(known), key=int)
         if not all(map(str.isdigit, known)):
             return True
-        if not self.valued.any():
-            return 2 * self._recurs(row, self.used).sum() <= self.used.sum()
-        if WORD in self.kinds[row, self.valued]:
-            return True
-        others = (self._counts_up(other) for other in self.body[:20] if other != row)
+        recurring = 2 * self._recurs(row).sum() > self.used.sum()
+        if recurring or not self.valued.any() or WORD in self.kinds[row, self.valued]:
+            return not recurring
+        others = (self._counts_up(other) for other in self.body[:10] if other != row)
         return self._counts_up(row) and sum(others) < 2
 
-    def _recurs(self, row: int, columns: np.ndarray) -> np.ndarray:
+    def _recurs(self, row: int) -> np.ndarray:
         """Which of a row's words come again in their column."""
         later = [cells for cells in self.cells[row + 1 :] if cells != self.cells[row]]
-        places = np.flatnonzero(columns & (self.kinds[row] == WORD))
+        places = np.flatnonzero(self.kinds[row] == WORD)
         return np.array([any(cells[at] == self.cells[row][at] for cells in later) for at in places])
 
     def _counts_up(self, row: int) -> bool:
@@ -184,22 +194,23 @@ class _Grid:
         cells = [self.cells[row][place] for place in np.flatnonzero(self.kinds[row] == VALUE)]
         if all(map(str.isdecimal, cells)) and len(cells) > 1:
             numbers = list(map(int, cells))
-            steps = {after - before for before, after in pairwise(numbers)}
-            years = min(numbers) >= 1900 and max(numbers) <= 2100 and min(steps) > 0
-            if years or (steps == {1} and numbers[0] <= (len(numbers) > 2)):
+            strides = {after - before for before, after in pairwise(numbers)}
+            years = min(numbers) >= 1900 and max(numbers) <= 2100 and min(strides) > 0
+            if years or (strides == {1} and numbers[0] <= (len(numbers) > 2)):
                 return True
-        if len(cells) < 8:
+        if len(cells) < 2:
             return False
-        text = pa.array(cells)
-        rising = np.diff(Numerals.of(text).values(".", ""))
-        return bool((rising > 0).all() or (rising < 0).all() or Dates.of(text).found.all())
+        steps = np.diff(Numerals.of(pa.array(cells)).values(".", ""))
+        if np.isnan(steps).all():
+            return bool(Dates.of(pa.array(cells)).found.all())
+        return len(cells) >= 8 and bool((steps > 0).all() or (steps < 0).all())
 
 
 def cell_kinds(rows: list[list[str]], width: int) -> np.ndarray:
     """EMPTY, GAP, WORD or VALUE for each cell."""
     text, places = distinct(pa.array(list(chain.from_iterable(rows)), pa.large_string()))
     text = tidy(text)
-    value = Numerals.of(text).found & ~matches(text, r"\d\pL") | matches(
+    value = Numerals.of(text).found & ~matches(text, r"\d ?\pL") | matches(
         text, r"^[\d.,]+[eE][-+]?\d+$"
     )
     value |= matches(text, r"^(?i)([-+]?inf|true|false)$")

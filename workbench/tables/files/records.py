@@ -10,6 +10,7 @@ import pandas as pd
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
+from workbench.tables.files.delimited import read_delimited
 from workbench.tables.files.source import Source
 from workbench.tables.frames import unique_names
 from workbench.tables.limits import check_shape
@@ -47,6 +48,13 @@ def read_json(source: Source) -> Iterator[pd.DataFrame]:
     names = list(dict.fromkeys(name for record in records for name in record))
     check_shape(len(records), len(names))
     yield pd.DataFrame(records, columns=names, dtype=object)
+
+
+def read_dat(source: Source) -> Iterator[pd.DataFrame]:
+    """The KEEL collection ships ARFF under this extension, which is otherwise any text."""
+    with source.open() as stream:
+        is_arff = stream.read(9).lower() == b"@relation"
+    return (read_arff if is_arff else read_delimited)(source)
 
 
 def read_arff(source: Source) -> Iterator[pd.DataFrame]:

@@ -67,7 +67,8 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
         if not cells:
             length, adjoining = count, True
             continue
-        if TOTAL.fullmatch(cells[0]) and sum(cells[0] in other for other in rows) == 1:
+        unique = sum(cells[0] in other for other in rows) == 1  # unlike a category
+        if TOTAL.fullmatch(cells[0]) and unique:
             remark = valued.any()
         elif len(cells) == len(row) or len(cells) > 3:
             break
@@ -77,7 +78,8 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
             valueless = VALUE not in kinds[valued] and (valued.any() or len(cells) == 1)
             if WORD not in kinds or not (valueless or footnote):
                 break
-            remark = len(cells) == 1 and (bool(REMARK.search(cells[0])) or WORD in kinds[valued])
+            worded = bool(REMARK.search(cells[0])) or (valued[0] and kinds[0] == WORD)
+            remark = len(cells) == 1 and unique and worded
         adjoining = adjoining and remark
         length = count if adjoining else length
     return length
