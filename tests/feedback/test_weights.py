@@ -27,6 +27,12 @@ def test_few_labels_stay_nearer_the_prior():
     assert PRIOR[0] < weights([95], [5])[0] < weights(range(80, 100), range(20))[0]
 
 
+def test_copies_of_a_row_count_as_one_label():
+    scores = np.repeat(SCORES, 5, axis=0)
+    one, five = (Judgements.of(rows, [True] * len(rows)) for rows in ([475], range(475, 480)))
+    np.testing.assert_array_equal(*(learn_weights(scores, PRIOR, each, {}) for each in (one, five)))
+
+
 def test_the_unpinned_share_what_is_left():
     free, pinned = weights([95], [5]), weights([95], [5], {2: 0.3})
     np.testing.assert_allclose(pinned, [*(0.7 * free[:2] / free[:2].sum()), 0.3, 0])

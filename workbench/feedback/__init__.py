@@ -1,5 +1,6 @@
 """Learning from labels: weights, relevance, the review queue and flags."""
 
+from workbench.feedback.correction import Correction
 from workbench.feedback.evaluation import Curves, curves
 from workbench.feedback.flags import (
     Calibration,
@@ -10,7 +11,7 @@ from workbench.feedback.flags import (
 from workbench.feedback.judgements import Judgements, fingerprints
 from workbench.feedback.lookalikes import copies, nearest
 from workbench.feedback.queue import Queue, build_queue, highest
-from workbench.feedback.relevance import Correction, Learner, Relevance
+from workbench.feedback.relevance import Learner, Relevance
 from workbench.feedback.weights import learn_weights
 
 __all__ = [

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.feedback.correction import Prior
 from workbench.feedback.judgements import Judgements
-from workbench.feedback.relevance import Prior, Relevance
+from workbench.feedback.relevance import Relevance
 
 ENOUGH_LABELS, ENOUGH_ANOMALIES = 20, 3
 """Distinct rows, labelled one by one or imported, before a cut-off is suggested."""
@@ -62,7 +63,7 @@ class Calibration:
     @property
     def threshold(self) -> float:
         """The score from which a row is more likely an anomaly than not."""
-        return float(self.prior.to_score(np.interp(0.5, self._curve, _OPINIONS)))
+        return float(np.interp(0.5, self._curve, self.prior.to_score(_OPINIONS)))
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(self.prior.to_opinion(scores), _OPINIONS, self._curve)

@@ -37,15 +37,15 @@ def build_queue(
     """
     free = np.ones(len(scores), bool) if allowed is None else allowed.copy()
     free[judgements.positions] = False
-    count = min(count, np.count_nonzero(free))
+    count = min(count, int(np.count_nonzero(free)))
     turns = np.floor((len(judgements) + np.arange(count + 1)) * explore + 1e-9)
     exploring = np.diff(turns) > 0
     positions = np.empty(count, np.int64)
-    positions[~exploring] = likeliest = highest(scores, np.count_nonzero(~exploring), free)
+    positions[~exploring] = likeliest = highest(scores, int((~exploring).sum()), free)
     if exploring.any():
         free[likeliest] = False
         seen = np.append(_reviewed(judgements), likeliest[:_COMPARED_LABELS])
-        positions[exploring] = _least_alike(learner, base, free, seen, np.count_nonzero(exploring))
+        positions[exploring] = _least_alike(learner, base, free, seen, count - len(likeliest))
     return Queue(positions, exploring)
 
 

@@ -1,24 +1,20 @@
 """What the labels teach about every row: a Gaussian process on top of the ensemble.
 
-The process's opinion is about 0 for a normal row and 1 for an anomaly. Its prior mean is the
-ensemble's ranking, and some unlabelled rows stand in as very noisy normals, so that one label of
-either kind already says something.
+Its prior mean is the ensemble's ranking. Some unlabelled rows stand in as very noisy normals, so
+that one label of either kind already says something.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from workbench.compute import map_blocks
 from workbench.detectors.blocks import one_blas_thread
-from workbench.ensembles import Fit, Space, combine
-from workbench.feedback.embedding import Embedding, Points, normal_scores, rank_knots
+from workbench.ensembles import Fit, combine
+from workbench.feedback.correction import Correction, Prior
+from workbench.feedback.embedding import Embedding, Points
 from workbench.feedback.judgements import Judgements, fingerprints
-from workbench.plain import Plain
 
-ENSEMBLE_TRUST = 0.12
-"""The prior mean's rise for each standard deviation of the ensemble's ranking."""
 SINGLE_NOISE, BULK_NOISE, STAND_IN_NOISE = 0.15, 0.45, 4.0
 """Variances: how little a label, a label by brush or rule, and a stand-in are believed."""
 STAND_INS, SUSPICIOUS_STAND_INS = 80, 20
@@ -27,115 +23,49 @@ ANCHOR_ROUNDS = (300, 100, 100)
 """Labels taken into the process: first a sample, then twice those it predicts worst."""
 
 _SAMPLE_ROWS = 5_000
-_BLOCK_ROWS = 1_256
+_CHECKED_LABELS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Correction:
-    """What the labels taught, frozen so that it applies to any row."""
+class Solution:
+    """A correction, with the equations that it solves."""
 
-    embedding: Embedding
-    anchors: Points
-    pulls: np.ndarray  # float32, one for each anchor
-    offset: float
-    prior: "Prior"
+    correction: Correction
+    positions: np.ndarray  # of the anchors
+    system: np.ndarray  # their covariance, noise included
+    targets: np.ndarray
 
-    def apply(self, space: Space, component_scores: np.ndarray, base: np.ndarray) -> np.ndarray:
-        """The scores of any rows, given the ensemble's `base` scores for them."""
-        # A row beyond anything fitted is like no labelled row, so labels must not talk it down.
-        beyond = self.prior.span * self.embedding.overshoot(space) / 8
-        return self.apply_in_range(space, component_scores, base) + beyond
-
-    def apply_in_range(
-        self, space: Space, component_scores: np.ndarray, base: np.ndarray
-    ) -> np.ndarray:
-        scores = np.empty(len(base))
-
-        def score(block: slice) -> None:
-            rows = self.embedding.place(space.take(block), component_scores[block])
-            pulled = self.embedding.pull(self.anchors, self.pulls, rows)
-            scores[block] = self.prior.to_score(self.prior.mean(base[block]) + self.offset + pulled)
-
-        map_blocks(score, len(base), _BLOCK_ROWS)
-        return scores
-
-    def to_plain(self) -> Plain:
-        return vars(self) | {
-            "embedding": self.embedding.to_plain(),
-            "anchors": dict(vars(self.anchors)),
-            "prior": dict(vars(self.prior)),
-        }
-
-    @classmethod
-    def from_plain(cls, plain: Plain) -> "Correction":
-        anchors = {name: np.array(each, order="C") for name, each in plain["anchors"].items()}
-        return cls(
-            Embedding.from_plain(plain["embedding"]),
-            Points(**anchors),
-            np.array(plain["pulls"]),
-            plain["offset"],
-            Prior(**plain["prior"]),
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Prior:
-    """From the ensemble's scores to opinions, and from opinions back to their scale."""
-
-    knots: np.ndarray
-    heights: np.ndarray
-    centre: float
-    span: float
-    taught: bool = False  # whether the scores have been corrected by labels before
-
-    @classmethod
-    def fit(cls, base: np.ndarray) -> "Prior":
-        ordered = np.sort(base)
-        knots, ranks = rank_knots(ordered)
-        heights = ENSEMBLE_TRUST * (normal_scores(ranks) + np.sqrt(12) * (ranks - 0.5)) / 2
-        centre = float(ordered[len(ordered) // 2])
-        span = float(knots[-2] - centre or knots[-1] - knots[0] or 1)
-        return cls(knots[:-1], heights[:-1], centre, span)
-
-    def continued(self) -> "Prior":
-        """The prior for further labels, on top of scores that are on this one's scale."""
-        opinions = np.array([-3.0, 3.0])
-        return replace(self, knots=self.to_score(opinions), heights=opinions, taught=True)
-
-    def mean(self, base: np.ndarray) -> np.ndarray:
-        excess = np.maximum(base - self.knots[-1], 0)
-        return np.interp(base, self.knots, self.heights) + 0.5 * excess / (excess + self.span)
-
-    def to_score(self, opinion: np.ndarray) -> np.ndarray:
-        return self.centre + self.span * opinion
-
-    def to_opinion(self, scores: np.ndarray) -> np.ndarray:
-        return (scores - self.centre) / self.span
+    def left_out(self) -> np.ndarray:
+        """The score that each anchor would have without its own label."""
+        with one_blas_thread():
+            precisions = np.linalg.inv(self.system).diagonal()
+        return self.correction.prior.to_score(self.targets - self.correction.pulls / precisions)
 
 
 @dataclass(frozen=True, eq=False)
 class Relevance:
-    """The score of each fitted row. With no labels there is no correction."""
+    """The score of each fitted row. With no labels there is no solution."""
 
     scores: np.ndarray
-    correction: Correction | None = None
-    anchored: np.ndarray | None = None  # the position of each anchor
-    system: np.ndarray | None = None  # the anchors' covariance, noise included
-    targets: np.ndarray | None = None
+    solution: Solution | None = None
 
-    @cached_property
-    def left_out(self) -> dict[float, float]:
-        """From each anchor's score to the one it would have had without its own label."""
-        if self.correction is None:
-            return {}
-        with one_blas_thread():
-            opinions = self.targets - self.correction.pulls / np.linalg.inv(self.system).diagonal()
-        without = self.correction.prior.to_score(opinions)
-        return dict(zip(self.scores[self.anchored].tolist(), without.tolist(), strict=True))
+    @property
+    def correction(self) -> Correction | None:
+        return None if self.solution is None else self.solution.correction
 
     def held_out(self, positions: np.ndarray) -> np.ndarray:
         """Scores that owe nothing to these rows' own labels, nor to those of their copies."""
-        return np.array([self.left_out.get(each, each) for each in self.scores[positions].tolist()])
+        return np.array(
+            [self._left_out.get(each, each) for each in self.scores[positions].tolist()]
+        )
+
+    @cached_property
+    def _left_out(self) -> dict[float, float]:
+        """By an anchor's score, which its copies share."""
+        if self.solution is None:
+            return {}
+        own, without = self.scores[self.solution.positions], self.solution.left_out()
+        return dict(zip(own.tolist(), without.tolist(), strict=True))
 
 
 class Learner:
@@ -171,9 +101,9 @@ class Learner:
         stand_ins, stand_in_prints = self._stand_ins
         stand_ins = stand_ins[~np.isin(stand_in_prints, prints)]
         chosen = self._choose(judged, stand_ins, prior, base)
-        correction, *working = self._solve(chosen, stand_ins, prior, base)
-        scores = correction.apply_in_range(self.fit.space, self.fit.scores, base)
-        return Relevance(scores, correction, *working)
+        solution = self._solve(chosen, stand_ins, prior, base)
+        scores = solution.correction.apply_in_range(self.fit.space, self.fit.scores, base)
+        return Relevance(scores, solution)
 
     @cached_property
     def _stand_ins(self) -> tuple[np.ndarray, np.ndarray]:
@@ -198,12 +128,11 @@ class Learner:
         groups, turns = 2 * judged.single + judged.anomalous, np.empty(len(judged))
         for group in range(4):
             turns[groups == group] = np.arange(np.count_nonzero(groups == group))
-        chosen = np.argsort(turns, kind="stable")[: ANCHOR_ROUNDS[0]]
-        checked = np.argsort(turns, kind="stable")[:100_000]
-        at = judged.positions[checked]
+        checked = np.argsort(turns, kind="stable")[:_CHECKED_LABELS]
+        chosen, at = checked[: ANCHOR_ROUNDS[0]], judged.positions[checked]
         rows = self.fit.space.take(at), self.fit.scores[at], base[at]
         for count in ANCHOR_ROUNDS[1:]:
-            correction = self._solve(judged.take(chosen), stand_ins, prior, base)[0]
+            correction = self._solve(judged.take(chosen), stand_ins, prior, base).correction
             misses = prior.to_score(judged.anomalous[checked]) - correction.apply_in_range(*rows)
             misses *= np.where(judged.anomalous[checked], 1, -1)
             misses[np.isin(checked, chosen)] = -np.inf
@@ -212,7 +141,7 @@ class Learner:
 
     def _solve(
         self, judged: Judgements, stand_ins: np.ndarray, prior: Prior, base: np.ndarray
-    ) -> tuple[Correction, np.ndarray, np.ndarray, np.ndarray]:
+    ) -> Solution:
         positions = np.append(stand_ins, judged.positions)
         expected = prior.mean(base[positions])
         # Opinions that earlier labels gave already allow for most rows being normal.
@@ -225,7 +154,7 @@ class Learner:
             pulls = np.linalg.solve(system, targets - expected)
         offset = OFFSET_VARIANCE * float(pulls.sum())
         correction = Correction(self.embedding, anchors, pulls.astype(np.float32), offset, prior)
-        return correction, positions, system, targets
+        return Solution(correction, positions, system, targets)
 
 
 def _one_of_each(fit: Fit, judgements: Judgements) -> tuple[Judgements, np.ndarray]:

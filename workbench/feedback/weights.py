@@ -39,21 +39,28 @@ def _merit(scores: np.ndarray, judgements: Judgements) -> np.ndarray:
     Anomalies should outrank normals. Either side alone is set against the table at large, which is
     weaker evidence: most of the table is normal, and reviewed normals were picked for their scores.
     """
-    sides = [np.sort(judgements.positions[judgements.anomalous == side]) for side in (True, False)]
-    samples = [*(rows[_evenly(len(rows))] for rows in sides), _evenly(len(scores))]
-    anomalies, normals, table = (np.sort(scores[rows].T.copy()) for rows in samples)
+    sides = (scores[judgements.positions[judgements.anomalous == side]] for side in (True, False))
+    anomalies, normals, table = map(_sorted_sample, (*map(_without_copies, sides), scores))
     found, cleared = anomalies.shape[1], normals.shape[1]
     contests = [
         (min(found, cleared), anomalies, normals),
         (found / 2, anomalies, table),
         (2 * cleared / (cleared + 4), table, normals),
     ]
-    merit = sum(count * (_area(high, low) - 0.5) for count, high, low in contests if count)
-    return merit / (PRIOR_PAIRS + sum(count for count, _, _ in contests))
+    edges = [count * (_area(high, low) - 0.5) for count, high, low in contests if count]
+    return np.sum(edges, axis=0) / (PRIOR_PAIRS + sum(count for count, _, _ in contests))
 
 
-def _evenly(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, _SAMPLE_ROWS)).astype(int)
+def _without_copies(scores: np.ndarray) -> np.ndarray:
+    """The distinct rows, in an order that owes nothing to the order of labelling."""
+    mix = np.sqrt(np.arange(scores.shape[1]) + 2)
+    return scores[np.unique(sum(scores.T * mix[:, None]), return_index=True)[1]]
+
+
+def _sorted_sample(scores: np.ndarray) -> np.ndarray:
+    """A sorted line for each component, from evenly spaced rows."""
+    rows = np.linspace(0, len(scores) - 1, min(len(scores), _SAMPLE_ROWS)).astype(int)
+    return np.sort(scores[rows].T.copy())
 
 
 def _area(high: np.ndarray, low: np.ndarray) -> np.ndarray:

@@ -190,4 +190,5 @@ class Review(Part):
         before, self._fit = self._fit, self._ranker.ensemble.fit
         if self._fit.table is not before.table:
             self._skips, self.auditing, self._picked = [], np.arange(0), None
+            self._judged = self._labels.judgements
             self._show(None)

@@ -4,7 +4,7 @@ from itertools import cycle
 
 from workbench.feedback import Curves
 from workbench.state.jobs import Job
-from workbench.state.simulation import ENSEMBLE, LEARNT, detector_curves, ensemble_curves
+from workbench.state.simulation import ENSEMBLE, LEARNT, detector_curves, ensemble_curves, truth_of
 from workbench.views import theme
 from workbench.views.evaluate.chart import LineChart, Stroke, key
 from workbench.views.html import Html, tag
@@ -61,7 +61,7 @@ class CurvesPane(Pane):
         ]
         head = (tag("th", text, class_="number") for text in ("ROC AUC", "avg. precision"))
         table = tag("table", tag("thead", tag("tr", tag("th"), *head)), tag("tbody", *rows))
-        truth = self.table.truth
+        truth = truth_of(self.table)
         notes = f"{truth.sum():,} of the {len(truth):,} rows are anomalies. Guessing scores 0.500 "
         notes += f"and {truth.mean():.3f}."
         if LEARNT in curves:

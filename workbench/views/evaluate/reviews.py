@@ -54,7 +54,7 @@ class ReviewsPane(Pane):
     def _follow_model(self) -> None:
         """A result stands until the components, the pins or the settings change."""
         now = self.link.ranking
-        inputs = (id(now.learner), self.bench.weights.pins, now.combination, now.settings.learnt)
+        inputs = (now.learner, self.bench.weights.pins, now.combination, now.settings.learnt)
         if inputs != self._inputs:
             self._inputs, self._result = inputs, None
             self._stop()

@@ -1,0 +1,103 @@
+"""What the labels taught, frozen so that it applies to any row.
+
+It works in opinions, which are about 0 for a normal row and 1 for an anomaly.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.compute import map_blocks
+from workbench.ensembles import Space
+from workbench.feedback.embedding import Embedding, Points, normal_scores, rank_knots
+from workbench.plain import Plain
+
+ENSEMBLE_TRUST = 0.12
+"""The prior mean's rise for each standard deviation of the ensemble's ranking."""
+BEYOND_SPREADS = 8.0
+"""A row this far outside the fitted range gains a whole opinion."""
+
+_BLOCK_ROWS = 1_256
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """From the ensemble's scores to opinions, and from opinions back to their scale."""
+
+    knots: np.ndarray
+    heights: np.ndarray
+    centre: float
+    span: float
+    taught: bool = False  # whether the scores have been corrected by labels before
+
+    @classmethod
+    def fit(cls, base: np.ndarray) -> "Prior":
+        ordered = np.sort(base)
+        knots, ranks = rank_knots(ordered)
+        heights = ENSEMBLE_TRUST * (normal_scores(ranks) + np.sqrt(12) * (ranks - 0.5)) / 2
+        centre = float(ordered[len(ordered) // 2])
+        span = float(knots[-2] - centre or knots[-1] - knots[0] or 1)
+        return cls(knots[:-1], heights[:-1], centre, span)
+
+    def continued(self) -> "Prior":
+        """The prior for further labels, on top of scores that are on this one's scale."""
+        opinions = np.array([-3.0, 3.0])
+        return replace(self, knots=self.to_score(opinions), heights=opinions, taught=True)
+
+    def mean(self, base: np.ndarray) -> np.ndarray:
+        excess = np.maximum(base - self.knots[-1], 0)
+        return np.interp(base, self.knots, self.heights) + 0.5 * excess / (excess + self.span)
+
+    def to_score(self, opinion: np.ndarray) -> np.ndarray:
+        return self.centre + self.span * opinion
+
+    def to_opinion(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - self.centre) / self.span
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """The prior, plus the pull of each anchor: a labelled row or a stand-in."""
+
+    embedding: Embedding
+    anchors: Points
+    pulls: np.ndarray  # float32, one for each anchor
+    offset: float
+    prior: Prior
+
+    def apply(self, space: Space, component_scores: np.ndarray, base: np.ndarray) -> np.ndarray:
+        """The scores of any rows, given the ensemble's `base` scores for them."""
+        # A row beyond anything fitted is like no labelled row, so labels must not talk it down.
+        beyond = self.prior.span * self.embedding.overshoot(space) / BEYOND_SPREADS
+        return self.apply_in_range(space, component_scores, base) + beyond
+
+    def apply_in_range(
+        self, space: Space, component_scores: np.ndarray, base: np.ndarray
+    ) -> np.ndarray:
+        scores = np.empty(len(base))
+
+        def score(block: slice) -> None:
+            rows = self.embedding.place(space.take(block), component_scores[block])
+            pulled = self.embedding.pull(self.anchors, self.pulls, rows)
+            scores[block] = self.prior.to_score(self.prior.mean(base[block]) + self.offset + pulled)
+
+        map_blocks(score, len(base), _BLOCK_ROWS)
+        return scores
+
+    def to_plain(self) -> Plain:
+        return vars(self) | {
+            "embedding": self.embedding.to_plain(),
+            "anchors": dict(vars(self.anchors)),
+            "prior": dict(vars(self.prior)),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Correction":
+        anchors = {name: np.array(each, order="C") for name, each in plain["anchors"].items()}
+        return cls(
+            Embedding.from_plain(plain["embedding"]),
+            Points(**anchors),
+            np.array(plain["pulls"]),
+            plain["offset"],
+            Prior(**plain["prior"]),
+        )
