@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from pandas.testing import assert_frame_equal
 import workbench as wb
 from tests.browser import until
 from workbench.state import saving
+from workbench.state.opening import open_project
 from workbench.storage import read_versions
 
 pytestmark = pytest.mark.filterwarnings("ignore:The last change")
@@ -107,6 +109,15 @@ def test_other_places_are_saved_in_the_data_folder(served, saved, claims, monkey
     assert {path: path.read_bytes() for path in claims.parent.iterdir()} == before
 
 
+def test_an_upload_or_a_demo_need_not_wait_for_the_last_one_to_close(served, claims, rows):
+    for source, options in ((claims, {"uploaded": True}), ("glass", {})):
+        (first := served(source, **options, **QUICK)).labels.mark([5], "anomaly")
+        rows.head(200).to_csv(claims, index=False)
+        with closing((second := open_project(source, **options)).saver):
+            assert second.saver.path != first.project.saver.path
+            assert len(second.labels.present) == 1
+
+
 def test_a_deleted_project_file_is_written_again(served, saved):
     bench = served(saved)
     saved.unlink()
@@ -127,4 +138,7 @@ def test_a_new_file_is_reviewed_with_what_was_learnt(served, saved, rows, tmp_pa
     assert wb.load(review.project.saver.path).results().equals(review.results())
     assert len(bench.labels) == 3
     bench.labels.mark([20], "normal")
-    assert set(served(april, learnt=bench.project).labels.frame.index) == set(rows)
+    review = served(april, learnt=bench.project)
+    assert set(review.labels.frame.index) == set(rows)
+    review.ensemble.add("lof")
+    assert wb.load(review.project.saver.path).scores.equals(review.scores)

@@ -1,6 +1,7 @@
 """The `workbench` command. Nothing heavy is imported until the arguments have been understood."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,8 @@ __all__ = ["main", "table_arguments"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # as a program: being told to stop also clears away half-written files
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     parser = build_parser()
     try:
         arguments = parser.parse_args(argv)

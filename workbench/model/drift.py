@@ -68,8 +68,8 @@ class Baseline:
             bins = np.array([*(places.get(str(x), 0) for x in column.categories), len(levels) + 1])
             counts[name] = np.bincount(bins[column.codes], minlength=len(levels) + 2)
         scale = len(frame) / max(len(sample), 1)
-        counts = {name: each * scale for name, each in counts.items()}
-        return Tally(len(frame), int(flags.sum()), len(sample), counts)
+        estimates = {name: each * scale for name, each in counts.items()}
+        return Tally(len(frame), int(flags.sum()), len(sample), estimates)
 
     def drift(self, new: Tally) -> list[str]:
         """A sentence for each way in which the rows differ by more than chance explains."""

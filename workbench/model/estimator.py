@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from workbench.ensembles import combine, fit_ensemble
@@ -52,11 +51,6 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
     >>> EnsembleDetector().fit(rows).predict([[0, 0, 0], [9, 9, 9]])
     array([ 1, -1])
     """
-
-    _parameter_constraints: ClassVar = {
-        "contamination": [Interval(Real, 0, 0.5, closed="right")],
-        "random_state": ["random_state"],
-    }
 
     def __init__(
         self,
@@ -116,7 +110,8 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any) -> np.ndarray:
-        self._validate_params()
+        if not isinstance(share := self.contamination, Real) or not 0 < float(share) <= 0.5:
+            raise WorkbenchError(f"contamination is above 0 and at most 0.5, not {share!r}.")
         frame = self._checked(X, reset=True)
         roles = {} if _is_frame(X) else dict.fromkeys(frame.columns, "numeric")
         table = read_table(frame, ignore=self.ignore or (), roles=roles | dict(self.roles or {}))
@@ -124,7 +119,11 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        options = {"bagging": self.bagging, "preset": self.preset, "normaliser": self.normaliser}
+        options: dict[str, Any] = {
+            "bagging": self.bagging,
+            "preset": self.preset,
+            "normaliser": self.normaliser,
+        }
         fit = fit_ensemble(table, self.components, **options, seed=int(seed))
         weights = learn_weights(fit.scores, fit.prior, judgements, {})
         learnt = Learner(fit).learn(combine(fit.scores, weights), judgements)

@@ -39,7 +39,7 @@ class Blend:
     @classmethod
     def from_plain(cls, plain: Plain) -> "Blend":
         corrections = tuple(map(Correction.from_plain, plain["corrections"]))
-        return cls(**plain | {"corrections": corrections})
+        return cls(plain["weights"], plain["combination"], corrections, plain["threshold"])
 
 
 @dataclass(frozen=True, eq=False)

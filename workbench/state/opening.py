@@ -19,6 +19,7 @@ from workbench.storage import (
     CURRENT,
     LABELS,
     Lock,
+    ProjectInUseError,
     damage_reported,
     is_project,
     read_part,
@@ -91,7 +92,7 @@ def open_project(
         "options": json.dumps(options, sort_keys=True, default=repr),
     }
     name = ".".join([path.name, *re.findall(r"\w+", str(options.get("sheet") or ""))])
-    if uploaded or is_demo(source):
+    if aside := uploaded or is_demo(source):
         series = Series(data_folder("uploads" if uploaded else "demos"), name)
     else:
         series = Series.beside(path, name)
@@ -100,14 +101,22 @@ def open_project(
     for each in reversed(earlier if uploaded else earlier[-1:]):
         found = read_part(each, "origin")
         if found == origin or (not options and found.get("digest") == origin["digest"]):
-            return _open_project_file(each, progress)
+            try:
+                return _open_project_file(each, progress)
+            except ProjectInUseError:
+                if not is_demo(source):
+                    raise
+            # Two apps may well be tried on one demo, so the second goes on in a file of its own.
+            return _autosaved(load_project(each), series.next_path(), progress)
     if earlier:
+        if not aside and is_writable(earlier[-1]):
+            Lock(earlier[-1]).close()  # refuses while labels are still being given there
         project, idle = _carry_over(earlier[-1], source, options, progress)
     else:
         project, idle = new_project(source, options, progress), False
     project.origin = origin
     # One that nobody worked on is replaced, or a file that changes daily would leave hundreds.
-    target = earlier[-1] if idle and not uploaded else series.next_path()
+    target = earlier[-1] if idle and not aside else series.next_path()
     if not is_demo(source) and not target.exists():
         target.touch(path.stat().st_mode & 0o666 | 0o600)  # as private as the table that it holds
     return _autosaved(project, target, progress)
@@ -157,8 +166,6 @@ def _carry_over(
     old: Path, source: str | Path, options: Plain, progress: Progress
 ) -> tuple[Project, bool]:
     """The old project's work on the table as it is now, and whether its file can be replaced."""
-    if is_writable(old):
-        Lock(old).close()  # refuses while labels are still being given there
     parts = read_project(old)[0]
     with damage_reported(old):
         before, worked = Project.from_parts(parts), any(work_in(parts).values())
@@ -205,7 +212,7 @@ def _names_a_project(source: str | Path, options: Mapping[str, Any]) -> bool:
 
 def _digest(source: str | Path) -> str:
     if is_demo(source):
-        return hashlib.sha256(row_keys(read_cells(source))).hexdigest()
+        return hashlib.sha256(row_keys(read_cells(source)).tobytes()).hexdigest()
     path, digest = Path(source).expanduser(), hashlib.sha256()
     if path.is_fifo():
         raise WorkbenchError(f"{source} is a pipe, so work on it could not resume: save it first.")

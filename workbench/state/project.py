@@ -91,8 +91,19 @@ class Project:
 
     def small_parts(self) -> dict[str, Plain]:
         """Those that also change by themselves, as labels are given."""
-        parts = {"weights": self.weights, "ranking": self.ranker, "rules": self.rules}
-        return {name: part.to_plain() for name, part in parts.items()}  # type: ignore[attr-defined]
+        return {
+            "weights": self.weights.to_plain(),
+            "ranking": self.ranker.to_plain(),
+            "rules": self.rules.to_plain(),
+        }
+
+    def parts_after_refit(self) -> dict[str, Plain]:
+        """A refit drops what a review inherited, which would not fit the new components."""
+        dropped = {"inherited": None}
+        return {
+            "weights": self.weights.to_plain() | dropped,
+            "ranking": self.ranker.to_plain() | dropped,
+        }
 
     def to_parts(self) -> dict[str, Plain]:
         """All but the current model. Hold the writer's lock."""

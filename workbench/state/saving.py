@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 import weakref
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -89,7 +90,7 @@ class Saver:
         """Store what has been learnt, so that loading and scoring need not learn it again."""
         with self._project.settled() as (_, current):
             if self.automatic:
-                self._commit(self._project.small_parts() | {CURRENT: current.to_plain()})
+                self._commit({**self._project.small_parts(), CURRENT: current.to_plain()})
             self._cancel_timer()
 
     def settle_soon(self) -> None:
@@ -109,10 +110,12 @@ class Saver:
 
     def _store(self, part: str, change: Plain) -> None:
         parts = dict(change) if part == "table" else {part: change}
-        self._commit(parts if part.startswith(VERSION) else parts | {CURRENT: None})
+        if "ensemble" in parts:
+            parts |= self._project.parts_after_refit()
+        self._commit(parts if part.startswith(VERSION) else {**parts, CURRENT: None})
         self.settle_soon()
 
-    def _commit(self, parts: dict[str, Plain | None]) -> None:
+    def _commit(self, parts: Mapping[str, Plain | None]) -> None:
         assert self.path is not None and self._file is not None
         if not self.path.exists():  # deleted or moved, so that memory holds the only copy
             self._revisions[self.path] = write_project(self.path, self._project.to_parts())

@@ -1,6 +1,6 @@
 """The project file: one SQLite database of plain data."""
 
-from workbench.storage.lock import Lock
+from workbench.storage.lock import Lock, ProjectInUseError
 from workbench.storage.project_file import (
     FORMAT,
     LABELS,
@@ -29,6 +29,7 @@ __all__ = [
     "VERSION",
     "Lock",
     "ProjectFile",
+    "ProjectInUseError",
     "check_loses_nothing",
     "damage_reported",
     "is_project",

@@ -9,6 +9,10 @@ from workbench.errors import WorkbenchError
 _WAIT_SECONDS = 1.0
 
 
+class ProjectInUseError(WorkbenchError):
+    """Another process is saving to the project."""
+
+
 class Lock:
     """An open transaction on an empty file beside the project.
 
@@ -22,9 +26,11 @@ class Lock:
             while not self._take():
                 pass
         except sqlite3.Error as error:
-            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            why = "it is open in another workbench. Work there, or stop that first"
-            raise WorkbenchError(f"Cannot save to {project}: {why if busy else error}.") from error
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise WorkbenchError(f"Cannot save to {project}: {error}.") from error
+            raise ProjectInUseError(
+                f"{project} is open in another workbench: work there, or stop that first."
+            ) from None
 
     def close(self) -> None:
         with suppress(OSError):

@@ -168,7 +168,7 @@ class ProjectFile:
         else:
             removed = zip(plain["removed"].view(np.int64).tolist())
             self._db.executemany("DELETE FROM labels WHERE key = ?", removed)
-        added = plain.get("records", plain.get("added"))
+        added = plain["records" if "records" in plain else "added"]
         columns = (
             added["key"].to_numpy(np.uint64).view(np.int64),  # SQLite's integers are signed
             *(added[name] for name in ("anomalous", *_LABEL_TEXT)),
