@@ -76,6 +76,14 @@ def test_scores_depend_on_neither_threads_nor_batch_nor_column_order(bagging, mo
         np.testing.assert_array_equal(again, fit.scores[rows])
 
 
+def test_respelling_a_column_changes_no_score():
+    first, second = (
+        fitted(blob().set_axis(names, axis=1), bagging="random").scores
+        for names in (["a_z", "ab", "c", "d"], ["A Z", "ab", "c", "D"])
+    )
+    np.testing.assert_array_equal(first, second)
+
+
 def test_the_seed_decides_the_samples(fit):
     assert not np.array_equal(fitted(mixed(1200), seed=1).scores, fit.scores)
 

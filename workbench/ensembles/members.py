@@ -11,7 +11,7 @@ import numpy as np
 from workbench import detectors
 from workbench.compute import map_blocks
 from workbench.detectors import Detector, NeighbourDetector, NeighbourIndex
-from workbench.detectors.blocks import map_columns, multiply
+from workbench.detectors.blocks import map_columns, multiply, one_blas_thread
 from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space
@@ -106,7 +106,8 @@ def raw_scores(
         progress(start / len(values), "Scoring rows")
         step = slice(start, start + size * _BLOCKS_A_STEP)
         rows, out = values[step], raw[step]
-        map_blocks(partial(fill, list(ours.values()), rows, out), len(rows), size)
+        with one_blas_thread():  # held here, so that each search need not set it again
+            map_blocks(partial(fill, list(ours.values()), rows, out), len(rows), size)
         # Other libraries' detectors may not be safe on several threads.
         if theirs:
             fill([[place] for place in theirs], rows, out, slice(None))

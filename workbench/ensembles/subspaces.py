@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.ensembles.scaling import Space, sample_rows
 from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.tables.options import folded
 
 BAGGINGS = ("all", "random", "non-redundant", "rotated")
 MANUAL = "manual"
@@ -26,7 +27,7 @@ def feature_positions(space: Space, columns: Sequence[str]) -> np.ndarray:
     wanted = set(columns)
     if unknown := wanted - set(column_names(space)):
         raise UnknownNameError(f"{min(unknown)!r} is not one of the scored columns.")
-    named = [(f.name, at) for at, f in enumerate(space.features) if f.column in wanted]
+    named = [(_sort_key(f.name), at) for at, f in enumerate(space.features) if f.column in wanted]
     return np.array([position for _, position in sorted(named)], dtype=np.int64)
 
 
@@ -41,7 +42,7 @@ def draw_subspaces(space: Space, method: str, count: int, seed: int) -> list[tup
     in_order = column_names(space)
     if method in ("all", "rotated") or len(in_order) == 1:
         return [in_order] * count
-    names = sorted(in_order)
+    names = sorted(in_order, key=_sort_key)
     rng = np.random.default_rng(seed)
     core = _non_redundant_core(space, names) if method == "non-redundant" else []
     uses = np.zeros(len(names))
@@ -58,7 +59,7 @@ def draw_subspaces(space: Space, method: str, count: int, seed: int) -> list[tup
 
 def at_most(columns: tuple[str, ...], most: int, seed: int) -> tuple[str, ...]:
     """The columns, or a random `most` of them."""
-    names = sorted(columns)
+    names = sorted(columns, key=_sort_key)
     chosen = {names[position] for position in sample_rows(len(names), most, seed)}
     return tuple(name for name in columns if name in chosen)
 
@@ -68,6 +69,11 @@ def rotation(features: int, seed: int) -> np.ndarray:
     directions = min(features, 2 + math.ceil(math.sqrt(features) / 2))
     basis, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(features, directions)))
     return np.ascontiguousarray(basis)
+
+
+def _sort_key(name: str) -> tuple[str, str]:
+    """Random choices go by this order, so neither moving nor respelling a column changes them."""
+    return folded(name), name
 
 
 def _non_redundant_core(space: Space, names: list[str]) -> list[int]:
