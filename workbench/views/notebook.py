@@ -7,8 +7,9 @@ from workbench.state.workbench import Workbench
 from workbench.views import theme
 from workbench.views.app import PAGES, App, view_class
 from workbench.views.html import Html, button, tag
+from workbench.views.kernel import notebook_shell
 from workbench.views.stage import Stage
-from workbench.views.tab import Tab, notebook_shell
+from workbench.views.tab import Tab
 
 # Each pane's class, and a height that suits it.
 PANES = {

@@ -8,17 +8,16 @@ from bokeh.model import Model
 
 from workbench.state.workbench import Workbench
 from workbench.views.access import guard
+from workbench.views.kernel import load_panel, release_with_cell
 from workbench.views.link import Link
-from workbench.views.tab import Tab, notebook_shell
-
-_cells_that_loaded_panel: set[str | None] = set()
+from workbench.views.tab import Tab
 
 
 class Stage(pn.Column):
     """Subclasses fill it in `build`, which runs again whenever the table is replaced."""
 
     def __init__(self, bench: Workbench | None, tab: Tab, **layout: Any) -> None:
-        _load_panel_into_notebook()
+        load_panel()
         super().__init__(**{"margin": 0, **layout})
         self.bench, self.tab = bench, tab
         self._links: list[Link] = []
@@ -41,29 +40,23 @@ class Stage(pn.Column):
         while self._links:
             self._links.pop().close()
 
-    def _get_model(self, doc: Document, *args: Any, **keywords: Any) -> Model:
+    def _get_model(
+        self, doc: Document, root: Model | None = None, parent: Any = None, comm: Any = None
+    ) -> Model:
         if (reason := guard(doc)) is not None:
-            return pn.pane.Str(f"{reason}.")._get_model(doc, *args, **keywords)
+            return pn.pane.Str(f"{reason}.")._get_model(doc, root, parent, comm)
         self.tab.attach(doc)
         if not self.objects:
             self.build()
-        return super()._get_model(doc, *args, **keywords)
+        model = super()._get_model(doc, root, parent, comm)
+        if comm is not None:
+            release_with_cell(root or model)
+        return model
 
     def _cleanup(self, root: Model | None = None) -> None:
-        """Panel calls this when a tab closes or a notebook's output is cleared."""
+        """Panel calls this when a tab closes or a notebook's output goes."""
         shown = bool(self._models)
         super()._cleanup(root)
         if shown and not self._models:
             self.close()
             self.objects = []
-
-
-def _load_panel_into_notebook() -> None:
-    """Spare the user `pn.extension()`. Inline, so that a notebook works with no network."""
-    if (shell := notebook_shell()) is None:
-        return
-    cell = shell.get_parent().get("metadata", {}).get("cellId")
-    # Running a cell again clears the scripts in its output, which a reloaded page will need.
-    if not pn.extension._loaded or (cell is not None and cell in _cells_that_loaded_panel):
-        _cells_that_loaded_panel.add(cell)
-        pn.extension(inline=True)

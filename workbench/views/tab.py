@@ -1,7 +1,6 @@
 """One browser tab, or one notebook output: its message, its page, and its turn to repaint."""
 
 import asyncio
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,11 +10,7 @@ import param
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
-
-def notebook_shell() -> Any:
-    """The IPython shell, if this process is a notebook's kernel."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return shell if hasattr(shell, "kernel") else None
+from workbench.views.kernel import notebook_shell
 
 
 class Tab(param.Parameterized):
