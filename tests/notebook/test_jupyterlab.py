@@ -64,7 +64,8 @@ def run(screen, beginning):
             panel.content.activeCellIndex = at;
             await jupyterapp.commands.execute('notebook:run-cell');
             const outputs = cells[at].model.outputs.toJSON();
-            const error = outputs.find(each => each.output_type === 'error' || each.name === 'stderr' && /Error|WARNING/.test(each.text));
+            const error = outputs.find(each => each.output_type === 'error'
+                || each.name === 'stderr' && /Error|WARNING/.test(each.text));
             if (error) throw Error(JSON.stringify(error));
             return outputs.map(each => each.text ?? each.data['text/plain'] ?? '').join('');
         }""",
