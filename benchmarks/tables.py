@@ -27,7 +27,10 @@ def saved(frame, path):
 
 def against_pandas(files):
     for name, (_, path) in files.items():
-        ours, peer = seconds(lambda path=path: read_table(path)), seconds(lambda path=path: pd.read_csv(path))
+        ours, peer = (
+            seconds(lambda path=path: read_table(path)),
+            seconds(lambda path=path: pd.read_csv(path)),
+        )
         yield speed_row(f"Read a CSV of 1M rows: {name}", ours, "pandas.read_csv", peer, 0.5)
 
 
@@ -51,7 +54,9 @@ def growth(files):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         files = {
-            name: [saved(make(rows), Path(folder, f"{name}{rows}.csv")) for rows in (ROWS // 10, ROWS)]
+            name: [
+                saved(make(rows), Path(folder, f"{name}{rows}.csv")) for rows in (ROWS // 10, ROWS)
+            ]
             for name, make in {"10 numbers": numbers, "transactions": transactions}.items()
         }
         for small, _ in files.values():

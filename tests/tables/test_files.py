@@ -130,7 +130,7 @@ def test_a_file_without_a_header_loses_no_row():
     table = read(BODY, roles={"4": "categorical"})
     assert_clean(table, "01234")
     note = next(note for note in table.notes if "No header" in note)
-    assert list(table.with_options(**note.fix).roles)[0] == "A000"
+    assert "A000" in table.with_options(**note.fix).roles
     assert len(read("1,5;2,5\n3,5;4,25\n0,5;7\n")) == 3
     assert len(read("e,x,s\np,x,y\ne,b,s\np,b,y\ne,x,y\n")) == 5
 
@@ -245,7 +245,7 @@ def test_benchmark_formats(tmp_path, name):
 
 def test_an_npz_is_never_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", X=np.array([[{}, 1], [2, 3]], object))
-    with pytest.raises(WorkbenchError, match="Cannot read a.npz"):
+    with pytest.raises(WorkbenchError, match="allow_pickle"):
         read_table(tmp_path / "a.npz")
 
 

@@ -68,8 +68,10 @@ def test_numbers_are_dates_only_under_such_a_name():
         column([1_704_067_200, 1_704_196_800], "created_at").frame.iloc[:, 1].tolist()
         == expected[:2]
     )
-    for name in ("x", "time", "sales to date"):
+    for name in ("x", "sales to date"):
         assert column(days, name).roles[name] == "numeric"
+    assert column(days, "time").roles["time"] == "datetime"
+    assert column([25_000, 40_000, 45_000], "time").roles["time"] == "numeric"
 
 
 def test_times_of_day():

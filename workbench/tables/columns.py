@@ -1,8 +1,8 @@
 """One column: its cells under each possible reading, and the reading that was chosen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,18 @@ Kind = Literal["number", "date", "time", "boolean", "text"]
 TRUE, FALSE = frozenset({"true", "1"}), frozenset({"false", "0"})
 RUNS, RUN_ROWS = 50, 400
 
+Value = TypeVar("Value")
+
+
+class Cached(Generic[Value]):
+    """On Python 3.11, `cached_property` has one lock for all instances: columns would queue."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, _owner: type) -> Value:
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+
 
 class Cells:
     """A column as it was saved. Each reading is worked out on first use, once for each spelling."""
@@ -45,11 +57,11 @@ class Cells:
         self.stored_as = self.series.dtype.kind
         """NumPy's letter for the dtype; "O" for text."""
 
-    @cached_property
+    @Cached
     def text(self) -> pa.Array:
         return as_text(self.series)
 
-    @cached_property
+    @Cached
     def numbers(self) -> np.ndarray | None:
         """The values, if every cell is a gap or plainly a number."""
         if self.stored_as == "m":
@@ -58,11 +70,11 @@ class Cells:
             return self.series.to_numpy(float, na_value=np.nan)
         return cast_plainly(self.text, pa.float64()) if self.stored_as == "O" else None
 
-    @cached_property
+    @Cached
     def iso_dates(self) -> np.ndarray | None:
         return cast_plainly(self.text, pa.timestamp("us")) if self.stored_as == "O" else None
 
-    @cached_property
+    @Cached
     def sample(self) -> "Cells":
         """Runs of rows from all over a long column; all of a short one."""
         rows = len(self.series)
@@ -77,7 +89,7 @@ class Cells:
         """The sample if its cells mostly differ, as ids do: listing them all would add nothing."""
         return self.sample if 2 * len(self.sample.spellings) > len(self.sample.series) else self
 
-    @cached_property
+    @Cached
     def _distinct(self) -> tuple[pa.Array, np.ndarray]:
         return distinct(self.text)
 
@@ -85,27 +97,27 @@ class Cells:
     def spellings(self) -> pa.Array:
         return self._distinct[0]
 
-    @cached_property
+    @Cached
     def counts(self) -> np.ndarray:
         """How many cells have each spelling."""
         return np.bincount(self._distinct[1] + 1, minlength=len(self.spellings) + 1)[1:]
 
-    @cached_property
+    @Cached
     def words(self) -> pa.Array:
         """Each spelling, tidied for parsing; a gap where it stands for "missing"."""
         words = tidy(self.spellings)
         return only(words, ~is_among(words, MISSING_VALUES | self.code_words))
 
-    @cached_property
+    @Cached
     def written(self) -> np.ndarray:
         """Which spellings are not gaps."""
         return to_mask(self.words.is_valid())
 
-    @cached_property
+    @Cached
     def numerals(self) -> Numerals:
         return Numerals.of(self.words)
 
-    @cached_property
+    @Cached
     def dates(self) -> Dates:
         return Dates.of(self.words)
 
@@ -213,7 +225,7 @@ class Column:
 def level_keys(text: pa.Array, keep_case: bool) -> pa.Array:
     """Equal for the spellings of one category: "Web", " web", "WEB."."""
     keys = pc.replace_substring_regex(tidy(text), r"\s+", " ")
-    keys = pc.replace_substring_regex(keys, r"(\pL)\.$", r"\1")
+    keys = pc.replace_substring_regex(keys, r"([^\d.])\.$", r"\1")
     for fancy, simple in (("[‘’]", "'"), ("[–—]", "-")):
         keys = pc.replace_substring_regex(keys, fancy, simple)
     return keys if keep_case else pc.utf8_lower(keys)

@@ -66,8 +66,11 @@ class Dates:
     def of(cls, text: pa.Array) -> "Dates":
         """`text` has been tidied."""
         by_order = {order: np.full(len(text), "NaT", STAMP) for order in (True, False)}
-        text, places = pc.utf8_lower(text), np.arange(len(text))
+        places = np.flatnonzero(matches(text, r"\d\D+\d\d|\d{4}"))
+        text = pc.utf8_lower(text.take(places))
         for pattern in _DATES:
+            if not len(text):
+                break
             parts = pc.extract_regex(text, rf"^{_WEEKDAY}{pattern}(?:(?:t|,? +|:| at ){_TIME})?$")
             found = parts.is_valid().to_numpy(zero_copy_only=False)
             if not found.any():

@@ -29,8 +29,8 @@ class Strays:
     def note(self, name: str, kind: str) -> Note:
         wanted = {"boolean": "true or false"}.get(kind, f"a {kind}")
         return Note(
-            f"{quoted(name)} has {counted(self.count, 'cell')} that cannot be read as {wanted}, such"
-            f" as {quoted(self.example)} in row {quoted(self.row)}. Such cells count as gaps."
+            f"{quoted(name)} has {counted(self.count, 'cell')} that cannot be read as {wanted},"
+            f" such as {quoted(self.example)} in row {quoted(self.row)}. Such cells count as gaps."
         )
 
 
@@ -42,8 +42,8 @@ def gap_notes(frame: pd.DataFrame, scored: list[str]) -> list[Note]:
     most = ", ".join(f"{quoted(name)} ({counts[name]:,})" for name in gappy[:5])
     rest = f" and {counted(len(gappy) - 5, 'more column')}" if len(gappy) > 5 else ""
     text = (
-        f"Gaps: {counted(sum(counts.values()), 'missing cell')}, in {most}{rest}. No row is dropped: a"
-        " missing number is filled with the median, and a missing category is one more category."
+        f"Gaps: {counted(sum(counts.values()), 'missing cell')}, in {most}{rest}. No row is"
+        " dropped: a missing number takes the median, and a missing category is one more category."
     )
     return [Note(text)]
 

@@ -46,7 +46,8 @@ def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
 def regular(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     frame = frame.set_axis(unique_names(map(_name, frame.columns), notes), axis=1)
     for name, dtype in frame.dtypes.items():
-        if not (isinstance(dtype, np.dtype) and dtype.kind in "biufMm" and dtype.isnative):
+        is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biufMm" and dtype.isnative
+        if not is_plain and not isinstance(dtype, pd.StringDtype):
             frame[name] = _storable(frame[name])
     return frame
 

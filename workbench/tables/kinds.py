@@ -19,7 +19,7 @@ from workbench.tables.text import MISSING, in_one_piece, is_among, matches, spre
 DECIMAL_OPTION = "decimal='.' or ',' (--decimal)"
 ORDER_OPTION = "dayfirst=True or False (--dayfirst, --monthfirst)"
 DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob"}
-TIME_WORDS = {"time", "ts", "at", "epoch", "day", "dt", "created", "updated"}
+TIME_WORDS = {"time", "ts", "at", "epoch", "day", "dt", "created", "updated", "posted", "when"}
 
 
 def name_words(name: str) -> list[str]:
@@ -108,12 +108,11 @@ def _stand_for_dates(name: str, numbers: np.ndarray) -> bool:
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
         return False
-    # "time" may be a duration, so only a narrow range of plausible dates will do.
     low, high = np.quantile(numbers, [0.02, 0.98], method="nearest")
-    stamps = from_numbers(numbers[spread(len(numbers), 2000)])
-    return bool(
-        low > (20_000 if dated else 1e7) and high < 2 * low and np.isnat(stamps).mean() < 0.05
-    )
+    # "time" may well be a duration: under such a name, day numbers must be recent and close.
+    earliest, stretch = (20_000, 2) if dated or low > 1e7 else (36_000, 1.15)
+    unread = np.isnat(from_numbers(numbers[spread(len(numbers), 2000)]))
+    return bool(low > earliest and high < stretch * low and unread.mean() < 0.05)
 
 
 def settle_spellings(

@@ -41,7 +41,8 @@ class Numerals:
             values[simple] = to_floats(pc.replace_substring(text.filter(simple), ",", "."))
             rest &= ~simple
         units = pa.repeat(pa.scalar("", text.type), len(text))
-        if (rest := rest & to_mask(text.is_valid())).any():
+        rest &= matches(text, r"^\W*[A-Z]{0,3}s?\W*\d")  # the grammar is slow to compile
+        if rest.any():
             parsed = cls._parsed(text.filter(rest))
             for mark, values in by_mark.items():
                 values[rest] = parsed.by_mark[mark]

@@ -73,8 +73,8 @@ class Options:
         if "truth" in given.values():
             earlier = {name: role.replace("truth", "ignored") for name, role in earlier.items()}
         changes["roles"] = earlier | given
-        if anomalies is not None:
-            changes["anomalies"] = _values(anomalies)
+        if anomalies := _values(anomalies):
+            changes["anomalies"] = anomalies
         elif _truths(changes["roles"]) != _truths(self.roles):
             changes["anomalies"] = []
         return replace(self, missing=_missing(columns, self.missing, missing), **changes)
@@ -89,7 +89,7 @@ def check_decimal(mark: str | None) -> None:
 
 
 def folded(name: str) -> str:
-    """A name without the differences that retyping it brings: case, spaces and underscores."""
+    """A name without what retyping changes: case, spaces and underscores. Row keys depend on it."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 

@@ -110,9 +110,7 @@ class Reading:
     def load(self, source: Any, **options: Any) -> tuple[Loaded, dict[str, Any]]:
         """The cells of new rows, and those of `options` that say how they are spelled."""
         file_options, spelling = self._split(**options)
-        cells = (
-            getattr(source, "cells", source) if hasattr(type(source), "with_options") else source
-        )
+        cells = source.cells if isinstance(source, Rows) else source
         return load(
             cells, file_options, expected=list(self.roles), usual_sheet=self.sheet
         ), spelling
@@ -156,7 +154,7 @@ class Reading:
                     return dict(zip(names, kept, strict=True))
             if absent or all(name.isdigit() for name in names):
                 raise WorkbenchError(
-                    f"The new rows have {counted(len(names), 'column')} and no column names, so they"
+                    f"The new rows have {counted(len(names), 'column')} and no names, so they"
                     f" cannot be matched with the {len(self.columns):,} that were fitted."
                 )
         if absent:

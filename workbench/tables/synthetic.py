@@ -70,7 +70,7 @@ PATTERNS: list[tuple[str, float, dict[str, Any]]] = [
 
 
 def transactions(rows: int = 5000, seed: int = 0) -> pd.DataFrame:
-    """Four weeks of card payments. `fraud` is "normal" or one of four kinds, 2.3% of rows in all."""
+    """Four weeks of card payments. `fraud` is "normal" or, in 2.3% of rows, a kind."""
     if rows < 1:
         raise WorkbenchError(f"Ask for at least one row, not {rows}.")
     random = np.random.default_rng(seed)

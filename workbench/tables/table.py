@@ -24,7 +24,7 @@ from workbench.tables.where import rows_where
 FILE_OPTIONS = ("sheet", "header", "separator", "encoding")
 
 
-class Table:
+class Table(Rows):
     """An immutable table, made by `read_table`.
 
     Attributes
@@ -51,10 +51,11 @@ class Table:
     ) -> None:
         """`frame` has all of the loaded rows, before the filter."""
         self._loaded, self._options, self._whole = loaded, options, frame
-        self.name, self.reading, self.notes = loaded.name, reading, notes
+        self.name, self.reading = loaded.name, reading
         self.roles, self.scored_columns = reading.roles, reading.scored_columns
         self._kept = rows_where(frame, options.where) if options.where else slice(None)
-        self.frame, self.cells = frame.iloc[self._kept], loaded.cells.iloc[self._kept]
+        columns = {column.name: column for column in reading.columns}
+        super().__init__(frame.iloc[self._kept], loaded.cells.iloc[self._kept], notes, columns)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -108,7 +109,7 @@ class Table:
 
     @property
     def file_options(self) -> tuple[str, ...]:
-        """Which options of the file `with_options` can change: none, once the file is not at hand."""
+        """Which of the file's options `with_options` can change: none, without the file at hand."""
         if self._loaded.file is None:
             return ()
         if self.sheets:
@@ -147,11 +148,6 @@ class Table:
             self._options, roles=reading.roles, missing=missing, anomalies=anomalies, where=""
         )
         return Table(loaded, kept, reading, frame, rows.notes)
-
-    def typed_cells(self) -> pd.DataFrame:
-        """The cells for a typed format: text that holds measurements becomes numbers and dates."""
-        columns = {column.name: column for column in self.reading.columns}
-        return Rows(self.frame, self.cells, self.notes, columns).typed_cells()
 
     def to_plain(self) -> Plain:
         loaded = self._loaded
@@ -204,7 +200,7 @@ def read_table(
     Parameters
     ----------
     source
-        A path, an open file, a demo's name, a pandas, Polars or Arrow table, a 2-D array or a Table.
+        A path, an open file, a demo's name, a pandas, Polars or Arrow table, or a 2-D array.
     truth, anomalies
         The column that holds the answers, which is never scored; and which of its values are
         anomalies.

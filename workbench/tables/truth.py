@@ -114,8 +114,8 @@ def _leak_notes(frame: pd.DataFrame, roles: dict[str, str], truth: np.ndarray) -
     if not leaks:
         return []
     text = (
-        f"{listed(leaks, 8)} nearly give{'s' * (len(leaks) == 1)} the truth away. What is known only"
-        " afterwards should not be scored. To leave it out, give ignore= (--ignore)."
+        f"{listed(leaks, 8)} nearly give{'s' * (len(leaks) == 1)} the truth away. What is known"
+        " only afterwards should not be scored. To leave it out, give ignore= (--ignore)."
     )
     return [Note(text, {"ignore": leaks}, "Ignore it" if len(leaks) == 1 else "Ignore them")]
 

@@ -24,7 +24,7 @@ def find_cuts(lines: list[str]) -> list[int]:
     if len({len(FIELD.findall(line)) for line in body}) <= 1:
         return []
     width = max(map(len, body))
-    inked = np.array([[letter != " " for letter in line.ljust(width)] for line in body]).any(axis=0)
+    inked = np.array([any(line[at : at + 1].strip() for line in body) for at in range(width)])
     starts = (np.flatnonzero(inked[:-1] & ~inked[1:]) + 1).tolist()
     gutters = (range(start, start + inked[start:].argmax()) for start in starts)
 

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import IO, AnyStr
 
 from workbench.errors import WorkbenchError
@@ -44,7 +44,7 @@ def find_encoding(source: Source) -> str:
     return encoding
 
 
-def utf8_blocks(source: Source, encoding: str) -> Iterator[bytes]:
+def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
     with source.open() as stream:
         is_utf8 = codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
         if is_utf8 and b"\n" in stream.peek(SAMPLE):  # type: ignore[attr-defined]

@@ -179,7 +179,7 @@ class _Parser:
                 raise WorkbenchError(
                     f"Line {line + number:,} has {len(fields)} fields where the table has"
                     f" {self.limit}: {quoted(self._separator.join(fields))}. Quote the cells that"
-                    " contain the separator, or give separator= (--separator) or header= (--header)."
+                    " hold the separator, or give separator= (--separator) or header= (--header)."
                 )
             if 1 < len(fields) < min(self.width, self.limit):
                 self.short_lines += 1

@@ -159,7 +159,7 @@ class _Grid:
         return 2 * (kinds == WORD).sum() > len(kinds)
 
     def _is_units(self, row: int) -> bool:
-        """Unlike a first row of data with a stray word for each number: that has an id or a name."""
+        """Unlike a first row of data with a stray word for each number, which has an id too."""
         if RULER.fullmatch("".join(self.cells[row])):
             return True
         kinds = self.kinds[row]

@@ -102,7 +102,7 @@ def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
     """Nested objects become columns such as "card.country"; lists stay JSON text."""
     if not isinstance(record, dict):
         raise WorkbenchError(f"Each JSON record must be an object, unlike {quoted(str(record))}.")
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")

@@ -49,24 +49,20 @@ def _choose(book: Any, visible: list[str], source: Source) -> Any:
     load = partial(book.get_sheet_by_name, load_merged_cells=False)
     asked = source.options.sheet
     if asked is not None:
-        numbered = {str(number): name for number, name in enumerate(source.sheets, 1)}
-        known = (
-            numbered
-            if isinstance(asked, int)
-            else numbered | {folded(name): name for name in source.sheets}
-        )
+        known = {str(number): name for number, name in enumerate(source.sheets, 1)}
+        if isinstance(asked, str):
+            known |= {folded(name): name for name in source.sheets}
         if folded(str(asked)) not in known:
-            raise WorkbenchError(
-                f"There is no sheet {quoted(asked)}. The sheets, from 1, are {listed(source.sheets, 10)}."
-            )
+            sheets = listed(source.sheets, 10)
+            raise WorkbenchError(f"There is no sheet {quoted(asked)}. From 1, they are {sheets}.")
         return load(known[folded(str(asked))])
     names = [source.usual_sheet] if source.usual_sheet in source.sheets else visible
     if not names:
         raise WorkbenchError(f"{source.file.name} has no worksheet.")
     sheet = max(map(load, names), key=lambda sheet: sheet.height * sheet.width)
     if others := [name for name in visible if name != sheet.name]:
-        text = f"Read the sheet {quoted(sheet.name)}, not {listed(others)}. To choose, give sheet= (--sheet)."
-        source.notes.append(Note(text))
+        text = f"Read the sheet {quoted(sheet.name)}, not {listed(others)}."
+        source.notes.append(Note(f"{text} To choose, give sheet= (--sheet)."))
     return sheet
 
 

@@ -69,7 +69,7 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
             continue
         unique = sum(cells[0] in other for other in rows) == 1  # unlike a category
         if TOTAL.fullmatch(cells[0]) and unique:
-            remark = valued.any()
+            remark = bool(valued.any())
         elif len(cells) == len(row) or len(cells) > 3:
             break
         else:
@@ -79,7 +79,7 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
             if WORD not in kinds or not (valueless or footnote):
                 break
             worded = bool(REMARK.search(cells[0])) or (valued[0] and kinds[0] == WORD)
-            remark = len(cells) == 1 and unique and worded
+            remark = len(cells) == 1 and unique and bool(worded)
         adjoining = adjoining and remark
         length = count if adjoining else length
     return length

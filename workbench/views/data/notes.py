@@ -22,7 +22,7 @@ class NotesPane(Pane):
 
     def _paint(self) -> None:
         items = []
-        for place, note in enumerate(self.table.notes):
+        for place, note in sorted(enumerate(self.table.notes), key=lambda each: not each[1].fix):
             possible = note.fix and ("header" not in note.fix or self.table.file_options)
             fix = button(note.fix_label, "fix", place) if possible else ""
             items.append(tag("li", tag("span", note.finding, class_="grow"), fix))
