@@ -8,6 +8,7 @@ from workbench.rules.describer import Describer
 from workbench.rules.examples import Sampler
 from workbench.rules.kinds import Kinds, group
 from workbench.rules.learning import learn_as_published, learn_from_opinion
+from workbench.rules.opinion import Opinion
 from workbench.rules.ruleset import NORMAL, Rule, RuleSet
 from workbench.rules.wording import in_words
 
@@ -19,6 +20,7 @@ __all__ = [
     "Condition",
     "Describer",
     "Kinds",
+    "Opinion",
     "Rule",
     "RuleSet",
     "Sampler",

@@ -11,8 +11,8 @@ BLOCK_ROWS = 16_384
 
 
 def tamed(values: np.ndarray) -> np.ndarray:
-    """Scaled features with their tails drawn in: 50 and 500 deviations out are the same story."""
-    return np.arcsinh(values, dtype=np.float32, order="C")
+    """Scaled features with their tails drawn in: far out and further out are one story."""
+    return 3 * np.arcsinh(np.divide(values, 3, dtype=np.float32, order="C"))
 
 
 @dataclass(frozen=True, eq=False)

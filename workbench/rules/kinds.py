@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from itertools import count as numbers_from
 
 import numpy as np
@@ -12,11 +13,10 @@ from workbench.rules.centres import Centres, tamed
 
 AUTOMATIC_NAME = re.compile(r"kind \d+")
 MOST_SUGGESTED = 5
-CLEAR_SPLIT = 0.45
-"""The silhouette under which the anomalies are better called one kind."""
-CLEARLY_BETTER = 0.03
+CLEAR_SEPARATION = 4.5
+"""Cutting one bell-shaped group in two gives 2.7, and an even one 3.5."""
 FITTED_ROWS = 600
-RESTARTS = 4
+RESTARTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +98,10 @@ class _Search:
 
     def suggested(self, fewest: int) -> np.ndarray:
         best = self.means(fewest)
-        to_beat = self._silhouette(best) + CLEARLY_BETTER if len(best) > 1 else CLEAR_SPLIT
         for count in range(fewest + 1, max(MOST_SUGGESTED, self.named + 2) + 1):
             means = self.means(count)
-            if len(means) > 1 and (silhouette := self._silhouette(means)) > to_beat:
-                best, to_beat = means, silhouette + CLEARLY_BETTER
+            if len(means) > len(best) and self._least_separation(means) > CLEAR_SEPARATION:
+                best = means
         return best
 
     def means(self, count: int) -> np.ndarray:
@@ -139,16 +138,34 @@ class _Search:
         squares = _squares(self.points, means)
         return squares[np.arange(len(squares)), self._groups(squares)]
 
-    def _silhouette(self, means: np.ndarray) -> float:
-        """By distances to centres. A row alone in its group counts as 0."""
+    def _least_separation(self, means: np.ndarray) -> float:
+        """Of the closest two groups, in standard deviations along the line that joins them.
+
+        Unlike a silhouette, it does not fade as irrelevant columns are added.
+        """
         squares = _squares(self.points, means)
         groups = self._groups(squares)
-        size = np.bincount(groups)[groups]
-        # The distance to the mean of the group's other rows, or small groups would look tight.
-        own = np.sqrt(self._own_squares(means)) * size / np.maximum(size - 1, 1)
-        squares[np.arange(len(squares)), groups] = np.inf
-        other = np.sqrt(squares.min(axis=1))
-        return float(np.mean((size > 1) * (other - own) / np.maximum(own, other).clip(1e-12)))
+        sizes = np.bincount(groups, minlength=len(means))
+        size = sizes[groups]
+        if sizes.min() == 0 or sizes.max() < 3:
+            return 0.0
+        # To the mean of the group's other rows, or any small group would look tight.
+        own = self._own_squares(means) * (size / np.maximum(size - 1, 1)) ** 2
+        typical = own[size > 1].mean()
+        own[size == 1] = 2 * typical
+        separations = [np.inf]
+        for first, second in combinations(range(len(means)), 2):
+            if second >= self.named:
+                sides = [
+                    (squares[:, b] - own)[groups == a]
+                    for a, b in ((first, second), (second, first))
+                ]
+                variance = sum(side.var() * len(side) for side in sides) / max(
+                    sum(map(len, sides)) - 2, 1
+                )
+                least = 4 * np.sum((means[first] - means[second]) ** 2) * typical / means.shape[1]
+                separations.append(sum(map(np.mean, sides)) / np.sqrt(max(variance, least, 1e-12)))
+        return min(separations)
 
 
 def _squares(points: np.ndarray, means: np.ndarray) -> np.ndarray:

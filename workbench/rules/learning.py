@@ -9,8 +9,10 @@ from workbench.rules.adoa import AutomaticLabels
 from workbench.rules.conditions import Condition, mask_all
 from workbench.rules.cover import Cover, Draft, size
 from workbench.rules.examples import Examples, Sampler
+from workbench.rules.opinion import Opinion
 from workbench.rules.ruleset import NORMAL, Rule
 from workbench.rules.search import LONGEST_RULE, Search, expected_gains, normal_gains
+from workbench.rules.spreading import spread
 from workbench.rules.tree import tree_drafts
 
 MOST_CONDITIONS = 12
@@ -22,23 +24,25 @@ Learnt = list[tuple[str, list[Condition]]]
 
 
 def learn_from_opinion(
-    sampler: Sampler, chances: np.ndarray, kept: Sequence[Rule] = (), most: int | None = None
+    sampler: Sampler, opinion: Opinion, kept: Sequence[Rule] = (), most: int | None = None
 ) -> Learnt:
-    """Rules that follow `chances`, each row's of being an anomaly, where no `kept` rule decides."""
+    """Rules that follow the opinion of every row, where no `kept` rule decides."""
     most = _allowance(sampler, most)
     room = most - NORMAL_CONDITIONS
 
-    def measure(examples: Examples) -> Cover:
-        return _beside(kept, expected_gains(examples, sampler.kinds))
+    def measure() -> Cover:
+        examples = sampler.draw(opinion.chances)
+        examples = replace(examples, chances=spread(examples, sampler.values, opinion))
+        return _beside(kept, expected_gains(examples, sampler.kinds, opinion.cutoff))
 
-    cover = measure(sampler.draw(chances))
+    cover = measure()
     described = {rule.kind for rule in kept if rule.decides}
     wanting = [at for at, name in enumerate(sampler.kinds.names) if name not in described]
     drafts = Search(cover).drafts(room, wanting)
     # A sample can miss the few ordinary rows that swamp a rule for rarer ones. Look at them all.
     covered = [np.flatnonzero(mask_all(draft.conditions, sampler.frame)) for draft in drafts]
     if sum(map(sampler.favour, covered)):
-        cover = measure(sampler.draw(chances))
+        cover = measure()
         drafts = Search(cover).refined(drafts)
     return _with_normal(cover.finished(drafts, room), cover.examples, sampler, most)
 

@@ -18,11 +18,10 @@ LABELS_SHARE = 0.3
 LEAST_LABEL_WEIGHT = 2.0
 OTHER_KIND = 0.7
 """The credit for an anomaly caught under the wrong kind, where no person named either kind."""
-CUTOFF = 0.4
 
 
-def expected_gains(examples: Examples, kinds: Kinds) -> Cover:
-    """F1 is highest when rules take the rows whose chance is above about half of that F1."""
+def expected_gains(examples: Examples, kinds: Kinds, cutoff: float) -> Cover:
+    """A row gains by as much as its chance is above the cut-off."""
     weights, chances, labelled = examples.weights.copy(), examples.chances, examples.labelled
     # However large the table, the labels keep a say.
     mass = weights * chances
@@ -31,7 +30,7 @@ def expected_gains(examples: Examples, kinds: Kinds) -> Cover:
     kind = np.arange(len(kinds.names))[:, None]
     unnamed = (kind >= kinds.named) & (examples.kinds >= kinds.named)
     credit = np.where(kind == examples.kinds, 1, OTHER_KIND * unnamed)
-    gains = weights * (chances * credit - CUTOFF)
+    gains = weights * (chances * credit - cutoff)
     return Cover(examples, gains, PRICE * gains.max(axis=0).clip(0).sum())
 
 
@@ -39,7 +38,7 @@ def normal_gains(examples: Examples) -> Cover:
     """Rules of the normal class take in most normal rows, and keep out nearly all anomalies."""
     anomalous = examples.weights * examples.chances
     normal = examples.weights - anomalous
-    sure = anomalous * (examples.chances >= CUTOFF)
+    sure = anomalous * (examples.chances >= 0.5)
     gains = normal / max(normal.sum(), 1) - 2 * sure / max(sure.sum(), 1)
     return Cover(examples, gains[None], 2 * PRICE)
 
@@ -61,7 +60,11 @@ class Search:
         while hopeful and size(drafts) < most + LONGEST_RULE:
             earned, value = cover.earned(drafts), cover.value(drafts)
             rules = [Draft(kind, self.grown(cover.gains[kind] - earned)) for kind in hopeful]
-            rules = [r for r in rules if r.conditions and cover.value([r, *drafts]) > value]
+            rules = [
+                r
+                for r in rules
+                if r.conditions and cover.value([r, *drafts]) > value and self._has_hit(r, drafts)
+            ]
             hopeful = [rule.kind for rule in rules]
             if rules:
                 drafts = self.refined(max(([r, *drafts] for r in rules), key=cover.value))
@@ -71,6 +74,12 @@ class Search:
                 break
             drafts = self.refined(fewer)
         return drafts
+
+    def _has_hit(self, rule: Draft, others: list[Draft]) -> bool:
+        """Whether the rule adds a labelled anomaly. Rows that are merely odd are no kind."""
+        examples = self.cover.examples
+        hits = examples.labelled & (examples.chances > 0) & self.cover.mask(rule.conditions)
+        return bool(np.any(hits & (self.cover.earned(others) <= 0)))
 
     def refined(self, drafts: list[Draft]) -> list[Draft]:
         """Each rule improved, given the others."""

@@ -16,6 +16,7 @@ from workbench.rules import (
     AutomaticLabels,
     Describer,
     Kinds,
+    Opinion,
     Rule,
     Sampler,
     automatic_labels,
@@ -77,9 +78,11 @@ class Rules(RuleList):
             learnt = learn_as_published(sampler, labels, kept, max_conditions, fit.seed)
         else:
             assert now.calibration is not None
-            chances = now.calibration.chances(now.relevance.scores)
-            sampler = Sampler(fit.table, fit.space.values, judgements, kinds, chances, fit.seed)
-            learnt = learn_from_opinion(sampler, chances, kept, max_conditions)
+            opinion = Opinion.of(now.relevance, now.calibration, judgements)
+            sampler = Sampler(
+                fit.table, fit.space.values, judgements, kinds, opinion.levels, fit.seed
+            )
+            learnt = learn_from_opinion(sampler, opinion, kept, max_conditions)
         self._learnt_from = judgements
         self._adopt(learnt)
         return self

@@ -1,0 +1,37 @@
+"""What the labels taught about every row, in the form that the rule search needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.feedback import Calibration, Judgements, Relevance
+
+HIGHEST_CUTOFF, LOWEST_CUTOFF = 0.45, 0.12
+FALL = 7.0
+USUAL_ERROR, USUAL_ERROR_LABELS = 0.04, 15
+"""The squared error of held-out opinions that is assumed, and for how many labels it counts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Opinion:
+    levels: np.ndarray
+    """About 0 for a normal row and 1 for an anomaly."""
+    chances: np.ndarray
+    cutoff: float
+    """The chance from which a row is worth covering."""
+
+    @classmethod
+    def of(cls, relevance: Relevance, calibration: Calibration, labels: Judgements) -> "Opinion":
+        single = labels.take(labels.single)
+        held_out = calibration.prior.to_opinion(relevance.held_out(single.positions))
+        levels = calibration.prior.to_opinion(relevance.scores)
+        return cls(
+            levels, calibration.chances(relevance.scores), _cutoff(single.anomalous - held_out)
+        )
+
+
+def _cutoff(errors: np.ndarray) -> float:
+    """The cut-off with the best F1 is half that F1, so it is lower where labels are hard to foresee."""
+    total = np.sum(errors**2) + USUAL_ERROR * USUAL_ERROR_LABELS
+    error = total / (len(errors) + USUAL_ERROR_LABELS)
+    return float(max(LOWEST_CUTOFF, HIGHEST_CUTOFF * np.exp(-FALL * error)))
