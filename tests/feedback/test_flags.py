@@ -27,13 +27,20 @@ def test_a_budget_gives_way_to_the_labels_unless_the_user_set_it(clumps, answer)
         clumps.ranker.set_budget(-1)
 
 
+def test_a_list_of_known_anomalies_does_not_make_the_table_suspect(clumps):
+    clumps.labels.mark(range(40, 65), "anomaly", source="import")
+    now = clumps.ranker.current()
+    assert now.cut_by == "budget" and clumps.ranker.flags.sum() == 12 + 25
+    assert f1_score(clumps.table.truth, now.calibration.chances(now.scores) > 0.5) > 0.85
+
+
 def test_bulk_labels_are_no_evidence_for_a_cut_off(clumps, answer):
     answer(clumps, range(100), source="brush")
     assert clumps.ranker.current().suggested is None
 
 
 def test_the_estimate_does_not_carry_the_hit_rate_down_the_ranking(clumps, answer):
-    answer(clumps, [45])
+    answer(clumps, [45, 0, 1, 2])
     for _ in range(5):
         answer(clumps, clumps.suggest(explore=0))
     clumps.ranker.set_budget(300)

@@ -12,7 +12,7 @@ from workbench.ensembles import Space
 from workbench.feedback.embedding import Embedding, Points, normal_scores, rank_knots
 from workbench.plain import Plain
 
-ENSEMBLE_TRUST = 0.12
+ENSEMBLE_TRUST = 0.2
 """The prior mean's rise for each standard deviation of the ensemble's ranking."""
 BEYOND_SPREADS = 8.0
 """A row this far outside the fitted range gains a whole opinion."""

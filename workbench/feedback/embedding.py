@@ -9,13 +9,13 @@ from workbench.compute import kernel
 from workbench.ensembles import Space
 from workbench.plain import Plain
 
-RANK_SHARE = 1.75
+RANK_SHARE = 1.2
 """How much of a feature's rank is added to its value. Ranks open up the crowded stretches."""
 COMPONENT_SHARE = 0.17
 """The components' share of a squared distance; the features have the rest."""
-FEATURE_TREND, COMPONENT_TREND = 0.06, 1.2
+FEATURE_TREND, COMPONENT_TREND = 0.1, 1.2
 """The prior variance of a straight-line trend along a coordinate."""
-REACH = 1.9
+REACH = 1.5
 """How far a label is felt, relative to the two rows' distances from the centre."""
 
 _NORMAL = NormalDist()

@@ -1,6 +1,6 @@
 """Where to cut the ranking, and how far to believe the cut."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,19 +9,22 @@ from workbench.feedback.correction import Prior
 from workbench.feedback.judgements import Judgements
 from workbench.feedback.relevance import Relevance
 
-ENOUGH_LABELS, ENOUGH_ANOMALIES = 20, 3
+ENOUGH_LABELS, ENOUGH_OF_EACH = 20, 3
 """Distinct rows, labelled one by one or imported, before a cut-off is suggested."""
 TEMPER = 0.3
 """What a label counts for: reviewed rows come in runs of similar ones, so are not independent."""
+STAND_INS = 200
+"""The table at large counts as this many normal labels, and gives way as real ones come in."""
 
 # A grid of logistic curves from opinion to chance, and how plausible each is before any label.
 _MIDDLES, _SLOPES = (
     axis.ravel() for axis in np.meshgrid(np.linspace(0, 1.2, 41), np.geomspace(2.5, 30, 15))
 )
-_LOG_PRIOR = -0.5 * (((_MIDDLES - 0.52) / 0.17) ** 2 + (np.log(_SLOPES / 8.5) / 0.5) ** 2)
+_LOG_PRIOR = -0.5 * (((_MIDDLES - 0.55) / 0.17) ** 2 + (np.log(_SLOPES / 8.5) / 0.5) ** 2)
 _OPINIONS = np.linspace(-0.6, 1.6, 111)
 _CURVES = 1 / (1 + np.exp(_SLOPES[:, None] * (_MIDDLES[:, None] - _OPINIONS)))
 _RANGE = (0.05, 0.95)
+_SAMPLE_ROWS = 20_000
 
 
 class Estimate(NamedTuple):
@@ -50,14 +53,18 @@ class Calibration:
         """None where there are no labels."""
         if relevance.correction is None:
             return None
-        prior, judged = relevance.correction.prior, judgements.take(judgements.single)
+        table = relevance.scores[:: len(relevance.scores) // _SAMPLE_ROWS + 1]
+        prior = _centred(relevance.correction.prior, float(np.median(table)))
+        judged = judgements.take(judgements.single)
         judged = judged.take(np.unique(relevance.scores[judged.positions], return_index=True)[1])
         opinions = prior.to_opinion(relevance.held_out(judged.positions))
         hits, misses = _binned(opinions[judged.anomalous]), _binned(opinions[~judged.anomalous])
+        trusted = len(judged) >= ENOUGH_LABELS and min(hits.sum(), misses.sum()) >= ENOUGH_OF_EACH
+        stand_ins = STAND_INS / (1 + (misses.sum() / 6) ** 2)
+        misses = misses + stand_ins * _binned(prior.to_opinion(table)) / len(table)
         fit = (hits * np.log(_CURVES) + misses * np.log1p(1e-12 - _CURVES)).sum(axis=1)
         belief = _LOG_PRIOR + TEMPER * fit
         belief = np.exp(belief - belief.max())
-        trusted = len(judged) >= ENOUGH_LABELS and hits.sum() >= ENOUGH_ANOMALIES
         return cls(prior, belief / belief.sum(), bool(trusted))
 
     @property
@@ -83,6 +90,12 @@ class Calibration:
     @property
     def _curve(self) -> np.ndarray:
         return (self.belief[:, None] * _CURVES).sum(axis=0)
+
+
+def _centred(prior: Prior, median: float) -> Prior:
+    """The scale on which the median row is normal. Anomalies alone lift every row's opinion."""
+    lift = float(np.clip(median - prior.centre, 0, 0.9 * prior.span))
+    return replace(prior, centre=prior.centre + lift, span=prior.span - lift)
 
 
 def _binned(opinions: np.ndarray) -> np.ndarray:

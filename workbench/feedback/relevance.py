@@ -15,7 +15,7 @@ from workbench.feedback.correction import Correction, Prior
 from workbench.feedback.embedding import Embedding, Points
 from workbench.feedback.judgements import Judgements, fingerprints
 
-SINGLE_NOISE, BULK_NOISE, STAND_IN_NOISE = 0.15, 0.45, 4.0
+SINGLE_NOISE, BULK_NOISE, STAND_IN_NOISE = 0.2, 0.6, 8.0
 """Variances: how little a label, a label by brush or rule, and a stand-in are believed."""
 STAND_INS, SUSPICIOUS_STAND_INS = 80, 20
 OFFSET_VARIANCE = 1.0

@@ -115,7 +115,8 @@ class Ranking:
             return self.settings.budget
         if self.inheritance is not None:
             return int(np.count_nonzero(self.start >= self.inheritance.threshold))
-        return max(1, int(BUDGET_SHARE * len(self.base)))
+        # Known anomalies need no review, so they do not use up the budget.
+        return max(1, int(BUDGET_SHARE * len(self.base))) + int(self.judgements.anomalous.sum())
 
     @cached_property
     def threshold(self) -> float:

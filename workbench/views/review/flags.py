@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from workbench.errors import WorkbenchError
 from workbench.feedback import Estimate
-from workbench.feedback.flags import ENOUGH_ANOMALIES, ENOUGH_LABELS
+from workbench.feedback.flags import ENOUGH_LABELS, ENOUGH_OF_EACH
 from workbench.state.review import AUDIT_ROWS
 from workbench.state.tally import Tally
 from workbench.views.formats import counted
@@ -75,8 +75,8 @@ def _waiting(tally: Tally) -> str:
     text = f"{tally.waiting:,} of them are not reviewed"
     if tally.expected is None:
         return (
-            f"{text}. After {ENOUGH_LABELS} reviews with {ENOUGH_ANOMALIES} anomalies, the labels "
-            "suggest a cut-off."
+            f"{text}. After {ENOUGH_LABELS} reviews with {ENOUGH_OF_EACH} of each answer, "
+            "the labels suggest a cut-off."
         )
     return f"{text}, and hold {_about(tally.expected)}."
 
