@@ -1,5 +1,6 @@
 """How long jobs report progress, and how they are cancelled."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -22,7 +23,11 @@ def progress_bar(*, enabled: bool = True) -> Iterator[Progress]:
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar:20}| {desc}"
-    with tqdm(total=1.0, bar_format=layout, delay=1.0, leave=False, disable=not enabled) as bar:
+    # A notebook paints standard error red, and keeps the red strip after the bar has gone.
+    file = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    with tqdm(
+        total=1.0, file=file, bar_format=layout, delay=1.0, leave=False, disable=not enabled
+    ) as bar:
 
         def report(share: float, step: str) -> None:
             bar.set_description_str(step, refresh=False)

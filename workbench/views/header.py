@@ -94,7 +94,7 @@ class Header(Pane):
                 button(
                     "Undo", "undo", disabled=not labels.can_undo, title="Take back your last labels"
                 ),
-                menu(offers, "", "download", aria_label="Download", style="width:100px;flex:none"),
+                menu(offers, "", "download", aria_label="Download", style="width:112px;flex:none"),
                 tag(
                     "span",
                     "Saved" if saved else "Not saved",

@@ -5,6 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from workbench.feedback import highest
+from workbench.state.labels import ANOMALY, NORMAL
 from workbench.state.selection import PICK
 from workbench.views import theme
 from workbench.views.formats import cell_text, counted
@@ -137,28 +138,20 @@ class RowTable(Pane):
                     tabindex=0,
                 )
             )
-        labels = self.bench.labels.judgements
-        words = {
-            labels.positions[at]: (
-                "anomaly" if labels.anomalous[at] else "normal",
-                labels.kinds[at],
-            )
-            for at in np.flatnonzero(np.isin(labels.positions, positions))
-        }
+        labels = self._label_cells(positions)
         pick = self.bench.selection.clauses.get(PICK)
         row = Markup(
             "".join("<td class=number>{}</td>" if style else "<td>{}</td>" for style in styles)
         )
         body = []
         for position, name, cells in zip(positions, page.index, page.to_numpy(object), strict=True):
-            label, kind = words.get(position, ("", ""))
             picked = "picked" if pick is not None and pick.mask[position] else None
             body.append(
                 tag(
                     "tr",
                     tag("td", cell_text(name)),
                     tag("td", f"{self.link.ranking.scores[position]:.3f}", class_="number"),
-                    tag("td", kind or label, class_=label),
+                    labels.get(position) or tag("td"),
                     row.format(*map(cell_text, cells)),
                     data_action="pick",
                     data_value=position,
@@ -166,6 +159,23 @@ class RowTable(Pane):
                 )
             )
         return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body))
+
+    def _label_cells(self, positions: np.ndarray) -> dict[int, Markup]:
+        """By position: the label or kind, with its author if that is someone else."""
+        records = self.bench.labels.log.present
+        cells = {}
+        for at in np.flatnonzero(np.isin(records.position, positions)):
+            label, author = ANOMALY if records.anomalous[at] else NORMAL, records.author[at]
+            by = (
+                ""
+                if author == self.bench.labels.author
+                else tag("span", f" {author}", class_="hint")
+            )
+            title = f"{label}, by {author}. {records.note[at]}"
+            cells[records.position[at]] = tag(
+                "td", records.kind[at] or label, by, class_=label, title=title
+            )
+        return cells
 
 
 def _pager(action: str, noun: str, start: int, size: int, count: int) -> list[Markup]:
