@@ -48,6 +48,10 @@ def test_brushes_intersect_and_reach_every_pane(browser, bench):
     screen = browser.show(bench, wait_for="scatter")
     frame, (x, y) = bench.table.frame, bench.ensemble.map()[1].T
 
+    overflow = "name => viewOf(name).layout.bbox.height - viewOf(name).el.offsetHeight"
+    for figure in ("scatter", "glyph-matrix", "parallel-coordinates"):
+        assert abs(screen.page.evaluate(overflow, figure)) <= 1
+
     # A box round the far cloud.
     pad = 0.02 * max(np.ptp(x), np.ptp(y))
     left, right, bottom, top = x[:100].min(), x[:100].max(), y[:100].min(), y[:100].max()

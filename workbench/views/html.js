@@ -33,7 +33,18 @@ function save({ filename, content }) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-export function render({ model, el }) {
+// Text arrives after the figures beside it are laid out, and Bokeh can miss the room that it takes.
+function layOutOnResize(el, root) {
+  let height = 0;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (!contentRect.height || contentRect.height === height) return;
+    height = contentRect.height;
+    cancelAnimationFrame(root.pendingLayout);
+    root.pendingLayout = requestAnimationFrame(() => root.el.isConnected && root.compute_layout());
+  }).observe(el);
+}
+
+export function render({ model, el, view }) {
   const send = (target) => {
     const fields = {};
     for (const field of el.querySelectorAll("[name]")) {
@@ -64,4 +75,5 @@ export function render({ model, el }) {
   model.on("msg:custom", save);
   model.on("content", () => draw(el, model.content));
   draw(el, model.content);
+  layOutOnResize(el, view.root);
 }
