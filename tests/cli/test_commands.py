@@ -1,6 +1,7 @@
 import io
 import json
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -19,12 +20,27 @@ COMMANDS = ("serve", "inspect", "detect", "score", "freeze", "rules", "export", 
 QUICK = "--components knn,iforest"
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds march.csv and april.csv."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("files")
     for seed, month in enumerate(("march", "april")):
-        transactions(400, seed).assign(ref="007").to_csv(f"{month}.csv", index=False)
+        transactions(400, seed).assign(ref="007").to_csv(path / f"{month}.csv", index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def taught(folder):
+    bench = wb.Workbench(folder / "march.csv", components=["knn", "iforest"])
+    bench.labels.mark(bench.scores.nlargest(4).index, "anomaly", "odd")
+    bench.rules.learn()
+    bench.save(folder / "p.workbench")
+    return bench
+
+
+@pytest.fixture
+def run(folder, taught, tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds march.csv, april.csv and the project p.workbench."""
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path, dirs_exist_ok=True))
 
     def run(command, status=0):
         capsys.readouterr()
@@ -32,15 +48,6 @@ def run(tmp_path, monkeypatch, capsys):
         return capsys.readouterr()
 
     return run
-
-
-@pytest.fixture
-def taught(run):
-    bench = wb.Workbench("march.csv", components=["knn", "iforest"])
-    bench.labels.mark(bench.scores.nlargest(4).index, "anomaly", "odd")
-    bench.rules.learn()
-    bench.save("p.workbench")
-    return bench
 
 
 def modules_loaded_by(*arguments):
@@ -51,7 +58,7 @@ def modules_loaded_by(*arguments):
 
 def test_help_needs_no_numeric_stack_and_detect_no_display(run):
     assert not {"numpy", "pandas", "numba", "param"} & modules_loaded_by("--help")
-    loaded = modules_loaded_by("detect", "march.csv", "--save", "p.workbench")
+    loaded = modules_loaded_by("detect", "march.csv", "--save", "new.workbench")
     assert "numpy" in loaded
     assert not {"panel", "bokeh", "holoviews", "datashader", "sklearn", "dask"} & loaded
 
@@ -80,7 +87,7 @@ def test_a_column_name_cannot_steer_the_terminal(run):
 
 
 def test_detect_writes_the_input_as_it_was_and_then_the_results(run):
-    told = run(f"detect march.csv {QUICK} --save p.workbench")
+    told = run(f"detect march.csv {QUICK} --save p.workbench --overwrite")
     source = pd.read_csv("march.csv", dtype=str)
     scored = pd.read_csv(io.StringIO(told.out), dtype=str)
     assert list(scored) == [*source, *RESULTS]
@@ -91,14 +98,14 @@ def test_detect_writes_the_input_as_it_was_and_then_the_results(run):
 
 
 def test_detect_fits_on_a_sample_and_scores_every_row(run):
-    told = run(f"detect march.csv {QUICK} --sample 150 -o out.parquet --save p.workbench")
-    fitted, scored = wb.load("p.workbench").scores, pd.read_parquet("out.parquet")
+    told = run(f"detect march.csv {QUICK} --sample 150 -o out.parquet --save new.workbench")
+    fitted, scored = wb.load("new.workbench").scores, pd.read_parquet("out.parquet")
     assert (len(fitted), len(scored), told.out) == (150, 400, "")
     assert scored["score"][fitted.index].equals(fitted)
     assert (scored["amount"].dtype, scored["ref"][0]) == (float, "007")
 
 
-def test_score_says_which_version_it_used(run, taught):
+def test_score_says_which_version_it_used(run):
     assert "'v1'" in run("freeze p.workbench v1").err
     first = run("score p.workbench april.csv")
     assert "the current model" in first.err
@@ -112,7 +119,12 @@ def test_score_says_which_version_it_used(run, taught):
     assert "(4 labels)" in run("freeze p.workbench").out
 
 
-def test_score_tells_of_drift(run, taught):
+def test_a_file_with_no_rows_gives_only_a_header(run):
+    pd.read_csv("april.csv").head(0).to_csv("empty.csv", index=False)
+    assert run("score p.workbench empty.csv").out.endswith(",kind,rule,reason\n")
+
+
+def test_score_tells_of_drift(run):
     pd.read_csv("april.csv").eval("amount = amount * 100").to_csv("pence.csv", index=False)
     assert "Drift: 'amount'" in run("score p.workbench pence.csv -o out.xlsx").err
     assert "Drift" not in run("score p.workbench april.csv").err
@@ -128,7 +140,7 @@ def test_rules_in_every_format(run, taught):
         assert [kind for (kind,) in kinds] == taught.rules.predict().tolist()
 
 
-def test_simulate_and_export(run, taught, tmp_path):
+def test_simulate_and_export(run, tmp_path):
     assert "10" in run(f"simulate march.csv --truth fraud --reviews 10 {QUICK}").out
     run("export p.workbench -o p.html")
     assert "odd" in (tmp_path / "p.html").read_text(encoding="utf-8")
@@ -160,7 +172,7 @@ def test_simulate_and_export(run, taught, tmp_path):
         ("simulate march.csv --ignore fraud", 1, "truth"),
     ],
 )
-def test_a_mistake_is_one_line_and_changes_no_file(run, taught, tmp_path, command, status, cause):
+def test_a_mistake_is_one_line_and_changes_no_file(run, tmp_path, command, status, cause):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     out, err = run(command, status)
     assert (out, len(err.splitlines())) == ("", 1)

@@ -82,10 +82,10 @@ def test_a_pickle_in_a_file_is_never_run(tmp_path):
 
 
 def test_a_file_cannot_name_a_class_to_import(claims, tmp_path):
-    path = wb.Workbench(claims, components=["knn", "HBOS"]).save(tmp_path / "p.workbench")
+    path = wb.Workbench(claims, components=["knn", "ECOD"]).save(tmp_path / "p.workbench")
     with closing(ProjectFile(path)) as file, file.writing():
         for name, text, _ in file._db.execute("SELECT * FROM parts").fetchall():
-            file.put({name: decode(text.replace('"HBOS"', '"this.Zen"'), file._fetch)})
+            file.put({name: decode(text.replace('"ECOD"', '"this.Zen"'), file._fetch)})
     with pytest.raises(wb.WorkbenchError, match=r"this\.Zen"):
         wb.load(path).score(transactions(50))
 

@@ -7,7 +7,7 @@ last, so that a failure is a single line.
 import json
 import sys
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,8 @@ def serve(arguments: Namespace) -> None:
     from workbench import server
 
     options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS)
-    server.serve(arguments.file, arguments.port, not arguments.no_browser, **options)
+    with suppress(KeyboardInterrupt):  # the usual way to stop a server
+        server.serve(arguments.file, arguments.port, not arguments.no_browser, **options)
 
 
 def inspect(arguments: Namespace) -> None:

@@ -52,6 +52,10 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
     array([ 1, -1])
     """
 
+    model_: Model
+    offset_: float
+    _columns: list[str]
+
     def __init__(
         self,
         components: Sequence[Any] | None = None,

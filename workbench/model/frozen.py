@@ -56,7 +56,7 @@ class Percentiles:
         thinned = ordered[:: len(ordered) // _KEPT_RANKS + 1]
         kept = np.union1d(thinned, ordered[-_KEPT_RANKS:])
         at_or_below = ordered.searchsorted(kept, "right")
-        return cls(kept, 100 * np.append(0, at_or_below) / len(ordered))
+        return cls(kept, np.round(100 * np.append(0, at_or_below) / len(ordered), 4))
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return self.shares[self.scores.searchsorted(scores)]

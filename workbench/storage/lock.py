@@ -40,7 +40,7 @@ class Lock:
     def _take(self) -> bool:
         """False if the last holder deleted the file meanwhile: a lock on it guards nothing."""
         with ExitStack() as undo, suppress(FileNotFoundError):
-            self._held = sqlite3.connect(self._path, _WAIT_SECONDS, check_same_thread=False)
+            self._held = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, check_same_thread=False)
             undo.callback(self._held.close)
             opened = self._path.stat().st_ino
             self._held.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")

@@ -242,5 +242,5 @@ def _connect(path: Path) -> sqlite3.Connection:
     """Only SQLite may open a project: closing any other handle on it would drop SQLite's locks."""
     address = f"{path.resolve().as_uri()}?mode=rw"
     return sqlite3.connect(
-        address, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
