@@ -17,7 +17,6 @@ def panel_serve(tmp_path, monkeypatch):
     from workbench.state import open_projects
 
     monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(open_projects, "_pinned", set())
     servers = []
 
     def start(*arguments, script=APP, **options):
@@ -41,4 +40,4 @@ def panel_serve(tmp_path, monkeypatch):
     yield start
     for server in servers:
         server.io_loop.add_callback(lambda server=server: (server.stop(), server.io_loop.stop()))
-    open_projects.close_all_but([], pinned_too=True).wait()
+    open_projects.close_all()

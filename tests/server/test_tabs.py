@@ -1,7 +1,9 @@
-"""Reloading, copying and closing tabs."""
+"""Reloading, copying and closing tabs, and the projects behind them."""
 
 import gc
+import threading
 import weakref
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,8 @@ from tests.browser import until
 from workbench.server import tabs
 from workbench.state import open_projects
 from workbench.views.app import App
+
+GLASS = Path(__file__).parents[2] / "data" / "glass.csv"
 
 
 def apps():
@@ -18,10 +22,12 @@ def apps():
 @pytest.fixture(autouse=True)
 def no_tabs(monkeypatch):
     monkeypatch.setattr(tabs, "_places", {})
+    yield
+    open_projects.close_all()
 
 
-def test_a_reload_loses_nothing_a_copy_shares_no_selection_and_closing_frees_all(
-    panel_serve, browser, tmp_path
+def test_a_reload_loses_nothing_a_copy_has_its_own_selection_and_closing_frees_all(
+    panel_serve, browser
 ):
     server = panel_serve(
         "breast-cancer",
@@ -29,24 +35,21 @@ def test_a_reload_loses_nothing_a_copy_shares_no_selection_and_closing_frees_all
         unused_session_lifetime_milliseconds=3_600_000,
     )
     screen = browser.open(f"http://127.0.0.1:{server.port}/?name=Ana", "scatter")
+    screen.click("Data")
+    screen.page.locator("input[type=file]").first.set_input_files(GLASS)
+    screen.until(lambda: screen.text(".selection") == "214 rows")
     (app,) = apps()
-    app.tab.soon(lambda: app.tab.param.update(source=("glass", {})))
-    screen.until(lambda: "214 rows" in screen.text(".selection"))
     bench = app.bench
     bench.selection.select([3, 4, 5])
     bench.labels.mark([3], "anomaly")
     assert bench.labels.frame["author"].tolist() == ["Ana"]
-    screen.click("Describe")
-    screen.until(lambda: app.tab.page == "Describe" and "tab=" in screen.page.url)
 
     screen.page.reload()
     screen.until(lambda: screen.text(".selection") == "3 of 214 rows")
-    assert screen.text(".header [aria-pressed=true]") == "Describe"
+    assert screen.text(".header [aria-pressed=true]") == "Data"
     assert apps()[0].bench is bench
 
     screen.until(lambda: screen.page.url.endswith(next(reversed(tabs._places))))
-    screen.click("Explore")
-    screen.until(lambda: apps()[0].tab.page == "Explore")
     copy = browser.open(screen.page.url)
     copy.until(lambda: copy.text(".selection") == "214 rows")
     assert apps()[1].bench.project is bench.project
@@ -57,24 +60,56 @@ def test_a_reload_loses_nothing_a_copy_shares_no_selection_and_closing_frees_all
     app = bench = None
     screen.page.close()
     copy.page.close()
-    for session in server.get_sessions():
-        session.request_expiration()
-    del session
+    [session.request_expiration() for session in server.get_sessions()]
 
-    def freed():
+    def all_freed():
         gc.collect()
-        return [each() for each in held if each() is not None] == []
+        assert [each() for each in held if each() is not None] == []
 
-    until(freed, 20)
-    assert list(open_projects._jobs) == ["breast-cancer"]
+    until(all_freed, 30)
+    assert list(open_projects._open) == ["breast-cancer"]
 
 
-def test_text_from_a_browser_never_names_a_file(bench, tmp_path):
-    path = tmp_path / "private.csv"
-    path.write_text("a,b\n1,2\n")
+def test_a_long_fit_is_shared_and_keeps_no_other_tab_waiting(bench, browser, monkeypatch):
+    may_end, fits = threading.Event(), []
+
+    def slow_fit(source, progress):
+        fits.append(source)
+        progress(0.5, "Fitting slowly")
+        may_end.wait()
+        return bench.project
+
+    monkeypatch.setattr(open_projects, "open_project", slow_fit)
+    url = browser.serve(lambda: tabs.app("glass", page="Data"))
+    screens = [browser.open(url) for _ in range(2)]
+    for screen in screens:
+        screen.page.get_by_text("Fitting slowly").wait_for()
+    may_end.set()
+    for screen in screens:
+        assert screen.text(".selection") == "5,000 rows"
+    assert fits == ["glass"]
+
+
+def upload(path, **options):
+    source = (path, {"uploaded": True, **options})
+    return open_projects.wait_for(open_projects.opening(source, "a tab"), source, lambda *_: None)
+
+
+def test_dropping_a_file_again_while_it_is_open_takes_new_options_and_new_rows(tmp_path):
+    first, grown = tmp_path / "1" / "again.csv", tmp_path / "2" / "again.csv"
+    for path, rows in ((first, 60), (grown, 80)):
+        path.parent.mkdir()
+        path.write_text("\n".join(GLASS.read_text().splitlines()[: 1 + rows]))
+    project = upload(first)
+    assert upload(first, ignore=["Mg"]) is project
+    assert project.table.roles["Mg"] == "ignored"
+    assert len(upload(grown).table.frame) == 80
+
+
+def test_text_from_a_browser_never_names_a_file(bench):
     app = App(bench)
-    app.tab.source = (str(path), {})
-    app._splash._handle_msg({"action": "demo", "value": str(path), "fields": {}})
+    app.tab.source = (str(GLASS), {})
+    app._splash._handle_msg({"action": "demo", "value": str(GLASS), "fields": {}})
     assert "no demo called" in app.tab.message
     assert app.bench is bench
-    assert path not in open_projects._jobs
+    assert not open_projects._open

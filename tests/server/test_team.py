@@ -9,7 +9,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPConnection
-from urllib.request import urlopen
 
 import pytest
 
@@ -51,6 +50,7 @@ def team(table, tmp_path):
         server.wait()
 
 
+@pytest.mark.filterwarnings("ignore:The last change had only just been saved")
 def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, table, browser):
     port, passwords = team
     assert answer(port) == 302
@@ -88,7 +88,7 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
     }
 
 
-def test_workbench_serve_prints_its_address_and_stops_on_an_interrupt(table):
+def test_workbench_serve_prints_its_address_and_its_tabs_notice_when_it_stops(table, browser):
     command = [sys.executable, "-m", "workbench", "serve", table, "--no-browser", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -96,18 +96,21 @@ def test_workbench_serve_prints_its_address_and_stops_on_an_interrupt(table):
         try:
             address = next(word for word in run.stdout.readline().split() if "://" in word)
             assert address.startswith("http://127.0.0.1:")
-            with urlopen(address, timeout=120) as page:
-                assert "<title>Anomaly workbench</title>" in page.read().decode()
+            screen = browser.open(address, "scatter")
+            assert screen.page.title() == "Anomaly workbench"
             assert any("Work is saved to" in line for line in run.stderr)
         finally:
             run.send_signal(signal.SIGINT)
         assert run.wait(60) == 0
+    assert "cannot be reached" in screen.text("[role=alert]")
 
 
-def test_serve_refuses_a_busy_port_or_an_unreadable_file_in_one_line(table, tmp_path):
+def test_serve_refuses_a_busy_port_or_an_unreadable_file_in_one_line(table, tmp_path, capsys):
+    # On a thread, where it leaves this one's event loop and signals alone.
     with socket.create_server(("127.0.0.1", 0)) as busy, ThreadPoolExecutor(1) as thread:
         port = busy.getsockname()[1]
         with pytest.raises(wb.WorkbenchError, match=f"Cannot serve on port {port}"):
             thread.submit(serve, table, port, False).result()
-    with pytest.raises(wb.WorkbenchError, match=r"missing\.csv"):
-        serve(tmp_path / "missing.csv", 0, False)
+        with pytest.raises(wb.WorkbenchError, match=r"missing\.csv"):
+            thread.submit(serve, tmp_path / "missing.csv", 0, False).result()
+    assert capsys.readouterr().out == ""

@@ -2,9 +2,9 @@
 
 import asyncio
 import errno
+import gc
 import sys
 import threading
-import time
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +14,14 @@ from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 
 from workbench.errors import WorkbenchError
-from workbench.server.tabs import TITLE, app
+from workbench.server.tabs import TITLE, app, prepare
 from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.views.access import Gate
 
 ADDRESS = "127.0.0.1"
 USUAL_PORT = 5006
+_POLL_SECONDS = 0.02
 
 
 def serve(
@@ -35,21 +36,18 @@ def serve(
 
     Without a `port` it takes 5006, or any free port if that is busy.
     """
-    job = open_projects.opening((source, options), pinned=True)
-    # A file that cannot be read is told in the terminal, before any browser opens.
-    while not job.done and job.share == 0:
-        time.sleep(0.02)
-    if job.error is None:
-        asyncio.set_event_loop(loop := asyncio.new_event_loop())
-        server = _listen(lambda: app(source, page=page, **options), port)
-        server.start()
-        _announce(f"http://{ADDRESS}:{server.port}/", open_browser)
-        Job("Telling", lambda _: _tell_outcome(job, loop), after=job).start()
-        loop.run_forever()  # Panel stops it on Ctrl+C
-        server.unlisten()
-        open_projects.close_all_but([], pinned_too=True).wait()
-    if job.error is not None:
-        raise job.error
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    server = _listen(lambda: app(source, page=page, **options), port)
+    gc.freeze()  # Panel collects garbage after each closed tab: spare it the imported modules
+    opening = prepare((source, options))
+    server.start()
+    telling = loop.create_task(_tell(opening, f"http://{ADDRESS}:{server.port}/", open_browser))
+    loop.run_forever()  # Panel stops it on Ctrl+C
+    telling.cancel()
+    server.unlisten()
+    open_projects.close_all()
+    if opening.error is not None:
+        raise opening.error
 
 
 def _listen(factory: Callable[[], Any], port: int | None) -> Server:
@@ -67,15 +65,17 @@ def _listen(factory: Callable[[], Any], port: int | None) -> Server:
         ) from None
 
 
-def _announce(url: str, open_browser: bool) -> None:
-    print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)
-    if open_browser:  # some browsers do not return until they are closed
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-
-
-def _tell_outcome(opening: Job, loop: asyncio.AbstractEventLoop) -> None:
-    if opening.error is not None:
-        loop.call_soon_threadsafe(loop.stop)
+async def _tell(opening: Job, url: str, open_browser: bool) -> None:
+    """The address waits until the table is read, so that no browser opens for a bad file."""
+    while not opening.done and opening.share == 0:
+        await asyncio.sleep(_POLL_SECONDS)
+    if opening.error is None:
+        print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)
+        if open_browser:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    while not opening.done:
+        await asyncio.sleep(_POLL_SECONDS)
+    if (project := opening.result) is None:
+        asyncio.get_running_loop().stop()
     else:
-        project = opening.result
         print(*project.notes, f"Work is saved to {project.saver.path}", sep="\n", file=sys.stderr)

@@ -1,21 +1,26 @@
 """The app for each browser tab, and how a reloaded tab gets its place back."""
 
 import secrets
+import threading
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import panel as pn
 from bokeh.document import Document
+from bokeh.models import CustomJS
 
 from workbench.state import open_projects
+from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
 from workbench.views.access import guard, request_of, signed_in_name
 from workbench.views.app import App
 
 TITLE = "Anomaly workbench"
 REMEMBERED_TABS = 1_000
+_OFFLINE = (Path(__file__).parent / "offline.js").read_text(encoding="utf-8")
 
 
 @dataclass
@@ -40,6 +45,7 @@ class Place:
 
 
 _places: dict[str, Place] = {}
+_warming = threading.Event()
 
 
 def app(
@@ -49,7 +55,7 @@ def app(
     document = pn.state.curdoc
     if (reason := guard(document)) is not None:
         return pn.pane.Str(f"{reason}.")
-    open_projects.opening((source, options), pinned=True)
+    prepare((source, options))
     request = request_of(document)
     author = None if request is None else signed_in_name(request) or _argument("name")
     shown = App(page=page, author=author)
@@ -60,8 +66,27 @@ def app(
         pn.state.onload(partial(shown.tab.soon, partial(_resume, shown, earlier)))
     if request is not None:
         document.title = TITLE
+        for event in ("connection_lost", "client_reconnected"):
+            document.js_on_event(event, CustomJS(code=_OFFLINE))
         _remember(Place((source, options), page, shown, document))
     return shown
+
+
+def prepare(source: Source) -> Job:
+    """Open the server's own project, then get ready to draw while the browser loads its scripts."""
+    opening = open_projects.opening(source, "the server")
+    if not _warming.is_set():
+        _warming.set()
+        Job("Warming up", lambda _: _warm_up(), after=opening).start()
+    return opening
+
+
+def _warm_up() -> None:
+    """Datashader compiles at its first use in each process."""
+    from workbench.views import raster
+
+    point = np.zeros(1, np.float32)
+    raster.shade(point, point, point, raster.ColourScale.of(point), raster.Window(-1, 1, -1, 1), 1)
 
 
 def _argument(name: str) -> str | None:
@@ -73,12 +98,10 @@ def _resume(shown: App, earlier: Place) -> None:
     """A reload takes over the selection and undo stack; a copied address, only table and page."""
     earlier.catch_up()
     shown.tab.page, before = earlier.page, earlier.app
-    if before is None or before.bench is None or earlier.connected or before.author != shown.author:
-        shown.open(earlier.source)
-        return
-    shown.bench, earlier.app = before.bench, None
-    before.close()
-    shown.build()
+    if before is not None and not earlier.connected and before.author == shown.author:
+        shown.bench, earlier.app = before.bench, None
+        before.close()
+    shown.open(earlier.source)
 
 
 def _remember(place: Place) -> None:
@@ -94,6 +117,3 @@ def _remember(place: Place) -> None:
 def _leave(place: Place) -> None:
     place.catch_up()
     place.app = place.document = None
-    apps = [other.app for other in list(_places.values()) if other.app is not None]
-    if not any(each.busy for each in apps):  # it may be about to show any of them
-        open_projects.close_all_but([each.bench.project for each in apps if each.bench])

@@ -1,8 +1,8 @@
-"""The projects that this process has open: one for each file, whichever tab asks."""
+"""The projects that this process has open: one for each file, for as long as anyone holds it."""
 
-import hashlib
 import threading
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,22 +10,30 @@ from workbench.progress import Progress
 from workbench.state.jobs import Job
 from workbench.state.opening import open_project
 from workbench.state.project import Project
-from workbench.tables import DEMOS
+from workbench.tables import DEMOS, read_table
 
 Source: TypeAlias = tuple[str | Path, dict[str, Any]]
 """What `open_project` takes: a demo's name or a file, and keywords."""
 
+
+@dataclass
+class _Entry:
+    job: Job
+    holders: set[Hashable] = field(default_factory=set)
+
+    @property
+    def file(self) -> Path | None:
+        return self.job.result and self.job.result.saver.path
+
+
 _lock = threading.Lock()
-_jobs: dict[Hashable, Job] = {}
-_pinned: set[Hashable] = set()
+_open: dict[Hashable, _Entry] = {}
+_files: dict[Hashable, Path | None] = {}  # of closed projects, which may be reopened by that name
 _closing: Job | None = None
 
 
-def opening(source: Source, *, pinned: bool = False) -> Job:
-    """The job whose result is the Project. It starts at the first call, or after a failure.
-
-    A pinned project stays open when no tab shows it.
-    """
+def opening(source: Source, holder: Hashable) -> Job:
+    """The job whose result is the Project. It starts at the first call, or after a failure."""
 
     def work(progress: Progress) -> Project:
         project = open_project(source[0], progress, **source[1])
@@ -34,20 +42,17 @@ def opening(source: Source, *, pinned: bool = False) -> Job:
 
     key = _key(source)
     with _lock:
-        by_file = (
-            name for name, job in _jobs.items() if job.result and job.result.saver.path == key
-        )
-        key = next(by_file, key)
-        if pinned:
-            _pinned.add(key)
-        if key not in _jobs or _jobs[key].error is not None:
-            _jobs[key] = Job("Opening", work, after=_closing).start()
-        return _jobs[key]
+        file = _files.get(key) or key
+        key = next((name for name, entry in _open.items() if entry.file == file), key)
+        if key not in _open or _open[key].job.error is not None:
+            _open[key] = _Entry(Job("Opening", work, after=_closing).start())
+        _open[key].holders.add(holder)
+        return _open[key].job
 
 
-def opened(source: Source, progress: Progress) -> Project:
-    """Wait for the project. Others may be waiting too, so cancelling only ends the wait."""
-    job, changed = opening(source), threading.Event()
+def wait_for(job: Job, source: Source, progress: Progress) -> Project:
+    """The project of an `opening`. Others may be waiting too, so cancelling only ends the wait."""
+    changed = threading.Event()
     watcher = job.param.watch(lambda _: changed.set(), "version")
     try:
         while not job.done:
@@ -56,35 +61,58 @@ def opened(source: Source, progress: Progress) -> Project:
             changed.clear()
     finally:
         job.param.unwatch(watcher)
-    return job.wait()
+    progress(1.0, "")
+    project: Project = job.wait()
+    if source[1].get("uploaded") and "learnt" not in source[1]:
+        _read_as_asked(project, source)
+    return project
 
 
-def close_all_but(shown: Collection[Project], *, pinned_too: bool = False) -> Job:
-    """Free the memory and the files of the other projects. Their work is saved already."""
-    global _closing
+def release(holder: Hashable, *, keep: Project | None = None) -> None:
+    """Let go of all projects but `keep`. One that nobody holds frees its memory and its file."""
     with _lock:
-        unused = [
-            _jobs.pop(key).result
-            for key, job in list(_jobs.items())
-            if job.result and job.result not in shown and (pinned_too or key not in _pinned)
-        ]
+        for key, entry in list(_open.items()):
+            if keep is None or entry.job.result is not keep:
+                entry.holders.discard(holder)
+            if not entry.holders:
+                _close(key)
 
-        def close(_progress: Progress) -> None:
-            for project in unused:
-                project.saver.close()
 
-        _closing = Job("Closing", close, after=_closing).start()
-        return _closing
+def close_all() -> None:
+    """Store what has been learnt, and let other processes open the files."""
+    with _lock:
+        for key in list(_open):
+            _close(key)
+    if _closing is not None:
+        _closing.wait()
+
+
+def _close(key: Hashable) -> None:
+    """In the background, since storing a big model takes a while. The next opening waits for it."""
+    global _closing
+    entry = _open.pop(key)
+    _files[key] = entry.file
+    entry.job.cancel()
+
+    def close(_progress: Progress) -> None:
+        if entry.job.result is not None:
+            entry.job.result.saver.close()
+
+    ended = Job("Closing", close, after=entry.job).start()
+    _closing = Job("Closing", lambda _: ended.wait(), after=_closing).start()
+
+
+def _read_as_asked(project: Project, source: Source) -> None:
+    """A file that was misread is dropped again with other options, while it is still open."""
+    options = {name: value for name, value in source[1].items() if name != "uploaded"}
+    if any(project.table.options.get(name) != value for name, value in options.items()):
+        project.ensemble.set_table(read_table(source[0], **options))
 
 
 def _key(source: Source) -> Hashable:
     name, options = source
     if name in DEMOS:
         return name
-    path = Path(name).expanduser().resolve()
-    if not options.get("uploaded"):
-        return path
-    with path.open("rb") as file:  # each upload has a path of its own, but a repeat is the same
-        digest = hashlib.file_digest(file, "sha256").digest()
-    learnt = options.get("learnt")
-    return path.name, digest, options.get("sheet"), learnt and (learnt.saver.path or id(learnt))
+    path, learnt = Path(name).expanduser().resolve(), options.get("learnt")
+    model = learnt and (learnt.saver.path or id(learnt))
+    return (path, options.get("sheet"), model) if options.get("uploaded") else path

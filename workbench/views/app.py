@@ -8,8 +8,9 @@ from typing import Any
 import panel as pn
 
 from workbench.errors import UnknownNameError
+from workbench.state import open_projects
 from workbench.state.jobs import Job
-from workbench.state.open_projects import Source, opened, opening
+from workbench.state.open_projects import Source
 from workbench.state.project import Project
 from workbench.state.workbench import Workbench
 from workbench.tables import DEMOS
@@ -58,6 +59,7 @@ class App(Stage):
         self.author = author if bench is None else bench.labels.author
         self._pages: dict[str, tuple[Link, pn.viewable.Viewable]] = {}
         self._opening: Job | None = None
+        self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
         self._splash = Html(
             {"demo": lambda action: self._request((action.value, {})), "back": self._go_back},
             sizing_mode="stretch_both",
@@ -74,20 +76,15 @@ class App(Stage):
             self.objects = [Header(self.new_link(), list(PAGES)).layout]
             self._show_page()
 
-    @property
-    def busy(self) -> bool:
-        """Whether it is waiting for a table."""
-        return self._opening is not None and self._opening.error is None
-
     def open(self, source: Source) -> None:
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
-        # An upload is known by its bytes, which take time to read.
-        if not source[1].get("uploaded") and (project := opening(source).result) is not None:
-            self._show(project)
+        shared = open_projects.opening(source, self._holder)
+        if shared.result is not None and not source[1].get("uploaded"):
+            self._show(shared.result)
             return
         self.objects = [self._splash]
-        self._opening = job = Job("Opening", partial(opened, source))
+        self._opening = job = Job("Opening", partial(open_projects.wait_for, shared, source))
         job.param.watch(lambda _: self.tab.soon(partial(self._follow, job)), "version")
         self._follow(job)
         job.start()
@@ -97,6 +94,10 @@ class App(Stage):
             self._opening.cancel()
         self._opening, self._pages = None, {}
         super().close()
+
+    def leave(self) -> None:
+        super().leave()
+        open_projects.release(self._holder)
 
     def _request(self, source: Source) -> None:
         """Text may have come from the browser, so it can name a demo but never a file."""
@@ -127,10 +128,12 @@ class App(Stage):
         if self.bench is None or self.bench.project is not project:
             self.bench = Workbench(project, author=self.author)
             self.tab.say(" ".join(project.notes))
+        open_projects.release(self._holder, keep=project)
         self.build()
 
     def _go_back(self, _action: object) -> None:
-        self.tab.soon(self.build)
+        if self.bench is not None:
+            self.tab.soon(partial(self._show, self.bench.project))
 
     def _show_page(self) -> None:
         name = self.tab.page

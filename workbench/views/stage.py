@@ -23,7 +23,7 @@ class Stage(pn.Column):
         self._links: list[Link] = []
         tab.output = self
         if tab.served:  # for one that is made but never drawn
-            pn.state.on_session_destroyed(lambda _: self.close())
+            pn.state.on_session_destroyed(lambda _: self.leave())
 
     def build(self) -> None:
         raise NotImplementedError
@@ -39,6 +39,10 @@ class Stage(pn.Column):
         """Let go of the shared state, which would otherwise keep every figure alive."""
         while self._links:
             self._links.pop().close()
+
+    def leave(self) -> None:
+        """Nobody sees it any more."""
+        self.close()
 
     def _get_model(
         self, doc: Document, root: Model | None = None, parent: Any = None, comm: Any = None
@@ -58,5 +62,5 @@ class Stage(pn.Column):
         shown = bool(self._models)
         super()._cleanup(root)
         if shown and not self._models:
-            self.close()
+            self.leave()
             self.objects = []
