@@ -26,8 +26,8 @@ for (const name of ['drawImage', 'stroke', 'fill', 'fillText']) {
     return draw.apply(this, args);
   };
 }
-new PerformanceObserver(list => list.getEntries().forEach(task => touch(task.startTime + task.duration)))
-  .observe({entryTypes: ['longtask']});
+new PerformanceObserver(list => list.getEntries()
+  .forEach(task => touch(task.startTime + task.duration))).observe({entryTypes: ['longtask']});
 window.WebSocket = class extends WebSocket {
   constructor(...args) {
     super(...args);

@@ -23,8 +23,8 @@ window.isStill = name => {
   const view = viewOf(name), before = window.lastPlace;
   if (!view?.frame.bbox.width || !view.has_finished()) return false;
   const texts = [...Bokeh.index.all_views()].filter(each => each.model.data?.content);
-  if (texts.some(each => each.el.checkVisibility() && !each.shadow_el.querySelector('.content > *')))
-    return false;
+  const empty = each => each.el.checkVisibility() && !each.shadow_el.querySelector('.content > *');
+  if (texts.some(empty)) return false;
   window.lastPlace = JSON.stringify([name, view.el.getBoundingClientRect(), view.frame.bbox]);
   return window.lastPlace === before;
 };
@@ -64,7 +64,7 @@ class Screen:
         return self.page.evaluate(
             """name => Object.fromEntries([...modelOf(name).columns()].map(column => [column,
                 Array.from(modelOf(name).get_column(column),
-                    cell => cell?.length !== undefined && typeof cell !== 'string' ? Array.from(cell) : cell)]))""",
+                    cell => cell instanceof Object ? Array.from(cell) : cell)]))""",
             name,
         )
 
@@ -73,7 +73,8 @@ class Screen:
         return self.page.evaluate(
             """([name, x, y]) => {
                 const view = viewOf(name), canvas = view.canvas_view.el.getBoundingClientRect();
-                return [canvas.left + view.frame.x_scale.compute(x), canvas.top + view.frame.y_scale.compute(y)];
+                const {x_scale, y_scale} = view.frame;
+                return [canvas.left + x_scale.compute(x), canvas.top + y_scale.compute(y)];
             }""",
             [figure, float(x), float(y)],
         )

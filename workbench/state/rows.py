@@ -1,7 +1,7 @@
 """From the caller's index labels, and from row keys, to row positions."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,13 @@ from workbench.errors import UnknownNameError, WorkbenchError
 RowNames: TypeAlias = Hashable | Iterable[Hashable]
 
 
-def positions_of(index: pd.Index, rows: RowNames) -> np.ndarray:
+def positions_of(index: pd.Index, rows: Any) -> np.ndarray:
     """Where rows stand, named as in `.loc`: one label, several, or a boolean mask."""
     one_tuple = isinstance(rows, tuple) and isinstance(index, pd.MultiIndex) and rows in index
     if one_tuple or not pd.api.types.is_list_like(rows):
         rows = [rows]
     elif not isinstance(rows, pd.Index | pd.Series | np.ndarray):
-        rows = list(rows)  # type: ignore[arg-type]
+        rows = list(rows)
     names = pd.Index(rows)
     if pd.api.types.is_bool_dtype(names):
         return _masked(index, rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ class Clause:
 
     mask: np.ndarray
     conditions: tuple[Condition, ...] = ()  # where the rows are those that meet conditions
-    shape: object = None  # whatever the owner needs to draw its brush again
+    shape: Any = None  # whatever the owner needs to draw its brush again
 
 
 class Selection(Part):

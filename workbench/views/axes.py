@@ -31,6 +31,11 @@ class Axis:
         """Each row's height, in LEVELS steps."""
         return (self.heights(self.column) * LEVELS).astype(np.uint8)
 
+    @cached_property
+    def labels(self) -> list[tuple[float, str]]:
+        """What to write beside the axis, and at what height."""
+        return self.ticks() + [(GAP_HEIGHT, "missing")] * self.has_gaps
+
     def heights(self, values: pd.Series) -> np.ndarray:
         raise NotImplementedError
 

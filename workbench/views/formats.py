@@ -1,10 +1,12 @@
 """Values as people read them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 
-def cell_text(value: object) -> str:
+def cell_text(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):

@@ -68,6 +68,7 @@ class Header(Pane):
     def _paint(self) -> None:
         tab, labels = self.link.tab, self.bench.labels
         anomalies = int(labels.judgements.anomalous.sum())
+        normal = len(labels) - anomalies
         offers = {"": "Download"} | {name: each.title for name, each in DOWNLOADS.items()}
         saved = self.bench.project.writer.saved
         self.layout.show(
@@ -88,7 +89,7 @@ class Header(Pane):
                 tag("span", class_="grow"),
                 tag(
                     "span",
-                    f"{counted(anomalies, 'anomaly', 'anomalies')}, {len(labels) - anomalies:,} normal",
+                    f"{counted(anomalies, 'anomaly', 'anomalies')}, {normal:,} normal",
                     class_="clip label-counts",
                 ),
                 button(

@@ -57,7 +57,7 @@ class Html(JSComponent):
             action(Action(data["value"], data.get("input"), data["fields"]))
 
 
-def join(parts: Iterable[object]) -> Markup:
+def join(parts: Iterable[Any]) -> Markup:
     return Markup("").join(parts)
 
 

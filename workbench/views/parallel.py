@@ -12,7 +12,7 @@ from markupsafe import Markup
 from workbench.feedback import highest
 from workbench.rules import Condition, in_words, mask_all
 from workbench.views import theme
-from workbench.views.axes import BOTTOM, GAP_HEIGHT, TOP, Axis, NumberAxis, axis_for
+from workbench.views.axes import BOTTOM, TOP, Axis, NumberAxis, axis_for
 from workbench.views.formats import shorten
 from workbench.views.frame_size import FrameSize
 from workbench.views.html import Action, Html, button, menu, tag
@@ -42,6 +42,7 @@ class ParallelCoordinates(Pane):
         self._first = 0
         self.axes: list[Axis] = []
         self._painted: tuple[object, ...] = (None, None)
+        self._painted_mask: object = ...
         self._top = Html({"columns": link.gesture(self._turn)})
         self.figure = self._build(name)
         self._size = FrameSize(self.figure, (1160, 200), link, "columns")
@@ -173,7 +174,7 @@ class ParallelCoordinates(Pane):
             NumberAxis("score", pd.Series(self.link.ranking.scores)),
             *(known.get(name) or axis_for(name, self.table.frame[name]) for name in names),
         ]
-        self._painted_mask: object = ...  # equal to no mask, so the selection is drawn again
+        self._painted_mask = ...  # equal to no mask, so the selection is drawn again
         self._all.data = self.image(np.arange(len(self.table.frame)))
         places = range(len(self.axes))
         titles = ["anomaly score", *names]
@@ -185,9 +186,7 @@ class ParallelCoordinates(Pane):
             at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
         }
         ticks = [
-            (at, height, text)
-            for at, axis in enumerate(self.axes)
-            for height, text in axis.ticks() + [(GAP_HEIGHT, "missing")] * axis.has_gaps
+            (at, height, text) for at, axis in enumerate(self.axes) for height, text in axis.labels
         ]
         self._ticks.data = dict(
             zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)

@@ -59,7 +59,7 @@ def shade(
     window: Window,
     pixel: float,
 ) -> np.ndarray:
-    """An image for `shades`. A pixel has the colour of its top score, and is denser with more rows."""
+    """An image for `shades`. A pixel has its top score's colour, and is denser with more rows."""
     width = int(np.clip(round((window.x1 - window.x0) / pixel), 2, 2000))
     height = int(np.clip(round((window.y1 - window.y0) / pixel), 2, 2000))
     image = np.zeros((height, width), np.uint8)

@@ -230,7 +230,7 @@ class Scatter(Pane):
         self._all_colours.palette = self._colours if mask is None else self._greys
         self._selected.data = dict(_NO_IMAGE) if mask is None else self._image(np.flatnonzero(mask))
         self._top_rows.data = self.marks(highest(self._scores, TOP_MARKS, mask))
-        xs, ys = clause.shape if clause and clause.shape else ([], [])  # type: ignore[misc]
+        xs, ys = clause.shape if clause and clause.shape else ([], [])
         self._outline.data = {"x": xs, "y": ys}
 
     def _paint_focus(self) -> None:

@@ -24,7 +24,8 @@ class RowTable(Pane):
         super().__init__(link)
         self._sort: tuple[str, bool] | None = None  # column and whether descending; else by score
         self._sort_key: np.ndarray | None = None
-        self._search, self._found = "", None
+        self._search = ""
+        self._found: np.ndarray | None = None
         self._start = self._first_column = 0
         self._listed: object = None
         self._on_top: int | None = None

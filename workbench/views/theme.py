@@ -72,7 +72,7 @@ def row(*parts: tuple[float, Any]) -> pn.Row:
 
 
 def column(*parts: tuple[float, Any]) -> pn.Column:
-    """Panes one over another, each given as (its share of the height, pane); 0 is its own height."""
+    """Panes one over another, each as (its share of the height, pane); 0 is its own height."""
     return pn.Column(*_shared(parts), sizing_mode="stretch_both", margin=0)
 
 
