@@ -11,7 +11,7 @@ from workbench.rules.grid import Grid
 from workbench.rules.kinds import Kinds
 from workbench.tables import Table
 
-SURE_ROWS = 1500
+SURE_ROWS = 1000
 """This many of the most suspicious rows are always drawn; the r-th has a chance of this over r."""
 CALM_ROWS = 2000
 

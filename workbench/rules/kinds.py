@@ -151,21 +151,23 @@ class _Search:
             return 0.0
         # To the mean of the group's other rows, or any small group would look tight.
         own = self._own_squares(means) * (size / np.maximum(size - 1, 1)) ** 2
-        typical = own[size > 1].mean()
+        at_home = groups == squares.argmin(axis=1)  # a person may have put a row anywhere
+        typical = np.median(own[size > 1])
         own[size == 1] = 2 * typical
-        separations = [np.inf]
-        for first, second in combinations(range(len(means)), 2):
-            if second >= self.named:
-                sides = [
-                    (squares[:, b] - own)[groups == a]
-                    for a, b in ((first, second), (second, first))
-                ]
-                variance = sum(side.var() * len(side) for side in sides) / max(
-                    sum(map(len, sides)) - 2, 1
-                )
-                least = 4 * np.sum((means[first] - means[second]) ** 2) * typical / means.shape[1]
-                separations.append(sum(map(np.mean, sides)) / np.sqrt(max(variance, least, 1e-12)))
-        return min(separations)
+
+        def separation(first: int, second: int) -> float:
+            ours = (squares[:, second] - own)[at_home & (groups == first)]
+            theirs = (squares[:, first] - own)[at_home & (groups == second)]
+            if not len(ours) or not len(theirs):
+                return 0.0
+            scatter = ours.var() * len(ours) + theirs.var() * len(theirs)
+            variance = scatter / max(len(ours) + len(theirs) - 2, 1)
+            # A few rows can line up by luck, so assume no less spread than in other directions.
+            least = 4 * typical * np.mean((means[first] - means[second]) ** 2)
+            return (ours.mean() + theirs.mean()) / np.sqrt(max(variance, least, 1e-12))
+
+        pairs = combinations(range(len(means)), 2)
+        return min(separation(*pair) for pair in pairs if pair[1] >= self.named)
 
 
 def _squares(points: np.ndarray, means: np.ndarray) -> np.ndarray:

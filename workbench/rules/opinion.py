@@ -7,7 +7,7 @@ import numpy as np
 from workbench.feedback import Calibration, Judgements, Relevance
 
 HIGHEST_CUTOFF, LOWEST_CUTOFF = 0.45, 0.12
-FALL = 7.0
+FALL = 10.0
 USUAL_ERROR, USUAL_ERROR_LABELS = 0.04, 15
 """The squared error of held-out opinions that is assumed, and for how many labels it counts."""
 

@@ -16,7 +16,7 @@ from workbench.rules.opinion import Opinion
 
 NEIGHBOURS = 10
 ROUNDS = 100
-SURELY_NORMAL, SURELY_ANOMALOUS = 0.06, 0.7
+SURELY_NORMAL, SURELY_ANOMALOUS = 0.035, 0.7
 SURE_HOLD, DOUBTFUL_HOLD = 0.1, 0.01
 """The share of its own chance that a row keeps in each round; the rest is its neighbours' mean."""
 MOST_DIRECTIONS = 12
