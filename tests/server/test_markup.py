@@ -56,7 +56,7 @@ def test_the_check_sees_markup_that_gets_through(browser):
 
 
 def test_every_page(marked_up, browser):
-    bench = marked_up
+    bench = wb.Workbench(marked_up.project, author="someone else")
     bench.selection.select(bench.table.frame.index[:1])
     screen = browser.show(bench, wait_for="glyph-matrix")
     screen.hover("glyph-matrix", 2, -2)
@@ -65,7 +65,7 @@ def test_every_page(marked_up, browser):
     bench.selection.clear()
     bench.selection.select_components(bench.ensemble.fit.ids[1:])
     shown = {
-        "Explore": ("file", "number", "category", "cell", "index", "kind"),
+        "Explore": ("file", "number", "category", "cell", "index", "kind", "author"),
         "Compare": ("scores",),
         "Describe": ("rule", "cell", "category"),
         "Evaluate": ("cell",),

@@ -36,7 +36,7 @@ def test_a_reload_loses_nothing_a_copy_has_its_own_selection_and_closing_frees_a
     )
     screen = browser.open(f"http://127.0.0.1:{server.port}/?name=Ana", "scatter")
     screen.click("Data")
-    screen.page.locator("input[type=file]").first.set_input_files(GLASS)
+    screen.page.get_by_label("Drop a table here").set_input_files(GLASS)
     screen.until(lambda: screen.text(".selection") == "214 rows")
     (app,) = apps()
     bench = app.bench

@@ -1,6 +1,6 @@
 // Runs when the connection is lost or comes back. Without it, a dead tab would look alive.
 
-export default (_args, event) => {
+export default (_args, _document, event) => {
   document.getElementById("offline")?.remove();
   if (event.event_name !== "connection_lost") return;
   const notice = Object.assign(document.createElement("div"), { id: "offline", role: "alert" });

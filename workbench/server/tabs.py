@@ -116,4 +116,7 @@ def _remember(place: Place) -> None:
 
 def _leave(place: Place) -> None:
     place.catch_up()
+    if place.document is not None:
+        # Panel can keep a closed tab's document, which must not keep the page and its table.
+        place.document.models.flush_synced()
     place.app = place.document = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.errors import UnknownNameError
+from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.state.workbench import Workbench
 from workbench.views import theme
 from workbench.views.app import PAGES, App, view_class
@@ -10,12 +10,14 @@ from workbench.views.html import Html, button, tag
 from workbench.views.kernel import notebook_shell
 from workbench.views.stage import Stage
 from workbench.views.tab import Tab
+from workbench.views.timeline import time_columns
 
 # Each pane's class, and a height that suits it.
 PANES = {
     "scatter": ("scatter.Scatter", 440),
     "glyph-matrix": ("glyph_matrix.GlyphMatrix", 440),
     "parallel-coordinates": ("parallel.ParallelCoordinates", 300),
+    "timeline": ("timeline.Timeline", 140),
     "table": ("table.RowTable", 280),
     "review": ("review.ReviewPane", 470),
     "weights": ("review.WeightsPane", 280),
@@ -50,6 +52,8 @@ def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
     """`layout` takes Panel's sizing keywords, such as `width` and `height`."""
     if name not in PANES:
         raise UnknownNameError(f"There is no pane called {name!r}: choose {', '.join(PANES)}.")
+    if name == "timeline" and not time_columns(bench.table):
+        raise WorkbenchError(f"{bench.table.name} has no date column to draw a timeline of.")
     path, height = PANES[name]
     if "sizing_mode" not in layout:
         mode = "fixed" if "width" in layout else "stretch_width"
