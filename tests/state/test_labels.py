@@ -59,6 +59,18 @@ def test_bulk_labels_spare_single_ones(bench):
     assert words(bench)[1] == "normal"
 
 
+def test_a_bulk_kind_names_the_single_anomalies_that_have_none(bench):
+    bench.labels.mark(1, "anomaly")
+    bench.labels.mark(2, "anomaly", kind="mine")
+    bench.labels.mark(3, "normal")
+    before = bench.labels.frame
+    bench.labels.mark([1, 2, 3, 4], "anomaly", kind="theirs", source="brush")
+    assert bench.labels.frame["kind"].dropna().to_dict() == {1: "theirs", 2: "mine", 4: "theirs"}
+    assert bench.labels.frame.loc[1, "source"] == "single"
+    bench.labels.undo()
+    pd.testing.assert_frame_equal(bench.labels.frame, before)
+
+
 def test_undo_leaves_a_colleagues_later_label(bench, colleague):
     bench.labels.mark([1, 2], "anomaly")
     colleague.labels.mark([2, 3], "normal")

@@ -69,6 +69,9 @@ class Records:
     def bulk(self) -> np.ndarray:
         return np.logical_or.reduce([self.source == source for source in BULK_SOURCES])
 
+    def of_kind(self, kind: str) -> "Records":
+        return replace(self, kind=np.full(len(self), kind, object))
+
     def among(self, keys: np.ndarray) -> np.ndarray:
         return np.isin(self.key, keys)
 

@@ -67,7 +67,8 @@ class Labels(Part):
         """Label rows "anomaly" or "normal", as one undo step. Returns how many were labelled.
 
         The sources "brush" and "rule" are bulk labelling, which leaves alone the rows that were
-        labelled one by one or imported, unless `overwrite` is set.
+        labelled one by one or imported, unless `overwrite` is set. It only gives `kind` to those
+        anomalies among them that have none.
         """
         positions = positions_of(self.log.table.frame.index, rows)
         return self.mark_at(positions, label, kind, note=note, source=source, overwrite=overwrite)
@@ -92,12 +93,17 @@ class Labels(Part):
             raise WorkbenchError(f"Only anomalies have kinds, so a normal row cannot be {kind!r}.")
         positions = np.asarray(positions, np.int64)
         with self.log.writer.lock:
+            named = NO_RECORDS
             if source in BULK_SOURCES and not overwrite:
-                known = self.judgements
-                positions = positions[~np.isin(positions, known.positions[known.single])]
-            return self._write(
+                known = self.log.present
+                spared = known[~known.bulk & np.isin(known.position, positions)]
+                positions = positions[~np.isin(positions, spared.position)]
+                if kind:
+                    named = spared[spared.anomalous & (spared.kind == "")].of_kind(kind)
+            given = self._new(
                 positions, anomalous=label == ANOMALY, kind=kind, note=note or "", source=source
             )
+            return self._write(named + given)
 
     def remove(self, rows: RowNames) -> int:
         """Take the labels off rows, as one undo step. Returns how many there were."""
@@ -113,8 +119,7 @@ class Labels(Part):
         with self.log.writer.lock:
             records = self.log.present
             chosen = records[np.isin(records.position, positions) & records.anomalous]
-            kinds = np.full(len(chosen), _kind_name(kind), object)
-            return self._step(chosen.key, replace(chosen, kind=kinds))
+            return self._write(chosen.of_kind(_kind_name(kind)))
 
     def load(self, source: Any, *, skip_unknown: bool = False) -> int:
         """Import labels from a column's name, a CSV file, a frame or a Series, as one undo step.
@@ -125,7 +130,7 @@ class Labels(Part):
         found["author"] = found["author"].replace("", self.author)
         found["kind"] = found["kind"].where(found["anomalous"], "").map(_kind_name)
         columns = {str(name): column.to_numpy() for name, column in found.items()}
-        return self._write(found.index.to_numpy(), **columns)
+        return self._write(self._new(found.index.to_numpy(), **columns))
 
     def to_download(self) -> pd.DataFrame:
         """`frame` with each row's name, ids and key, in the form that `load` reads back."""
@@ -153,11 +158,14 @@ class Labels(Part):
                 raise
             return len(keys)
 
-    def _write(self, positions: np.ndarray, **columns: object) -> int:
+    def _new(self, positions: np.ndarray, **columns: object) -> Records:
         keys = self.log.table.keys[positions]
         now = np.datetime64(datetime.now(UTC).replace(tzinfo=None), "us")
         stamped = {"key": keys, "author": self.author, "time": now, **columns}
-        return self._step(keys, Records.build(positions, **stamped))
+        return Records.build(positions, **stamped)
+
+    def _write(self, records: Records) -> int:
+        return self._step(records.key, records)
 
     def _step(self, keys: np.ndarray, written: Records) -> int:
         if not len(keys):

@@ -141,10 +141,11 @@ class DateAxis(NumberAxis):
         return self._moment(value).isoformat(sep=" ")
 
     def _text(self, value: float) -> str:
-        days = np.ptp(self._knots[0]) / 86_400
-        return (
-            f"{self._moment(value):%Y-%m-%d}" if days > 2 else f"{self._moment(value):%d %b %H:%M}"
+        first, last = self._knots[0][[0, -1]] / 86_400
+        layout = (
+            "%Y-%m-%d" if last - first > 2 else "%H:%M" if 0 <= first <= last < 1 else "%d %b %H:%M"
         )
+        return self._moment(value).strftime(layout)
 
     def _moment(self, value: float) -> pd.Timestamp:
         return pd.Timestamp(round(value), unit="s")

@@ -1,5 +1,6 @@
 """Values as people read them."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
     if isinstance(value, pd.Timestamp):
+        if value.date() == date(1970, 1, 1):  # where a column of times of day stands
+            return f"{value:%H:%M:%S}".removesuffix(":00")
         return f"{value:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
     return str(value)
 

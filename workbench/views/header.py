@@ -6,7 +6,7 @@ from markupsafe import Markup
 from workbench.state.labels import ANOMALY
 from workbench.views.downloads import DOWNLOADS
 from workbench.views.formats import counted
-from workbench.views.html import Action, Html, button, line, menu, tag
+from workbench.views.html import Action, Html, button, join, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -66,7 +66,7 @@ class Header(Pane):
                 self.link.tab.say(f"{job.title} failed: {job.error}", failed=True)
 
     def _paint(self) -> None:
-        tab, labels = self.link.tab, self.bench.labels
+        labels = self.bench.labels
         anomalies = int(labels.judgements.anomalous.sum())
         normal = len(labels) - anomalies
         offers = {"": "Download"} | {name: each.title for name, each in DOWNLOADS.items()}
@@ -80,10 +80,7 @@ class Header(Pane):
                     title=self.table.name,
                     style="max-width:180px",
                 ),
-                *(
-                    button(page, "page", page, aria_pressed=str(page == tab.page).lower())
-                    for page in self._pages
-                ),
+                *map(self._page_button, self._pages),
                 tag("span", class_="grow"),
                 *self._selection(),
                 tag("span", class_="grow"),
@@ -105,6 +102,20 @@ class Header(Pane):
                 ),
             ),
             *self._notice(),
+        )
+
+    def _page_button(self, page: str) -> Markup:
+        fixes = sum(bool(note.fix) for note in self.table.notes) if page == "Data" else 0
+        badge = tag("span", fixes, class_="badge") if fixes else ""
+        return button(
+            join([page, badge]),
+            "page",
+            page,
+            aria_label=page,
+            aria_pressed=str(page == self.link.tab.page).lower(),
+            title=f"{counted(fixes, 'note')} on how the table was read, with a fix"
+            if fixes
+            else None,
         )
 
     def _selection(self) -> list[Markup]:

@@ -24,6 +24,7 @@ OWNER, SCORE_OWNER = "axes", "score-axis"
 MOST_COLUMNS = 11
 TOP_LINES = 10
 MARGINS = (0.5, 0.7)  # left and right of the axes, in gaps
+_LINE_PIXELS = 11
 _HEIGHTS = (-0.03, 1.04)
 BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
 GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
@@ -186,7 +187,9 @@ class ParallelCoordinates(Pane):
             at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
         }
         ticks = [
-            (at, height, text) for at, axis in enumerate(self.axes) for height, text in axis.labels
+            (at, height, text)
+            for at, axis in enumerate(self.axes)
+            for height, text in _spaced(axis.labels, _LINE_PIXELS / self._size.pixels[1])
         ]
         self._ticks.data = dict(
             zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)
@@ -259,6 +262,16 @@ class ParallelCoordinates(Pane):
             "x": [0],
             "dw": [gaps],
         }
+
+
+def _spaced(labels: list[tuple[float, str]], line: float) -> list[tuple[float, str]]:
+    """Labels a `line` apart: one that is nearly so moves up a little, and the rest are left out."""
+    kept: list[tuple[float, str]] = []
+    for height, text in sorted(labels):
+        free = kept[-1][0] + line if kept else height
+        if free - height < line / 2:
+            kept.append((max(height, free), text))
+    return kept
 
 
 def _wrapped(title: str, room: int) -> str:

@@ -15,6 +15,7 @@ from workbench.views.pane import Pane
 
 PAGE_ROWS = 25
 PAGE_COLUMNS = 40
+_NO_ROWS = "No row is left. Clear the selection, or the search, to see them all."
 
 
 class RowTable(Pane):
@@ -111,7 +112,9 @@ class RowTable(Pane):
                 ),
                 *_pager("page", "rows", self._start, PAGE_ROWS, count),
             ),
-            tag("div", self._grid(positions), class_="scroll"),
+            tag("div", self._grid(positions), class_="scroll")
+            if len(positions)
+            else tag("p", _NO_ROWS, class_="hint"),
         )
 
     def _grid(self, positions: np.ndarray) -> Markup:
