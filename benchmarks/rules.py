@@ -14,6 +14,7 @@ import workbench as wb
 from benchmarks.common import SPEED_HEADER, labelled, print_table, quality_sets, seconds, speed_row
 
 REVIEWS = 60
+SPLITS = 3
 MARGIN = 0.10
 
 
@@ -25,11 +26,11 @@ def split(values, truth, seed=0):
     return [(frame.iloc[rows].reset_index(drop=True), truth[rows]) for rows in parts]
 
 
-def reviewed(frame, truth, **options):
+def reviewed(frame, truth, explore):
     """A workbench whose queue has been answered from the truth, five rows at a time."""
     bench = wb.Workbench(frame, progress=False)
     for _ in range(REVIEWS // 5):
-        rows = bench.suggest(5, **options)
+        rows = bench.suggest(5, explore)
         bench.labels.mark(rows[truth[rows]], "anomaly")
         bench.labels.mark(rows[~truth[rows]], "normal")
     return bench
@@ -39,10 +40,10 @@ def small_tree():
     return DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
 
 
-def measure(values, truth):
+def measure(values, truth, seed, explore):
     """F1 of the rules, of ADOA's and of two trees, then the rules' conditions in all classes."""
-    (frame, known), (unseen, answers) = split(values, truth)
-    bench = reviewed(frame, known)
+    (frame, known), (unseen, answers) = split(values, truth, seed)
+    bench = reviewed(frame, known, explore)
     rows = bench.labels.frame.index
     guesses = [np.zeros(len(unseen), bool)] * 2
     if known[rows].any():
@@ -56,22 +57,22 @@ def measure(values, truth):
 
 
 def quality():
-    figures = []
-
-    def rows():
-        for name, values, truth in quality_sets(min_anomalies=30):
-            figures.append(measure(values, truth))
-            yield name, *(f"{f1:.2f}" for f1 in figures[-1][:4]), figures[-1][4]
-        means = np.mean(figures, axis=0)
-        yield "**mean**", *(f"**{f1:.3f}**" for f1 in means[:4]), f"{means[4]:.1f}"
-
     trees = "8-leaf tree, same labels", "8-leaf tree, all the truth"
-    print_table((f"F1 after {REVIEWS} reviews", "Ours", "ADOA tree", *trees, "Conditions"), rows())
-    ours, _, tree, _, _ = np.mean(figures, axis=0)
-    longest = max(each[4] for each in figures)
-    verdict = "met" if ours >= tree + MARGIN and longest <= 12 else "**missed**"
-    print(f"\n{ours - tree:+.3f} over the tree, in at most {longest} conditions.", end=" ")
-    print(f"Target: +{MARGIN:.2f} in at most 12, {verdict}.")
+    for explore in (0, 0.2):
+        runs = {
+            name: [measure(values, truth, seed, explore) for seed in range(SPLITS)]
+            for name, values, truth in quality_sets(min_anomalies=30)
+        }
+        means = {name: np.mean(figures, axis=0)[:4] for name, figures in runs.items()}
+        ours, _, tree, _ = means["**mean**"] = np.mean(list(means.values()), axis=0)
+        print_table(
+            (f"F1 after {REVIEWS} reviews, explore={explore}", "Ours", "ADOA tree", *trees),
+            ((name, *(f"{f1:.3f}" for f1 in f1s)) for name, f1s in means.items()),
+        )
+        longest = int(np.array(list(runs.values()))[..., 4].max())
+        verdict = "met" if ours >= tree + MARGIN and longest <= 12 else "**missed**"
+        print(f"\n{ours - tree:+.3f} over the tree, in at most {longest} conditions.", end=" ")
+        print(f"Target: +{MARGIN:.2f} in at most 12, {verdict}.")
 
 
 def speed():

@@ -60,7 +60,7 @@ class Cover:
     def pruned(self, drafts: list[Draft], most: int) -> list[Draft]:
         """Drop what does not earn its price, then the cheapest until `most` conditions are left.
 
-        A kind keeps its last rule.
+        A kind keeps its last rule, unless the other rules leave it nothing to do.
         """
         while shorter := list(self._shorter(drafts)):
             value, count = self.value(drafts), size(drafts)
@@ -87,11 +87,19 @@ class Cover:
     def _shorter(self, drafts: list[Draft]) -> Iterator[list[Draft]]:
         kinds = [draft.kind for draft in drafts]
         for position, (kind, conditions) in enumerate(drafts):
-            if kinds.count(kind) > 1:
+            if kinds.count(kind) > 1 or self._is_idle(drafts, position):
                 yield list(without(drafts, position))
             for place in range(len(conditions) if len(conditions) > 1 else 0):
                 shorter = Draft(kind, tuple(without(conditions, place)))
                 yield [*drafts[:position], shorter, *drafts[position + 1 :]]
+
+    def _is_idle(self, drafts: list[Draft], position: int) -> bool:
+        """Whether a draft gains nothing, and catches no labelled anomaly that the others miss."""
+        inside = self.mask(drafts[position].conditions)
+        alone = inside & self.examples.labelled & (self.examples.chances > 0)
+        for other in without(drafts, position):
+            alone &= ~self.mask(other.conditions)
+        return not alone.any() and self.at_stake(drafts, position)[inside].sum() <= 0
 
     def _rounded(self, condition: Condition, stakes: np.ndarray, among: np.ndarray) -> Condition:
         if condition.test not in COMPARISONS:

@@ -50,7 +50,7 @@ class Sampler:
     ) -> None:
         self.frame, self._columns = table.frame, list(table.scored_columns)
         self.values, self.judgements, self.kinds = values, judgements, kinds
-        rows = len(values)
+        self.seed, rows = seed, len(values)
         self._lots = np.random.default_rng(seed).random(rows)
         self._odds = np.empty(rows)
         self._odds[np.argsort(-suspicion)] = SURE_ROWS / np.arange(1, rows + 1) + CALM_ROWS / rows

@@ -9,7 +9,7 @@ from workbench.rules.adoa import AutomaticLabels
 from workbench.rules.conditions import Condition, mask_all
 from workbench.rules.cover import Cover, Draft, size
 from workbench.rules.examples import Examples, Sampler
-from workbench.rules.opinion import Opinion
+from workbench.rules.opinion import Opinion, seconded
 from workbench.rules.ruleset import NORMAL, Rule
 from workbench.rules.search import LONGEST_RULE, Search, expected_gains, normal_gains
 from workbench.rules.spreading import spread
@@ -33,6 +33,7 @@ def learn_from_opinion(
     def measure() -> Cover:
         examples = sampler.draw(opinion.chances)
         examples = replace(examples, chances=spread(examples, sampler.values, opinion))
+        examples = replace(examples, chances=seconded(examples, sampler.values, sampler.seed))
         return _beside(kept, expected_gains(examples, sampler.kinds, opinion.cutoff))
 
     cover = measure()
@@ -52,13 +53,12 @@ def learn_as_published(
     labels: AutomaticLabels,
     kept: Sequence[Rule] = (),
     most: int | None = None,
-    seed: int = 0,
 ) -> Learnt:
     """Rules from a tree on ADOA's weighted labels."""
     most = _allowance(sampler, most)
     examples = sampler.draw(labels.anomalous.astype(float))
     examples = replace(examples, weights=examples.weights * labels.weights[examples.positions])
-    cover, drafts = tree_drafts(examples, len(sampler.kinds.names), seed)
+    cover, drafts = tree_drafts(examples, len(sampler.kinds.names), sampler.seed)
     cover = _beside(kept, cover)
     drafts = [draft for draft in drafts if cover.value([draft]) + cover.price * size([draft]) > 0]
     return _with_normal(cover.finished(drafts, most - NORMAL_CONDITIONS), examples, sampler, most)

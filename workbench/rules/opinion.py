@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.feedback import Calibration, Judgements, Relevance
+from workbench.rules.examples import Examples
 
-HIGHEST_CUTOFF, LOWEST_CUTOFF = 0.45, 0.12
+HIGHEST_CUTOFF, LOWEST_CUTOFF = 0.42, 0.14
 FALL = 10.0
+VOTE_SWING = 0.6
 USUAL_ERROR, USUAL_ERROR_LABELS = 0.04, 15
 """The squared error of held-out opinions that is assumed, and for how many labels it counts."""
 
@@ -28,6 +30,21 @@ class Opinion:
         return cls(
             levels, calibration.chances(relevance.scores), _cutoff(single.anomalous - held_out)
         )
+
+
+def seconded(examples: Examples, values: np.ndarray, seed: int) -> np.ndarray:
+    """The examples' chances, raised or lowered by the vote of small trees on the labels alone.
+
+    Trees see when one column tells the labels apart, which distances over all columns blur.
+    """
+    from sklearn.ensemble import RandomForestClassifier
+
+    rows, labelled = values[examples.positions], examples.labelled
+    forest = RandomForestClassifier(16, max_features=0.6, max_leaf_nodes=8, random_state=seed)
+    forest.fit(rows[labelled], examples.chances[labelled] > 0)
+    votes = forest.predict_proba(rows) @ forest.classes_
+    factors = np.interp(votes, (0, 1), (1 - VOTE_SWING, 1 + VOTE_SWING))
+    return np.where(labelled, examples.chances, (examples.chances * factors).clip(max=1))
 
 
 def _cutoff(errors: np.ndarray) -> float:

@@ -15,7 +15,7 @@ STRICTNESS = (1, 4, 20)
 PRICE = 0.01
 """A condition must add this share of all there is to gain."""
 LABELS_SHARE = 0.3
-LEAST_LABEL_WEIGHT = 2.0
+LEAST_LABEL_WEIGHT = 4.0
 OTHER_KIND = 0.7
 """The credit for an anomaly caught under the wrong kind, where no person named either kind."""
 

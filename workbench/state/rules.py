@@ -75,7 +75,7 @@ class Rules(RuleList):
             labels = self._automatic(fit, judgements, kinds)
             suspicion = labels.anomalous * labels.weights
             sampler = Sampler(fit.table, fit.space.values, judgements, kinds, suspicion, fit.seed)
-            learnt = learn_as_published(sampler, labels, kept, max_conditions, fit.seed)
+            learnt = learn_as_published(sampler, labels, kept, max_conditions)
         else:
             assert now.calibration is not None
             opinion = Opinion.of(now.relevance, now.calibration, judgements)

@@ -132,7 +132,7 @@ class RulesPane(Pane):
             theme.heading(
                 "Rules",
                 "The first rule that fits a row gives its kind. Click one to select its rows.",
-                self._menu("class", {"": "all classes", **classes}, "Class"),
+                self._menu("class", {"": "all rules", **classes}, "Class"),
             ),
             line(
                 button(learn, "learn", class_="primary", disabled=self._learning),
