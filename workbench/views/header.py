@@ -105,7 +105,7 @@ class Header(Pane):
         )
 
     def _page_button(self, page: str) -> Markup:
-        fixes = sum(bool(note.fix) for note in self.table.notes) if page == "Data" else 0
+        fixes = sum(note.advises_fix for note in self.table.notes) if page == "Data" else 0
         badge = tag("span", fixes, class_="badge") if fixes else ""
         return button(
             join([page, badge]),
