@@ -19,7 +19,7 @@ def labelled(planted):
     return planted
 
 
-@pytest.mark.parametrize("method", ["default", "adoa"])
+@pytest.mark.parametrize("method", ["default", "narrow", "adoa"])
 def test_each_kind_and_the_normal_class_get_rules(labelled, method):
     rules = labelled.rules.learn(method)
     assert {rule.kind for rule in rules} == {*KINDS, "normal"}

@@ -12,8 +12,6 @@ from workbench.rules.rounding import round_threshold
 from workbench.rules.simplify import simplified
 
 Conditions = tuple[Condition, ...]
-ROUNDING_LOSS = 0.01
-"""The share of a rule's gain that may be given up for a rounder threshold."""
 
 
 class Draft(NamedTuple):
@@ -106,8 +104,7 @@ class Cover:
             return condition
         values = self.examples.grid.axis(condition).values
         rows = among & ~np.isnan(values)
-        tolerance = ROUNDING_LOSS * abs(stakes[among & self.mask((condition,))].sum())
         gains = stakes[rows] if condition.test == ">" else -stakes[rows]
         labelled = self.examples.labelled[rows] & (gains != 0)
-        threshold = round_threshold(values[rows], gains, labelled, tolerance)
+        threshold = round_threshold(values[rows], gains, labelled, tolerance=self.price)
         return condition if threshold is None else condition._replace(value=threshold)

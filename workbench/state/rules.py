@@ -32,7 +32,7 @@ from workbench.state.part import Writer
 from workbench.state.ranking import Ranker
 from workbench.state.rule_list import RuleList, kind_name
 
-METHODS = ("default", "adoa")
+METHODS = ("default", "narrow", "adoa")
 MOST_KINDS = 20
 """For k-means. Kinds named in labels have no limit."""
 
@@ -55,21 +55,17 @@ class Rules(RuleList):
     def learn(self, method: str = "default", *, max_conditions: int | None = None) -> "Rules":
         """Replace the learnt rules. Those that were pinned or written stay, and come first.
 
-        "default" fits short rules to what the labels taught about every row. "adoa" is the paper's
-        method: a weighted tree on automatic labels.
+        "default" fits short rules to what the labels taught about every row. "narrow" does too, but
+        covers only rows that are more likely anomalies than not. "adoa" is the paper's method: a
+        weighted tree on automatic labels.
         """
         if method not in METHODS:
-            raise WorkbenchError(f"The method is 'default' or 'adoa', not {method!r}.")
+            raise WorkbenchError(f"The method is 'default', 'narrow' or 'adoa', not {method!r}.")
         if max_conditions is not None:
             _check_whole(max_conditions, "max_conditions", 3, 100)
-        self._need_an_anomaly()
-        while True:
-            now = self._ranker.current()
-            with self._writer.lock:
-                if now.fit is self._ensemble.fit and now.judgements is self._labels.judgements:
-                    kinds = self._need_an_anomaly()
-                    break
+        now = self._ranker.current()
         fit, judgements = now.fit, now.judgements
+        kinds = _need_an_anomaly(self._grouping_of(fit, judgements))
         kept = [rule for rule in self.in_force() if rule.kept]
         if method == "adoa":
             labels = self._automatic(fit, judgements, kinds)
@@ -79,6 +75,8 @@ class Rules(RuleList):
         else:
             assert now.calibration is not None
             opinion = Opinion.of(now.relevance, now.calibration, judgements)
+            if method == "narrow":
+                opinion = replace(opinion, cutoff=0.5)
             sampler = Sampler(
                 fit.table, fit.space.values, judgements, kinds, opinion.levels, fit.seed
             )
@@ -95,12 +93,7 @@ class Rules(RuleList):
     def grouping(self) -> Kinds:
         """The kinds as arrays; the same object until the labels or the fit change."""
         with self._writer.lock:
-            fit, judgements = self._ensemble.fit, self._labels.judgements
-            inputs, last = (fit, judgements, self._memory), self._grouped
-            if last is None or any(new is not old for new, old in zip(inputs, last, strict=False)):
-                self._memory, kinds = self._memory.grouped(fit, judgements, self._kinds_in_rules())
-                last = self._grouped = fit, judgements, self._memory, kinds
-            return last[3]
+            return self._grouping_of(self._ensemble.fit, self._labels.judgements)
 
     @property
     def kinds(self) -> pd.Series:
@@ -114,7 +107,9 @@ class Rules(RuleList):
         """The colour of each kind that has a labelled row or a rule."""
         with self._writer.lock:
             names = [*self.grouping().names, *self._kinds_in_rules()]
-            return self._memory.coloured(names).colours
+            if set(names) != set(self._memory.colours):
+                self._memory = self._memory.coloured(names)
+            return {name: self._memory.colours[name] for name in names}
 
     @property
     def kind_count(self) -> int | None:
@@ -175,7 +170,7 @@ class Rules(RuleList):
         """ADOA's guesses for unlabelled rows: kind or "normal", and weight. Never stored."""
         with self._writer.lock:
             fit, judgements = self._ensemble.fit, self._labels.judgements
-            kinds = self._need_an_anomaly()
+            kinds = _need_an_anomaly(self.grouping())
         labels = self._automatic(fit, judgements, kinds)
         rows = np.setdiff1d(np.flatnonzero(labels.weights), judgements.positions)
         kind = np.where(labels.anomalous[rows], kinds.centres.nearest(fit.space.values[rows]), -1)
@@ -200,12 +195,13 @@ class Rules(RuleList):
     def _kinds_in_rules(self) -> list[str]:
         return [rule.kind for rule in self if rule.kind != NORMAL]
 
-    def _need_an_anomaly(self) -> Kinds:
-        if not (kinds := self.grouping()).names:
-            raise WorkbenchError(
-                "Label at least one row as an anomaly first: rules describe those."
-            )
-        return kinds
+    def _grouping_of(self, fit: Fit, judgements: Judgements) -> Kinds:
+        with self._writer.lock:
+            inputs, last = (fit, judgements, self._memory), self._grouped
+            if last is None or any(new is not old for new, old in zip(inputs, last, strict=False)):
+                self._memory, kinds = self._memory.grouped(fit, judgements, self._kinds_in_rules())
+                last = self._grouped = fit, judgements, self._memory, kinds
+            return last[3]
 
     def _automatic(self, fit: Fit, judgements: Judgements, kinds: Kinds) -> AutomaticLabels:
         similarity = kinds.centres.similarity(fit.space.values).max(axis=1)
@@ -226,6 +222,12 @@ class Rules(RuleList):
                     rules.append(rule)
             self._commit(rules)
         self.announce()
+
+
+def _need_an_anomaly(kinds: Kinds) -> Kinds:
+    if not kinds.names:
+        raise WorkbenchError("Label at least one row as an anomaly first: rules describe those.")
+    return kinds
 
 
 def _check_whole(number: object, name: str, low: int, high: int) -> int:

@@ -19,7 +19,7 @@ from workbench.views.link import Link
 from workbench.views.pane import Pane
 
 OWNER = "rule"
-METHODS = {"default": "usual method", "adoa": "ADOA tree"}
+METHODS = {"default": "usual method", "narrow": "narrow rules", "adoa": "ADOA tree"}
 EXPORTS: dict[str, tuple[str, str, Callable[[Rules], str]]] = {
     "text": ("text", "rules.txt", Rules.to_text),
     "sql": ("SQL", "rules.sql", Rules.to_sql),
@@ -115,7 +115,7 @@ class RulesPane(Pane):
 
     def _download(self, _: Action) -> None:
         if self._choices["format"]:
-            _, filename, export = EXPORTS[self._choices["format"]]
+            filename, export = EXPORTS[self._choices["format"]][1:]
             self._top.download(filename, export(self._rules).encode())
 
     def _menu(self, choice: str, options: dict[str, str], title: str) -> Markup:

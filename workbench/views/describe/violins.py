@@ -27,7 +27,7 @@ class Violins(Pane):
     def __init__(self, link: Link, attention: Attention) -> None:
         super().__init__(link)
         self._attention = attention
-        self._isolation: np.ndarray | None = None
+        self._isolation = np.empty(0)
         self._top = Html().show(theme.heading("Scores", "Working…"))
         key = theme.legend(
             theme.swatch(ISOLATION, "wider: more rows"),
@@ -89,13 +89,12 @@ class Violins(Pane):
 
     def _scores(self, rows: np.ndarray | slice) -> np.ndarray:
         """(violins, rows)."""
-        assert self._isolation is not None
         similarity = self._kinds.centres.similarity(self._values[rows])
         return np.vstack([self._isolation[rows], similarity.T[self._shown]])
 
     def _brushed(self, event: events.SelectionGeometry) -> None:
         shape = event.geometry
-        if event.final and shape["type"] == "rect" and self._isolation is not None:
+        if event.final and shape["type"] == "rect" and len(self._isolation):
             at = int(np.clip(round((shape["x0"] + shape["x1"]) / 2), 0, len(self._shown)))
             low, high = sorted((shape["y0"], shape["y1"]))
             scores = self._scores(slice(None))[at] if at else self._isolation
