@@ -92,3 +92,10 @@ def test_a_drag_on_the_strip_selects_a_period(browser, bench):
     np.testing.assert_allclose(screen.source("timeline-selected")["score"], highest, rtol=1e-5)
     screen.tap("timeline", ends[0].timestamp() * 1000, 0.9)
     screen.until(lambda: not bench.selection.active)
+
+
+def test_a_stored_table_says_how_to_read_its_file_again(browser, tmp_path):
+    sensors().to_csv(tmp_path / "sensors.csv", index=False)
+    wb.Workbench(tmp_path / "sensors.csv", components=["knn"]).save(tmp_path / "kept.workbench")
+    page = browser.show(wb.load(tmp_path / "kept.workbench"), "Data").page
+    page.get_by_text("To change the header, separator or encoding, open sensors.csv").wait_for()

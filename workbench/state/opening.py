@@ -102,7 +102,7 @@ def open_project(
         found = read_part(each, "origin")
         if found == origin or (not options and found.get("digest") == origin["digest"]):
             try:
-                return _open_project_file(each, progress)
+                return _with_its_file(_open_project_file(each, progress), source)
             except ProjectInUseError:
                 if not is_demo(source):
                     raise
@@ -134,6 +134,13 @@ def _open_project_file(path: Path, progress: Progress, *, copy: bool = False) ->
     else:
         project = _autosaved(original, series.next_path(), progress)
     project.notes.append(f"Work on {path.name} is saved to a copy, {project.saver.path}.")
+    return project
+
+
+def _with_its_file(project: Project, source: str | Path) -> Project:
+    """So that it can be read another way. Not a sample, which would become the whole file."""
+    if json.loads(project.origin["options"]).get("sample") is None:
+        project.table.attach(source)
     return project
 
 

@@ -20,6 +20,11 @@ class Note(str):
         return note
 
     @property
+    def advises_fix(self) -> bool:
+        """Whether the fix is probably needed, and not just the way to overrule a choice."""
+        return bool(self.fix.keys() & {"missing", "ignore"})
+
+    @property
     def finding(self) -> str:
         """Without the closing advice on keywords and flags, for where there are buttons instead."""
         return re.sub(r"(?<=\.) (To|If|Else|For) (?:(?!\. [A-Z]).)*--[^)]*\)\.$", "", self)

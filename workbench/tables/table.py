@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ import pandas as pd
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
 from workbench.tables.columns import Column
-from workbench.tables.demos import DEMO_OPTIONS, is_demo
+from workbench.tables.demos import DEMO_OPTIONS, demo_source, is_demo
+from workbench.tables.files import as_file
 from workbench.tables.inference import infer
 from workbench.tables.keys import row_keys
 from workbench.tables.notes import Note
@@ -104,17 +106,25 @@ class Table(Rows):
 
     @property
     def sheets(self) -> list[str]:
-        """The workbook's sheets, while the file is at hand. `reading.sheet` was read."""
+        """The workbook's sheets, which a stored table does not know. `reading.sheet` was read."""
         return self._loaded.sheets
 
     @property
     def file_options(self) -> tuple[str, ...]:
         """Which of the file's options `with_options` can change: none, without the file at hand."""
-        if self._loaded.file is None:
-            return ()
-        if self.sheets:
+        return () if self._loaded.file is None else self.format_options
+
+    @property
+    def format_options(self) -> tuple[str, ...]:
+        """Which of the file's options its format has."""
+        if self._loaded.sheet is not None:
             return ("sheet", "header")
         return ("header", "separator", "encoding") if self._loaded.separator else ()
+
+    def attach(self, source: str | Path) -> None:
+        """Give a stored table the unchanged file or demo that it came from, to be read again."""
+        file = as_file(demo_source(str(source)) if is_demo(source) else source)
+        self._loaded = replace(self._loaded, file=file)
 
     def with_options(self, **keywords: Any) -> "Table":
         """This table read with more keywords of `read_table`. Roles and missing codes add up."""

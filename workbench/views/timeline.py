@@ -107,7 +107,7 @@ class Timeline(Pane):
         self._bar = np.where(known, (millis - first) // width, count).astype(np.int16)
         self._edges = first + width * np.arange(count + 1.0)
         starts = pd.to_datetime(self._edges[:-1], unit="ms")
-        self._starts = np.array([cell_text(start).removeprefix("1970-01-01 ") for start in starts])
+        self._starts = np.array([cell_text(start) for start in starts])
         self.figure.x_range.update(start=self._edges[0], end=self._edges[-1])
         names = {place: shorten(name, 30) for place, name in enumerate(self._columns)}
         choice = menu(names, self._columns.index(column), "column", aria_label="Time column")

@@ -22,9 +22,13 @@ class NotesPane(Pane):
 
     def _paint(self) -> None:
         items = []
-        for place, note in sorted(enumerate(self.table.notes), key=lambda each: not each[1].fix):
+        urgent_first = sorted(
+            enumerate(self.table.notes), key=lambda each: (not each[1].advises_fix, not each[1].fix)
+        )
+        for place, note in urgent_first:
             possible = note.fix and ("header" not in note.fix or self.table.file_options)
-            fix = button(note.fix_label, "fix", place) if possible else ""
+            style = "primary" if note.advises_fix else None
+            fix = button(note.fix_label, "fix", place, class_=style) if possible else ""
             items.append(tag("li", tag("span", note.finding, class_="grow"), fix))
         others = [*self.bench.ensemble.fit.notes, *self.bench.project.notes]
         items += [tag("li", note) for note in others if note not in self.table.notes]

@@ -17,7 +17,7 @@ class OpenPane(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._options: dict[str, Any] = {}
-        title = theme.heading("Open another table", "CSV, Excel, Parquet, JSON Lines and more.")
+        title = theme.heading("Open another table", "CSV, Excel, Parquet and more.")
         actions = {"demo": link.gesture(self._open_demo), "option": link.gesture(self._set_option)}
         form = tag("div", *(option_field(name, {}) for name in TITLES), class_="form")
         self.upload = Upload(link, "Drop a table here, or click to choose one", self._open_file)

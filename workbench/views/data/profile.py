@@ -27,7 +27,8 @@ def profile(cells: pd.Series, role: str) -> Profile:
         return Profile(Markup(), "empty", gaps)
     if role in ("id", "text") or (role == "ignored" and cells.dtype.kind not in "iufM"):
         examples = present.iloc[:200].drop_duplicates().iloc[:4]
-        return Profile(Markup(), ", ".join(shorten(cell_text(each), 40) for each in examples), gaps)
+        shown = ", ".join(shorten(cell_text(each), 40) for each in examples)
+        return Profile(Markup(), f"such as {shown}", gaps)
     if role in ("categorical", "truth"):
         return Profile(*_levels(present), gaps)
     return Profile(*_range(present), gaps)
@@ -37,7 +38,7 @@ def _levels(present: pd.Series) -> tuple[Markup, str]:
     counts = present.value_counts()
     counts = counts[counts > 0]
     shares = (
-        f"{shorten(cell_text(level), 24)} {share_text(count / len(present))}"
+        f"{shorten(cell_text(level), 24)} ({share_text(count / len(present))})"
         for level, count in counts.iloc[:6].items()
     )
     summary = f"{counted(len(counts), 'value')}: {', '.join(shares)}"
@@ -47,7 +48,7 @@ def _levels(present: pd.Series) -> tuple[Markup, str]:
 def _range(present: pd.Series) -> tuple[Markup, str]:
     sample = present.iloc[:: len(present) // SAMPLE + 1]
     low, middle, high = (
-        cell_text(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
+        cell_text(value)
         for value in (present.min(), sample.quantile(0.5, interpolation="nearest"), present.max())
     )
     if low == high:

@@ -99,5 +99,14 @@ class SettingsPane(Pane):
                 data_value="sheet",
             )
             fields.append(field("Sheet", sheets))
-        names = [name for name in table.file_options if name != "sheet"]
-        return fields + [option_field(name, options) for name in names]
+        elif "sheet" in table.file_options:
+            fields.append(option_field("sheet", {"sheet": table.reading.sheet}))
+        fields += [option_field(name, options) for name in table.file_options if name != "sheet"]
+        if table.format_options and not table.file_options:
+            *others, last = table.format_options
+            advice = (
+                f"To change the {', '.join(others)} or {last}, open {table.name} again with that"
+                " option: under Open another table, or with workbench serve."
+            )
+            fields.append(tag("p", advice, class_="hint across"))
+        return fields
