@@ -4,6 +4,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.tables import transactions
+from workbench.views.new_data import Scored
 
 
 def test_a_new_file_is_scored_downloaded_and_reviewed(browser, bench, tmp_path):
@@ -43,3 +44,12 @@ def test_a_new_file_is_scored_downloaded_and_reviewed(browser, bench, tmp_path):
     screen.click("Data")
     screen.click("Back to transactions")
     screen.until(lambda: "5,000 rows" in screen.text(".selection"))
+
+
+def test_rows_that_only_match_a_rule_are_counted(bench, tmp_path):
+    bench.rules.add([("amount", ">", 100)], kind="large")
+    april = transactions(500, seed=5)
+    april.to_csv(tmp_path / "april.csv", index=False)
+    missed = ((april["amount"] > 100) & ~bench.score(april)["flag"]).sum()
+    summary = Scored.of(tmp_path / "april.csv", bench.project.version()).summary
+    assert missed > 1 and f"A rule matches {missed} more rows" in summary

@@ -24,6 +24,8 @@ _STYLE = """
 .why { white-space: normal; max-width: none; overflow-wrap: anywhere; }
 .found td { vertical-align: top; }
 ul { margin: 0 0 6px; padding-left: 18px; overflow-wrap: anywhere; }
+summary { cursor: pointer; }
+code { white-space: nowrap; }
 .versions { flex: none; max-height: 92px; }
 .content > h3 { border-top: 1px solid #d9dde4; padding-top: 6px; }
 """
@@ -35,14 +37,25 @@ class Scored:
     version: Version
     report: Report
     top: pd.DataFrame
+    only_matched: int
+    """Rows that match a rule, but score too low to be flagged."""
 
     @classmethod
     def of(cls, path: Path, version: Version) -> "Scored":
-        report, flagged = Report(version.model), []
+        report, flagged, only_matched = Report(version.model), [], 0
         for batch in score_file(path, report):
             results = batch.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis="columns")
             flagged.append(results[results["flag"]].nlargest(SHOWN_ROWS, "score"))
-        return cls(path, version, report, pd.concat(flagged).nlargest(SHOWN_ROWS, "score"))
+            only_matched += int((results["rule"].ne("") & ~results["flag"]).sum())
+        top = pd.concat(flagged).nlargest(SHOWN_ROWS, "score")
+        return cls(path, version, report, top, only_matched)
+
+    @property
+    def summary(self) -> str:
+        if not self.only_matched:
+            return self.report.summary
+        more = counted(self.only_matched, "more row")
+        return f"{self.report.summary} A rule matches {more}, with lower scores."
 
     def to_bytes(self, format: str) -> bytes:
         batches = score_file(self.path, Report(self.version.model), typed=format != "csv")
@@ -142,9 +155,7 @@ class NewDataPane(Pane):
             return [tag("div", tag("p", text, class_=style, role="status"), class_="scroll")]
         notes = scored.version.notes + scored.report.notes
         return [
-            tag(
-                "p", tag("b", scored.path.name), f": {scored.report.summary}", class_="outcome why"
-            ),
+            tag("p", tag("b", scored.path.name), f": {scored.summary}", class_="outcome why"),
             tag("p", f"Scored with {scored.version.title}.", class_="hint"),
             line(
                 button(
@@ -159,14 +170,7 @@ class NewDataPane(Pane):
             ),
             tag(
                 "div",
-                tag(
-                    "ul",
-                    *(
-                        tag("li", note)
-                        for note in notes or ["No column has drifted from the fitted table."]
-                    ),
-                    class_="error" if notes else "hint",
-                ),
+                _warnings(notes),
                 _flagged_table(scored),
                 class_="scroll",
             ),
@@ -197,12 +201,25 @@ class NewDataPane(Pane):
             tag("h3", "Frozen versions"),
             tag(
                 "p",
-                "Labels never move these. Deploy one with workbench score --version NAME.",
+                "Labels never move these. Deploy one with ",
+                tag("code", "workbench score --version NAME"),
                 class_="hint",
             ),
             tag("div", tag("table", *rows), class_="scroll versions"),
             line(field, button("Freeze the current model", "freeze")),
         ]
+
+
+def _warnings(notes: list[str]) -> Markup:
+    """The first is always shown. More would push the flagged rows out of sight, so they fold."""
+    if not notes:
+        return tag("p", "No column has drifted from the fitted table.", class_="hint")
+    first, *others = notes
+    if not others:
+        return tag("p", first, class_="error why")
+    summary = tag("summary", first, " ", tag("b", f"And {counted(len(others), 'more warning')}."))
+    items = tag("ul", *(tag("li", note) for note in others))
+    return tag("details", summary, items, class_="error why")
 
 
 def _flagged_table(scored: Scored) -> Markup:
