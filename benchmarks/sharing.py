@@ -5,15 +5,16 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 import psutil
-from bokeh.client import pull_session
 
 import workbench as wb
 from benchmarks import stopwatch
 from benchmarks.common import duration, labelled, print_table
+from tests.server import client
 
 ROWS, COLUMNS, TABS, VISITS = 50_000, 12, 5, 50
 APP = Path(__file__).parents[1] / "apps" / "explore.py"
@@ -50,7 +51,8 @@ def all_at_once(screens, turn):
 def megabytes_after_visits(url, server, count):
     """A visit builds and fetches the whole page, as a browser's does, and closes it."""
     for _ in range(count):
-        pull_session(url=url).close()
+        port, path = urlsplit(url).port, urlsplit(url).path
+        assert "glyph-matrix" in client.pull(port, client.page(port, {}, path)[1], {}, path=path)
     time.sleep(12)  # for the last session to end, and Panel to collect its garbage
     return server.memory_info().rss / 1e6
 

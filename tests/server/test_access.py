@@ -1,20 +1,14 @@
 """Requests to our own server on loopback, dressed as those it must refuse."""
 
-import asyncio
-import json
-import re
-from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import panel as pn
 import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
-from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.httputil import HTTPHeaders
 from tornado.web import create_signed_value
-from tornado.websocket import WebSocketClosedError, websocket_connect
 
+from tests.server.client import page, pull
 from workbench.views.access import refusal
 
 SECRET = "merchant"  # a column of the demo
@@ -38,40 +32,6 @@ def port(panel_serve, bench, tmp_path, monkeypatch):
     script = tmp_path / "own.py"
     script.write_text("from workbench import shared\nshared.pane('table').servable()")
     return panel_serve(script=script).port
-
-
-def page(port, headers):
-    """The status, and the session's token if the page has one."""
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
-    connection.request("GET", "/", headers=headers)
-    response = connection.getresponse()
-    found = re.search(r'"token":\s*"([^"]+)"', response.read().decode())
-    connection.close()
-    return response.status, found and found[1]
-
-
-def pull(port, token, headers, patience=30):
-    """All that the websocket gives of the document."""
-
-    async def talk():
-        request = HTTPRequest(f"ws://127.0.0.1:{port}/ws", headers=dict(headers))
-        socket = await websocket_connect(request, subprotocols=["bokeh", token])
-        try:
-            heard = [await asyncio.wait_for(socket.read_message(), patience) for _ in range(3)]
-            for part in ({"msgid": "1", "msgtype": "PULL-DOC-REQ"}, {}, {}):
-                await socket.write_message(json.dumps(part))
-            return str(heard + [await socket.read_message() for _ in range(3)])
-        finally:
-            socket.close()
-
-    async def attempt():
-        try:
-            return await talk()
-        except (TimeoutError, HTTPClientError, WebSocketClosedError):
-            return ""
-
-    with ThreadPoolExecutor(1) as pool:  # Playwright may have a loop running on this thread
-        return pool.submit(asyncio.run, attempt()).result()
 
 
 def test_someone_at_this_machine_gets_the_data(port):

@@ -1,6 +1,7 @@
 """The documented team set-up: `panel serve` in its own process, with a login."""
 
 import json
+import re
 import secrets
 import signal
 import socket
@@ -16,6 +17,8 @@ import workbench as wb
 from tests.browser import until
 from tests.server.conftest import APP
 from workbench.server import serve
+
+LOGIN_FORMS_LOGO_AND_FONT = re.compile(r"/images/logo|family=Roboto")
 
 
 def answer(port, headers=()):
@@ -57,7 +60,7 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
 
     def sign_in(name, password):
         screen = browser.open("about:blank")
-        screen.page.route("**/logo_stacked.png", lambda route: route.abort())  # on Panel's form
+        screen.page.route(LOGIN_FORMS_LOGO_AND_FONT, lambda route: route.abort())
         # As through a proxy, which is refused without a login.
         screen.page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.7"})
         screen.page.goto(f"http://127.0.0.1:{port}/explore")

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import warnings
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import panel as pn
 from bokeh.document import Document
 from bokeh.models import CustomJS
+from panel.io.resources import LOCAL_DIST
 
 from workbench.state import open_projects
 from workbench.state.jobs import Job
@@ -66,6 +68,8 @@ def app(
         pn.state.onload(partial(shown.tab.soon, partial(_resume, shown, earlier)))
     if request is not None:
         document.title = TITLE
+        # A session that a late websocket starts would take Panel's styles from another host.
+        document.template_variables.setdefault("dist_url", LOCAL_DIST)
         for event in ("connection_lost", "client_reconnected"):
             document.js_on_event(event, CustomJS(code=_OFFLINE))
         _remember(Place((source, options), page, shown, document))
@@ -77,6 +81,8 @@ def prepare(source: Source) -> Job:
     opening = open_projects.opening(source, "the server")
     if not _warming.is_set():
         _warming.set()
+        # Bokeh's browser side sends back, once and to no effect, a model that came in a patch.
+        warnings.filterwarnings("ignore", "reference already known")
         Job("Warming up", lambda _: _warm_up(), after=opening).start()
     return opening
 

@@ -1,7 +1,7 @@
 // How the components agree on the brushed rows. For the whole table Python has worked it out.
 
 import { data, size, style } from "./data.js";
-import { among, firstOf, orderOf } from "./state.js";
+import { among, orderOf } from "./state.js";
 
 /** For `rows` in order from the top score, each one's level: ties share one, from 1 up. */
 export function levelsOf(scores, rows) {
@@ -19,7 +19,7 @@ export function levelsOf(scores, rows) {
 
 /** Kendall's tau-b. A Fenwick tree counts, by b's level, the rows that a puts strictly higher. */
 export function kendallTau(a, b) {
-  const tree = new Int32Array(a.rows.length + 1);
+  const [tree, tied] = [0, 1].map(() => new Int32Array(a.rows.length + 1));
   const upTo = (level) => {
     let count = 0;
     for (let node = level; node > 0; node -= node & -node) count += tree[node];
@@ -28,9 +28,11 @@ export function kendallTau(a, b) {
   let [balance, entered] = [0, 0];
   for (const row of a.rows) {
     for (; a.levels[a.rows[entered]] < a.levels[row]; entered++) {
+      tied[b.levels[a.rows[entered]]]++;
       for (let node = b.levels[a.rows[entered]]; node < tree.length; node += node & -node) tree[node]++;
     }
-    balance += upTo(b.levels[row] - 1) - (entered - upTo(b.levels[row]));
+    const higher = upTo(b.levels[row] - 1);
+    balance += higher - (entered - higher - tied[b.levels[row]]);
   }
   return balance / Math.sqrt(a.untiedPairs * b.untiedPairs) || 0;
 }
@@ -41,18 +43,18 @@ export function agreement(mask) {
   if (rows.length < 2) return data.whole;
   const sample = new Uint8Array(size);
   for (const row of rows.subarray(0, data.sampleRows)) sample[row] = 1;
-  const levels = data.scores.map((scores, at) => levelsOf(scores, among(orderOf(at), sample)));
+  const orders = data.components.map((_, at) => among(orderOf(at), mask));
+  const levels = orders.map((order, at) => levelsOf(data.scores[at], among(order, sample)));
   const tau = levels.map(() => levels.map(() => 1));
   levels.forEach((one, a) => {
     for (let b = 0; b < a; b++) tau[a][b] = tau[b][a] = kendallTau(one, levels[b]);
   });
-  const ranks = data.components.map((_, at) => {
+  const ranks = orders.map((order) => {
     const rankOf = new Uint32Array(size);
-    let next = 0;
-    for (const row of orderOf(at)) if (mask[row]) rankOf[row] = next++;
+    for (let at = 0; at < order.length; at++) rankOf[order[at]] = at;
     return rankOf;
   });
-  const topRows = data.components.map((_, at) => firstOf(orderOf(at), style.glyph.top, mask));
+  const topRows = orders.map((order) => [...order.subarray(0, style.glyph.top)]);
   const topRanks = topRows.map((top) => top.map((row) => ranks.map((rankOf) => rankOf[row])));
   return { tau, topRows, topRanks, count: rows.length, used: Math.min(rows.length, data.sampleRows) };
 }

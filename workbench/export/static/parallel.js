@@ -62,19 +62,24 @@ const shownAxes = () => axesFor(ranking(), Number(byId("first-column").value));
 /** Adds to `ink` the ends of each line's run in each pixel column. A pair of levels is drawn once. */
 function markRuns(left, right, rows, ink, width, height) {
   const counts = new Int32Array(LEVELS * LEVELS);
-  const level = (axis, row) => Math.floor((axis.heights[row] * LEVELS) / (STEPS + 1));
-  for (const row of rows) counts[level(left, row) * LEVELS + level(right, row)]++;
+  const [from, to, perStep] = [left.heights, right.heights, LEVELS / (STEPS + 1)];
+  for (let at = 0; at < rows.length; at++) {
+    counts[((from[rows[at]] * perStep) | 0) * LEVELS + ((to[rows[at]] * perStep) | 0)]++;
+  }
   for (let pair = 0; pair < counts.length; pair++) {
     const count = counts[pair];
     if (!count) continue;
     const start = ((Math.floor(pair / LEVELS) + 0.5) * height) / LEVELS;
     const slope = ((((pair % LEVELS) + 0.5) * height) / LEVELS - start) / width;
-    for (let across = 0, before = start | 0; across < width; across++) {
-      const after = (start + slope * (across + 1)) | 0;
-      const low = Math.min(before, after);
-      ink[across * (height + 1) + low] += count;
-      ink[across * (height + 1) + Math.max(before, after, low + 1)] -= count;
-      before = after;
+    const flatter = slope > -1 && slope < 1;
+    // Drawn from its lower end, so that the loop need not ask which end of a run is which.
+    const [first, step] = slope < 0 ? [(width - 1) * (height + 1), -height - 1] : [0, height + 1];
+    const [low, rise] = [Math.min(start, start + slope * width), Math.abs(slope)];
+    for (let across = 0, column = first, before = low | 0; across < width; across++, column += step) {
+      const after = flatter ? before + 1 : (low + rise * (across + 1)) | 0;
+      ink[column + before] += count;
+      ink[column + after] -= count;
+      before = (low + rise * (across + 1)) | 0;
     }
   }
 }
@@ -84,13 +89,14 @@ function shadesOf(axes, rows, gap, height) {
   const width = gap * (axes.length - 1);
   const shades = new Uint8Array(width * height);
   const scale = (BLUES.length - 2) / Math.log(Math.max(rows.length, 8));
+  const shadeOf = new Uint8Array(rows.length + 1).map((_, lines) => lines && 1 + Math.log(lines) * scale);
   axes.slice(1).forEach((right, at) => {
     const ink = new Int32Array(gap * (height + 1));
     markRuns(axes[at], right, rows, ink, gap, height);
     for (let across = 0; across < gap; across++) {
       for (let up = 0, lines = 0; up < height; up++) {
         lines += ink[across * (height + 1) + up];
-        if (lines) shades[up * width + at * gap + across] = 1 + Math.log(lines) * scale;
+        shades[up * width + at * gap + across] = shadeOf[lines];
       }
     }
   });

@@ -39,7 +39,18 @@ export function maskWhere(test) {
 }
 
 export const everyRow = new Uint32Array(size).map((_, row) => row);
-export const among = (rows, mask) => (mask === null ? rows : rows.filter((row) => mask[row]));
+
+/** Those of `rows` that are under the mask. Without a branch, it is several times quicker than `filter`. */
+export function among(rows, mask) {
+  if (mask === null) return rows;
+  const kept = new Uint32Array(rows.length);
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) {
+    kept[count] = rows[at];
+    count += mask[rows[at]];
+  }
+  return kept.subarray(0, count);
+}
 
 /** Rows from the highest value down. Ties stay in the table's order, as they do in Python. */
 export const descending = (values) => everyRow.slice().sort((a, b) => values[b] - values[a] || a - b);
