@@ -32,7 +32,7 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
     page.keyboard.press("n")
     screen.until(lambda: len(labels) == 2)
     third = shown_row()
-    assert screen.text(".hit-rate .hint") == "1 anomaly in the last 2"
+    assert screen.text(".hit-rate .hint") == "1 of last 2 were anomalies"
     page.keyboard.press("s")
     screen.until(lambda: clumps.review.skipped.tolist() == [third] and shown_row() != third)
     for row in (third, second):

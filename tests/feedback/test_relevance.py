@@ -34,6 +34,16 @@ def test_normal_labels_alone_move_the_queue_elsewhere(clumps):
     assert clumps.suggest(10, explore=0).isin(HARMLESS).sum() <= 2
 
 
+@pytest.mark.parametrize(("row", "label"), [(50, "normal"), (0, "anomaly")])
+def test_one_label_does_not_bury_clear_outliers_of_other_kinds(row, label):
+    values = np.random.default_rng(0).normal(size=(300, 4))
+    values[:6] = 8 * np.vstack([np.eye(4), -np.eye(4)[:2]])
+    values[5, 1] = -999_999
+    bench = wb.Workbench(values, progress=False)
+    bench.labels.mark(row, label)
+    assert set(bench.scores.nlargest(8).index) >= set(range(6))
+
+
 def test_one_wrong_label_in_ten_is_survived(clumps, answer):
     told = clumps.table.truth.copy()
     rows = np.concatenate([HARMLESS[:15], FRAUDS[:15], np.arange(100, 120)])

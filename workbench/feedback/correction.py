@@ -14,6 +14,8 @@ from workbench.plain import Plain
 
 ENSEMBLE_TRUST = 0.2
 """The prior mean's rise for each standard deviation of the ensemble's ranking."""
+CLEAR_GAIN = 0.5
+"""The most that the prior mean adds for standing clear of the other scores."""
 BEYOND_SPREADS = 8.0
 """A row this far outside the fitted range gains a whole opinion."""
 
@@ -28,25 +30,36 @@ class Prior:
     heights: np.ndarray
     centre: float
     span: float
+    knee: float  # the score past which a row stands clear of the rest
+    stretch: float  # how far past it a row has half of the gain
+    gain: float
     taught: bool = False  # whether the scores have been corrected by labels before
 
     @classmethod
-    def fit(cls, base: np.ndarray) -> "Prior":
-        ordered = np.sort(base)
+    def fit(cls, sample: np.ndarray, labelled: np.ndarray, anomalous: np.ndarray) -> "Prior":
+        """`sample` and `labelled` are the ensemble's scores of random rows and of labelled ones."""
+        ordered = np.sort(sample)
         knots, ranks = rank_knots(ordered)
         heights = ENSEMBLE_TRUST * (normal_scores(ranks) + np.sqrt(12) * (ranks - 0.5)) / 2
-        centre = float(ordered[len(ordered) // 2])
+        centre, high = ordered[[len(ordered) // 2, int(0.9 * len(ordered))]].tolist()
         span = float(knots[-2] - centre or knots[-1] - knots[0] or 1)
-        return cls(knots[:-1], heights[:-1], centre, span)
+        spread = high - centre or span / 8
+        knee = centre + 4 * spread
+        # Ranks alone would let an unrelated label bury a wild row. The gain must shrink once such
+        # rows prove normal, or the process takes its miss for proof that high scores are normal.
+        clear = anomalous[labelled > knee]
+        gain = CLEAR_GAIN * (1 + clear.sum()) / (1 + clear.sum() + 2 * (~clear).sum())
+        return cls(knots[:-1], heights[:-1], centre, span, knee, 2 * spread, float(gain))
 
     def continued(self) -> "Prior":
         """The prior for further labels, on top of scores that are on this one's scale."""
         opinions = np.array([-3.0, 3.0])
-        return replace(self, knots=self.to_score(opinions), heights=opinions, taught=True)
+        return replace(self, knots=self.to_score(opinions), heights=opinions, gain=0.0, taught=True)
 
     def mean(self, base: np.ndarray) -> np.ndarray:
-        excess = np.maximum(base - self.knots[-1], 0)
-        return np.interp(base, self.knots, self.heights) + 0.5 * excess / (excess + self.span)
+        excess = np.maximum(base - self.knee, 0)
+        gained = self.gain * excess / (excess + self.stretch)
+        return np.interp(base, self.knots, self.heights) + gained
 
     def to_score(self, opinion: np.ndarray) -> np.ndarray:
         return self.centre + self.span * opinion

@@ -45,6 +45,7 @@ class Embedding:
     heights: np.ndarray
     trends: np.ndarray  # float32 (coordinates,)
     mismatch: float  # the squared distance between two levels of a category
+    reach: float  # kept here, so that a saved model outlives a change to the default
 
     @classmethod
     def fit(cls, space: Space, scores: np.ndarray, sample: np.ndarray) -> "Embedding":
@@ -62,9 +63,8 @@ class Embedding:
         heights[:features] *= np.sqrt(unit)
         heights[features:] *= np.sqrt(COMPONENT_SHARE / (variances[features:].sum() or 1))
         trends = np.repeat([FEATURE_TREND, COMPONENT_TREND], [features, scores.shape[1]])
-        return cls.from_plain(
-            {"knots": knots, "heights": heights, "trends": trends, "mismatch": 2 * unit}
-        )
+        knots, heights, trends = (each.astype(np.float32) for each in (knots, heights, trends))
+        return cls(knots, heights, trends, float(2 * unit), REACH)
 
     def place(self, space: Space, scores: np.ndarray) -> Points:
         features = space.values.shape[1]
@@ -104,13 +104,13 @@ class Embedding:
         knots, heights, trends = (
             np.array(plain[name], np.float32, order="C") for name in ("knots", "heights", "trends")
         )
-        return cls(knots, heights, trends, float(plain["mismatch"]))
+        return cls(knots, heights, trends, plain["mismatch"], plain["reach"])
 
     def _sums(
         self, anchors: Points, pulls: np.ndarray, rows: Points, out: np.ndarray
     ) -> np.ndarray:
         floor = 0.5 + self.mismatch * len(rows.codes) / 2
-        constants = np.array([self.mismatch, floor, 1 / REACH], np.float32)
+        constants = np.array([self.mismatch, floor, 1 / self.reach], np.float32)
         _add_similarities(
             anchors.coordinates, anchors.codes, pulls, rows.coordinates, rows.codes, constants, out
         )

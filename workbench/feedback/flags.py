@@ -9,6 +9,8 @@ from workbench.feedback.correction import Prior
 from workbench.feedback.judgements import Judgements
 from workbench.feedback.relevance import Relevance
 
+FLAG_CHANCE = 0.25
+"""A miss costs more than a false alarm, and at one half a hard table would flag nothing."""
 ENOUGH_LABELS, ENOUGH_OF_EACH = 20, 3
 """Distinct rows, labelled one by one or imported, before a cut-off is suggested."""
 TEMPER = 0.3
@@ -69,8 +71,8 @@ class Calibration:
 
     @property
     def threshold(self) -> float:
-        """The score from which a row is more likely an anomaly than not."""
-        return float(np.interp(0.5, self._curve, self.prior.to_score(_OPINIONS)))
+        """The score at which the chance reaches `FLAG_CHANCE`."""
+        return float(np.interp(FLAG_CHANCE, self._curve, self.prior.to_score(_OPINIONS)))
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(self.prior.to_opinion(scores), _OPINIONS, self._curve)

@@ -96,8 +96,11 @@ class Learner:
         """
         if not len(judgements):
             return Relevance(base)
-        prior = Prior.fit(base[self.sample]) if earlier is None else earlier.prior.continued()
         judged, prints = _one_of_each(self.fit, judgements)
+        if earlier is None:
+            prior = Prior.fit(base[self.sample], base[judged.positions], judged.anomalous)
+        else:
+            prior = earlier.prior.continued()
         stand_ins, stand_in_prints = self._stand_ins
         stand_ins = stand_ins[~np.isin(stand_in_prints, prints)]
         chosen = self._choose(judged, stand_ins, prior, base)

@@ -58,7 +58,7 @@ class ReviewPane(Pane):
     def _paint(self) -> None:
         card, review = self._deal(), self.review
         toggles = [
-            _toggle("New kinds", "explore", review.explore > 0, "Mix in rows unlike any reviewed"),
+            _toggle("Varied", "explore", review.explore > 0, "Mix in rows unlike any reviewed"),
             _toggle("In selection", "confine", review.confined, "Keep to the selected rows"),
         ]
         body = [self._nothing_left()] if card is None else self._row(card)
@@ -90,8 +90,8 @@ class ReviewPane(Pane):
                 tag("span", title, class_=f"badge {card.reason}", title=why),
                 hint(" · ".join(facts)),
             ),
-            tag("div", self._evidence[1], class_="scroll"),
-            line(hint("Bars: share of the score. Right: the nearest rows to compare.")),
+            tag("div", self._evidence[1], class_="why"),
+            line(hint("Bars: share of the score. Right: the nearest rows.")),
             line(
                 tag("input", name="kind", placeholder="kind (optional)", list="kinds", **field),
                 tag("datalist", *(tag("option", value=kind) for kind in kinds), id="kinds"),
@@ -120,7 +120,7 @@ class ReviewPane(Pane):
         marks = (tag("span", "▲", class_="hit") if hit else tag("span", "■") for hit in hits)
         parts = [hint("The hit rate shows here: stop when it dries up.")]
         if len(hits):
-            text = f"{counted(int(hits.sum()), 'anomaly', 'anomalies')} in the last {len(hits)}"
+            text = f"{hits.sum()} of last {len(hits)} were anomalies"
             parts = [tag("span", *marks, class_="hits"), hint(text)]
         if skipped := len(self.review.skipped):
             tip = "Put the skipped rows back in the queue"

@@ -1,6 +1,7 @@
 """Why a row is odd, beside the rows that are most like it."""
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from workbench.ensembles import explain
@@ -34,8 +35,9 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
         share = shares.get(name, 0)
         tip = f"{name}: {share:.0%} of the score" if name in shares else f"{name} is not scored"
         heading = tag("td", _breakable(name), class_="bar", style=bar(share), title=tip)
-        if name in shares:
-            values = [_cell(own, class_="own"), *map(_cell, (expected[name], *theirs))]
+        if name in shares and table.roles[name] != "datetime":  # a date needs the whole line
+            usual = "" if expected[name] is None else expected[name]
+            values = [_cell(own, class_="own"), *map(_cell, (usual, *theirs))]
         else:
             values = [_cell(own, class_="own", colspan=2 + len(theirs))]
         body.append(tag("tr", heading, *values))
@@ -64,5 +66,7 @@ def _breakable(name: str) -> Markup:
 
 
 def _cell(value: object, **attributes: object) -> Markup:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return tag("td", tag("i", "missing", class_="hint"), **attributes)
     text = shorten(cell_text(value), 500)
     return tag("td", text, title=text, **attributes)

@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from workbench.errors import WorkbenchError
 from workbench.feedback import Estimate
-from workbench.feedback.flags import ENOUGH_LABELS, ENOUGH_OF_EACH
+from workbench.feedback.flags import ENOUGH_LABELS, ENOUGH_OF_EACH, FLAG_CHANCE
 from workbench.state.review import AUDIT_ROWS
 from workbench.state.tally import Tally
 from workbench.views.formats import counted
@@ -13,7 +13,7 @@ from workbench.views.link import Link
 
 CUTS = {
     "budget": "a review budget, not a count of anomalies",
-    "labels": "those more likely anomalies than not",
+    "labels": f"each has a chance of {FLAG_CHANCE:.0%} or more",
     "inheritance": "by the saved model's threshold",
 }
 

@@ -13,7 +13,11 @@ class LabelImport:
         self.actions = {"load": self._from_column}
 
     def _from_column(self, action: Action) -> None:
-        self.load(self.link.table.frame.columns[int(action.fields["column"])])
+        name = self.link.table.frame.columns[int(action.fields["column"])]
+        self.load(name)
+        if name in self.link.table.scored_columns:
+            tab = self.link.tab
+            tab.say(f"{tab.message} The detectors still score {name}: ignore it on the Data page.")
 
     def load(self, source: object) -> None:
         self.link.tab.say(f"Imported {counted(self.bench.labels.load(source), 'label')}.")
@@ -26,6 +30,6 @@ class LabelImport:
                 menu(columns, None, None, name="column", aria_label="Column", class_="grow"),
                 button("Import column", "load"),
             ),
-            tag("p", "Or from a file with a label column, and ids or row names."),
+            tag("p", "Or from a file with a label and an id or row column."),
         ]
         return [tag("div", *parts, class_="stack scroll")]
