@@ -66,10 +66,10 @@ class Grid:
             passed &= self._masks[condition]
         return passed
 
-    def best(self, gains: np.ndarray, among: np.ndarray, value_price: float) -> Condition:
+    def best(self, gains: np.ndarray, among: np.ndarray, price: float) -> Condition:
         """The condition whose rows, of those `among`, have the greatest total gain.
 
-        Each category that a condition names must earn `value_price`.
+        Each category that a condition names must earn `price`, or lists would memorise the labels.
         """
         sums = _bin_sums(self._bins, gains, among)
         present = sums[:, :GAP].sum(axis=1)
@@ -81,7 +81,7 @@ class Grid:
         if self._ordered:
             found += self._best_thresholds(sums[: self._ordered, :GAP])
         if self._ordered < len(self.axes):
-            found += self._best_lists(sums[self._ordered :, :GAP], value_price)
+            found += self._best_lists(sums[self._ordered :, :GAP], price)
         return max(found, key=lambda each: each[0])[1]
 
     def _best_thresholds(self, sums: np.ndarray) -> Iterator[tuple[float, Condition]]:

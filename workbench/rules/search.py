@@ -126,7 +126,7 @@ class Search:
         return conditions
 
     def _best(self, gains: np.ndarray, among: np.ndarray) -> Condition:
-        return self.cover.examples.grid.best(gains, among, self.cover.price / 4)
+        return self.cover.examples.grid.best(gains, among, self.cover.price)
 
     def _worth(self, conditions: Conditions, gains: np.ndarray) -> float:
         inside = gains[self.cover.mask(conditions)]

@@ -16,11 +16,12 @@ from workbench.state.part import Part, Writer
 from workbench.tables import Table
 
 Triples = Iterable[Sequence[Any]]
+RuleName = Rule | str | int
 COUNTS = ("rows", "hits", "misses", "bulk", "unreviewed")
 
 
 class RuleList(Part):
-    """The rules, in order. Methods that take a `rule` take a Rule or its id."""
+    """The rules, in order. Methods that take a `rule` take a Rule, its id or its position."""
 
     def __init__(self, labels: LabelLog, writer: Writer) -> None:
         super().__init__()
@@ -35,7 +36,7 @@ class RuleList(Part):
     def __len__(self) -> int:
         return len(self._rules)
 
-    def __getitem__(self, rule: Rule | str | int) -> Rule:
+    def __getitem__(self, rule: RuleName) -> Rule:
         if isinstance(rule, int):
             return self._rules[rule]
         wanted = rule.id if isinstance(rule, Rule) else rule
@@ -63,7 +64,7 @@ class RuleList(Part):
         return rule
 
     def edit(
-        self, rule: Rule | str, conditions: Triples | None = None, kind: str | None = None
+        self, rule: RuleName, conditions: Triples | None = None, kind: str | None = None
     ) -> Rule:
         """Change a rule's conditions or kind. From then on it counts as written."""
         changes: dict[str, Any] = {"written": True}
@@ -73,18 +74,18 @@ class RuleList(Part):
             changes["kind"] = kind_name(kind)
         return self._change(rule, **changes)
 
-    def pin(self, rule: Rule | str, pinned: bool = True) -> Rule:
+    def pin(self, rule: RuleName, pinned: bool = True) -> Rule:
         """Keep a rule when the others are learnt again."""
         return self._change(rule, pinned=bool(pinned))
 
-    def enable(self, rule: Rule | str, enabled: bool = True) -> Rule:
+    def enable(self, rule: RuleName, enabled: bool = True) -> Rule:
         return self._change(rule, enabled=bool(enabled))
 
-    def disable(self, rule: Rule | str) -> Rule:
+    def disable(self, rule: RuleName) -> Rule:
         """Keep a rule in the list, but out of predictions and exported code."""
         return self.enable(rule, False)
 
-    def move(self, rule: Rule | str, position: int) -> None:
+    def move(self, rule: RuleName, position: int) -> None:
         """Put a rule at a place in the order, from 0. The first rule that matches a row wins."""
         with self._writer.lock:
             moved = self[rule]
@@ -93,7 +94,7 @@ class RuleList(Part):
             self._commit(rules)
         self.announce()
 
-    def delete(self, rule: Rule | str) -> None:
+    def delete(self, rule: RuleName) -> None:
         with self._writer.lock:
             deleted = self[rule]
             self._commit([each for each in self if each is not deleted])
@@ -111,7 +112,7 @@ class RuleList(Part):
         """The rules, with those that no longer fit the table disabled."""
         return RuleSet(tuple(replace(r, enabled=False) if self.problem(r) else r for r in self))
 
-    def mask(self, rule: Rule | str) -> np.ndarray:
+    def mask(self, rule: RuleName) -> np.ndarray:
         """Which rows of the table meet a rule's conditions. Read-only."""
         rule, table = self[rule], self._labels.table
         masks = self._masks[1] if self._masks[0] is table else {}
@@ -125,14 +126,14 @@ class RuleList(Part):
             self._masks = table, kept | {tuple(rule.conditions): mask}
         return mask
 
-    def rows(self, rule: Rule | str, *, unreviewed: bool = False) -> pd.Index:
+    def rows(self, rule: RuleName, *, unreviewed: bool = False) -> pd.Index:
         """The rows that a rule covers, or only those of them that have no label."""
         mask = self.mask(rule).copy()
         if unreviewed:
             mask[self._labels.judgements.positions] = False
         return self._labels.table.frame.index[mask]
 
-    def counts(self, rule: Rule | str) -> dict[str, int]:
+    def counts(self, rule: RuleName) -> dict[str, int]:
         """The rows covered, split into hits, misses, bulk-labelled and unreviewed.
 
         Only rows judged one by one or imported are hits or misses: labels given by a brush or a
@@ -192,7 +193,7 @@ class RuleList(Part):
         self._last_id += 1
         return f"rule-{self._last_id}"
 
-    def _change(self, rule: Rule | str, **changes: Any) -> Rule:
+    def _change(self, rule: RuleName, **changes: Any) -> Rule:
         with self._writer.lock:
             changed = replace(self[rule], **changes)
             self._commit([changed if each.id == changed.id else each for each in self])

@@ -110,8 +110,10 @@ class RulesPane(Pane):
             np.flatnonzero(self._rules.mask(rule)), self.bench.labels.judgements.positions
         )
         label, kind = (NORMAL, None) if rule.kind == NORMAL else ("anomaly", rule.kind)
-        done = self.bench.labels.mark_at(rows, label, kind, source="rule")
-        self.link.tab.say(f"Labelled {counted(done, 'row')}: {rule.kind}. Undo takes it back.")
+        ours = self._rules.predict().iloc[rows].isin([rule.kind, NORMAL]).to_numpy()
+        done = self.bench.labels.mark_at(rows[ours], label, kind, source="rule")
+        left = f" Left {(~ours).sum():,} to which another rule gives its kind." * (not ours.all())
+        self.link.tab.say(f"Labelled {counted(done, 'row')}: {rule.kind}.{left}")
 
     def _download(self, _: Action) -> None:
         if self._choices["format"]:
