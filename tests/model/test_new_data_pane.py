@@ -4,7 +4,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.tables import transactions
-from workbench.views.new_data import Scored
+from workbench.views.new_data import Scored, _warnings
 
 
 def test_a_new_file_is_scored_downloaded_and_reviewed(browser, bench, tmp_path):
@@ -53,3 +53,9 @@ def test_rows_that_only_match_a_rule_are_counted(bench, tmp_path):
     missed = ((april["amount"] > 100) & ~bench.score(april)["flag"]).sum()
     summary = Scored.of(tmp_path / "april.csv", bench.project.version()).summary
     assert missed > 1 and f"A rule matches {missed} more rows" in summary
+
+
+def test_warnings_after_the_first_are_folded():
+    shown, folded = str(_warnings(["first", "second", "third"])).split("</summary>")
+    assert "first" in shown and "2 more warnings" in shown
+    assert "second" in folded and "third" in folded
