@@ -69,6 +69,10 @@ export function render({ model, el, view }) {
   el.addEventListener("change", ({ target }) => target.dataset.action && send(target));
   el.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("[tabindex][data-action]")) send(event.target);
+    if (["Enter", "Escape"].includes(event.key) && event.target.matches("input[data-form]")) {
+      event.target.blur(); // hands the keys back to the buttons
+      event.stopPropagation();
+    }
   });
   document.addEventListener("keydown", onKey);
   model.on("remove", () => document.removeEventListener("keydown", onKey));
