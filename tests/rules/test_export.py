@@ -167,8 +167,8 @@ def test_sql_reads_dates_and_numbers_as_they_were_written(tmp_path, date, number
     for seed, path in enumerate(paths):
         amounts = map(number, np.random.default_rng(seed).normal(500, 2000, ROWS))
         stamps = readings(seed)["when"].map(date.format, na_action="ignore")
-        frame = pd.DataFrame({"when": stamps, "amount": list(amounts)})
-        frame.iloc[5] = "31-31-31", "1-2"
+        frame = pd.DataFrame({"when": stamps, "amount": list(amounts), "desk": "north"})
+        frame.iloc[5, :2] = "31-31-31", "1-2"
         frame.to_csv(path, index=False)
     conditions = [*ON_DATES, ("amount", "<", -100), ("amount", ">", 1500), ("amount", "is missing")]
     check_sql(

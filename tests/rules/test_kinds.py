@@ -48,6 +48,13 @@ def test_kinds_keep_names_and_colours_as_labels_are_added(planted):
     assert planted.labels.frame["kind"].isna().all()
 
 
+def test_no_kind_is_lost_when_a_tighter_grouping_appears():
+    values = np.array([[0.0], [0.1], [1.0], [1.1], [9.0], [9.1]])
+    earlier = np.array(["kind 1", "kind 1", "kind 2", "kind 2", "", ""], object)
+    names = group(values, np.full(6, "", object), earlier, count=2)
+    assert names[:4].tolist() == earlier[:4].tolist()
+
+
 def test_a_named_row_stays_put_and_attracts_its_like(planted):
     planted.labels.mark(HOT + BYPASS, "anomaly")
     planted.labels.mark([0, 4, 5, 20], "anomaly", "overheating")

@@ -106,12 +106,23 @@ class _Search:
 
     def means(self, count: int) -> np.ndarray:
         """Fewer than `count` if the rows do not differ enough."""
-        tries = [self._settled(self._seeded(self.start, count))]
+        warm = self._seeded(self.start, count)
+        tries = [self._settled(warm)]
         only_named = np.where(self.start < self.named, self.start, -1)
         tries += [self._settled(self._seeded(only_named, count)) for _ in range(RESTARTS)]
         spreads = np.array([self._own_squares(means).sum() for means in tries])
         spreads[0] *= 0.9  # the earlier grouping stands unless another is clearly tighter
-        return tries[spreads.argmin()]
+        ranked = (tries[at] for at in np.argsort(spreads, kind="stable"))
+        if count <= self.start.max():
+            return next(ranked)
+        return next(filter(self._keeps_earlier_kinds, ranked), warm)
+
+    def _keeps_earlier_kinds(self, means: np.ndarray) -> bool:
+        """Whether most rows of each earlier kind are still in a group of their own."""
+        groups = self._groups(_squares(self.points, means))
+        earlier = range(self.named, self.start.max() + 1)
+        heirs = {np.bincount(groups[self.start == kind]).argmax() for kind in earlier}
+        return len(heirs.difference(range(self.named))) == len(earlier)
 
     def _seeded(self, groups: np.ndarray, count: int) -> np.ndarray:
         """The means of the known groups, and then k-means++."""

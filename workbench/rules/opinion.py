@@ -48,7 +48,7 @@ def seconded(examples: Examples, values: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _cutoff(errors: np.ndarray) -> float:
-    """The cut-off with the best F1 is half that F1, so it is lower where labels are hard to foresee."""
+    """The best cut-off for F1 is half that F1, so lower where labels are hard to foresee."""
     total = np.sum(errors**2) + USUAL_ERROR * USUAL_ERROR_LABELS
     error = total / (len(errors) + USUAL_ERROR_LABELS)
     return float(max(LOWEST_CUTOFF, HIGHEST_CUTOFF * np.exp(-FALL * error)))

@@ -1,8 +1,8 @@
 """Settles doubtful rows by the company they keep.
 
 A chance falls off with distance from the labelled anomalies, whether or not there is a gap in the
-rows. So it overshoots a tight cluster and undershoots a wide one. Spreading the chances over a graph
-of nearest neighbours moves the edge to where the rows thin out.
+rows. So it overshoots a tight cluster and undershoots a wide one. Spreading the chances over a
+graph of nearest neighbours moves the edge to where the rows thin out.
 """
 
 import numpy as np
