@@ -52,6 +52,12 @@ def test_one_wrong_label_in_ten_is_survived(clumps, answer):
     assert precision(clumps) > 0.95
 
 
+def test_wrong_labels_among_thousands_are_outvoted(bench, answer):
+    told = bench.table.truth ^ (np.random.default_rng(0).random(5000) < 0.1)
+    answer(bench, np.arange(4000), told, source="import")
+    assert precision(bench) > 0.85
+
+
 def test_scores_depend_on_the_set_of_labels_alone(clumps, answer, monkeypatch):
     rows = np.random.default_rng(1).choice(200, 40, replace=False)
     answer(clumps, rows)

@@ -23,7 +23,7 @@ ANCHOR_ROUNDS = (300, 100, 100)
 """Labels taken into the process: first a sample, then twice those it predicts worst."""
 
 _SAMPLE_ROWS = 5_000
-_CHECKED_LABELS = 100_000
+_CHECKED_LABELS, _POOLED_LABELS = 100_000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +103,10 @@ class Learner:
             prior = earlier.prior.continued()
         stand_ins, stand_in_prints = self._stand_ins
         stand_ins = stand_ins[~np.isin(stand_in_prints, prints)]
-        chosen = self._choose(judged, stand_ins, prior, base)
-        solution = self._solve(chosen, stand_ins, prior, base)
+        answers = judged.anomalous
+        if len(judged) > sum(ANCHOR_ROUNDS):
+            judged, answers = self._pool(*self._choose(judged, stand_ins, prior, base))
+        solution = self._solve(judged, answers, stand_ins, prior, base)
         scores = solution.correction.apply_in_range(self.fit.space, self.fit.scores, base)
         return Relevance(scores, solution)
 
@@ -122,10 +124,8 @@ class Learner:
 
     def _choose(
         self, judged: Judgements, stand_ins: np.ndarray, prior: Prior, base: np.ndarray
-    ) -> Judgements:
-        """The labels that become anchors: all of them, unless that would be too slow."""
-        if len(judged) <= sum(ANCHOR_ROUNDS):
-            return judged
+    ) -> tuple[Judgements, Judgements]:
+        """Of too many labels: those that become anchors, and a sample of the others."""
         # Taking turns keeps a few single labels, or a few anomalies, from drowning in a brush.
         judged = judged.take(np.random.default_rng(self.fit.seed).permutation(len(judged)))
         groups, turns = 2 * judged.single + judged.anomalous, np.empty(len(judged))
@@ -135,20 +135,36 @@ class Learner:
         chosen, at = checked[: ANCHOR_ROUNDS[0]], judged.positions[checked]
         rows = self.fit.space.take(at), self.fit.scores[at], base[at]
         for count in ANCHOR_ROUNDS[1:]:
-            correction = self._solve(judged.take(chosen), stand_ins, prior, base).correction
+            anchors = judged.take(chosen)
+            correction = self._solve(anchors, anchors.anomalous, stand_ins, prior, base).correction
             misses = prior.to_score(judged.anomalous[checked]) - correction.apply_in_range(*rows)
             misses *= np.where(judged.anomalous[checked], 1, -1)
             misses[np.isin(checked, chosen)] = -np.inf
             chosen = np.append(chosen, checked[np.argsort(-misses, kind="stable")[:count]])
-        return judged.take(chosen)
+        return judged.take(chosen), judged.take(checked[~np.isin(checked, chosen)][:_POOLED_LABELS])
+
+    def _pool(self, anchors: Judgements, others: Judgements) -> tuple[Judgements, np.ndarray]:
+        """Each anchor answers for the labels nearest to it, since the worst fitted may be wrong."""
+        alike = self.embedding.similarity(
+            self.place(anchors.positions), self.place(others.positions)
+        )
+        alike[anchors.single[:, None] != others.single] = -1  # no brush outvotes a single label
+        nearest = np.append(np.arange(len(anchors)), alike.argmax(axis=0))
+        anomalous = np.append(anchors.anomalous, others.anomalous)
+        return anchors, np.bincount(nearest, anomalous) / np.bincount(nearest)
 
     def _solve(
-        self, judged: Judgements, stand_ins: np.ndarray, prior: Prior, base: np.ndarray
+        self,
+        judged: Judgements,
+        answers: np.ndarray,
+        stand_ins: np.ndarray,
+        prior: Prior,
+        base: np.ndarray,
     ) -> Solution:
         positions = np.append(stand_ins, judged.positions)
         expected = prior.mean(base[positions])
         # Opinions that earlier labels gave already allow for most rows being normal.
-        targets = np.append(expected[: len(stand_ins)] * prior.taught, judged.anomalous)
+        targets = np.append(expected[: len(stand_ins)] * prior.taught, answers)
         noise = np.where(judged.single, SINGLE_NOISE, BULK_NOISE)
         noise = np.append(np.full(len(stand_ins), STAND_IN_NOISE), noise)
         anchors = self.place(positions)
