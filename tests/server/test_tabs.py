@@ -1,6 +1,7 @@
 """Reloading, copying and closing tabs, and the projects behind them."""
 
 import gc
+import logging
 import threading
 import weakref
 from pathlib import Path
@@ -22,7 +23,9 @@ def apps():
 @pytest.fixture(autouse=True)
 def no_tabs(monkeypatch):
     monkeypatch.setattr(tabs, "_places", {})
+    logging.disable(logging.DEBUG)  # pytest keeps log records, and Panel's hold on to the page
     yield
+    logging.disable(logging.NOTSET)
     open_projects.close_all()
 
 

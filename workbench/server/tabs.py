@@ -115,7 +115,7 @@ def _remember(place: Place) -> None:
     name = secrets.token_urlsafe(9)
     _places[name] = place
     for gone in [key for key, old in list(_places.items()) if not old.document][:-REMEMBERED_TABS]:
-        del _places[gone]
+        _places.pop(gone, None)
     pn.state.onload(partial(pn.state.location.update_query, tab=name))
     pn.state.on_session_destroyed(lambda _: _leave(place))
 

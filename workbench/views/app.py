@@ -51,6 +51,7 @@ class App(Stage):
             raise UnknownNameError(f"There is no page called {page!r}: choose {', '.join(PAGES)}.")
         tab = Tab(page=page)
         styles = {"background": theme.BACKDROP, "min-height": "640px", "padding": "3px"}
+        size: dict[str, Any]
         if tab.served:
             size = {"sizing_mode": "stretch_both", "styles": styles | {"height": "100vh"}}
         else:

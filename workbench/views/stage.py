@@ -63,4 +63,4 @@ class Stage(pn.Column):
         super()._cleanup(root)
         if shown and not self._models:
             self.leave()
-            self.objects = []
+            self.clear()
