@@ -11,7 +11,7 @@ def cell_text(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:.0f}" if 1e6 <= abs(float(value)) < 1e15 else f"{value:.6g}"
     if isinstance(value, pd.Timestamp):
         if value.date() == date(1970, 1, 1):  # where a column of times of day stands
             return f"{value:%H:%M:%S}".removesuffix(":00")
