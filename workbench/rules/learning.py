@@ -60,7 +60,9 @@ def learn_as_published(
     examples = replace(examples, weights=examples.weights * labels.weights[examples.positions])
     cover, drafts = tree_drafts(examples, len(sampler.kinds.names), sampler.seed)
     cover = _beside(kept, cover)
-    drafts = [draft for draft in drafts if cover.value([draft]) + cover.price * size([draft]) > 0]
+    # Each alone first: pruning long paths all together takes far longer.
+    useful = (draft for draft in drafts if cover.earned([draft]).sum() > 0)
+    drafts = list(dict.fromkeys(short for draft in useful for short in cover.pruned([draft], most)))
     return _with_normal(cover.finished(drafts, most - NORMAL_CONDITIONS), examples, sampler, most)
 
 

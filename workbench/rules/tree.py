@@ -10,7 +10,7 @@ from workbench.rules.examples import Examples
 from workbench.rules.grid import Axis
 from workbench.rules.simplify import simplified
 
-LEAVES_PER_CLASS = 4
+LEAVES_PER_CLASS, MOST_LEAVES = 4, 40
 LEAST_GAIN = 0.25
 """A condition must put right this much weight: a quarter of a person's label."""
 
@@ -25,7 +25,8 @@ def tree_drafts(examples: Examples, kinds: int, seed: int) -> tuple[Cover, list[
     splits = [split for axis in examples.grid.axes for split in _splits(axis)]
     if not splits:
         return cover, []
-    model = DecisionTreeClassifier(max_leaf_nodes=LEAVES_PER_CLASS * (kinds + 1), random_state=seed)
+    most = min(LEAVES_PER_CLASS * (kinds + 1), MOST_LEAVES)
+    model = DecisionTreeClassifier(max_leaf_nodes=most, random_state=seed)
     model.fit(np.column_stack([column for column, *_ in splits]), classes, examples.weights)
     tree = model.tree_
 
