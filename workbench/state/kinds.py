@@ -41,8 +41,15 @@ class KindMemory:
         if digest == self.labels_digest:
             names = np.where(given == "", earlier, given)
         else:
-            options = {"count": self.count, "afresh": not self.labels_digest, "seed": fit.seed}
-            names = group(fit.space.values[positions], given, earlier, taken=in_rules, **options)
+            names = group(
+                fit.space.values[positions],
+                given,
+                earlier,
+                count=self.count,
+                afresh=not self.labels_digest,
+                taken=in_rules,
+                seed=fit.seed,
+            )
         kinds = Kinds.of(fit.space.values, positions, names, given)
         # A row that a person named keeps its earlier kind here, to go back to after an undo.
         remembered = np.where(given == "", names, earlier)
