@@ -174,6 +174,12 @@ def test_a_last_row_with_one_category_is_no_footnote():
     assert len(read(CSV.replace("Oslo", "Rio de Janeiro") + ",,,,Rio de Janeiro\n")) == 41
 
 
+def test_a_last_row_with_one_measure_is_no_footnote():
+    lines = "".join(f"2024-03-{day:02},{37 * day} sec\n" for day in range(1, 21))
+    assert read(f"when,wait\n{lines},-1752 sec\n").frame["wait"].iloc[-1] == -1752
+    assert len(read(f"when,wait\n{lines},Source: our own logs\n")) == 20
+
+
 def test_short_lines_get_gaps_and_long_lines_are_refused():
     table = read(CSV + "A040,2024-03-01,5\n")
     assert table.frame.iloc[-1].isna().tolist() == [False, False, False, True, True]

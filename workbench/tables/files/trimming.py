@@ -15,6 +15,7 @@ from workbench.tables.notes import Note, counted, quoted
 
 FOOT_ROWS = 100
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 REMARK = re.compile(r" .* |^\W|: |\d ")  # unlike an id or a name
 
 
@@ -79,10 +80,17 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
             if WORD not in kinds or not (valueless or footnote):
                 break
             worded = bool(REMARK.search(cells[0])) or (valued[0] and kinds[0] == WORD)
-            remark = len(cells) == 1 and unique and bool(worded)
+            remark = len(cells) == 1 and unique and bool(worded) and not _is_usual(row, rows)
         adjoining = adjoining and remark
         length = count if adjoining else length
     return length
+
+
+def _is_usual(row: list[str], rows: list[list[str]]) -> bool:
+    """Whether its one cell differs from much of its column only in numbers, as "12 kg" may."""
+    place = next(place for place, cell in enumerate(row) if cell)
+    forms = [NUMBER.sub("0", other[place]) for other in rows if other[place]]
+    return 3 * (forms.count(NUMBER.sub("0", row[place])) - 1) >= max(len(forms) - 1, 1)
 
 
 def _is_written(block: pd.DataFrame) -> np.ndarray:
