@@ -170,7 +170,7 @@ class Browser(logging.Handler):
     def open(self, url, wait_for=None, size=(1600, 1000)):
         page = self.chromium.new_page(viewport={"width": size[0], "height": size[1]})
         self._tabs.append(page)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.route(
             lambda url: urlparse(url).hostname not in ("127.0.0.1", "localhost", None), self._refuse
         )

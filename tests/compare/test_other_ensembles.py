@@ -6,7 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.compare.reading import each, segments, taus
-from workbench.views.compare import ComparePage
+from workbench.views.compare.page import ComparePage
 from workbench.views.compare.study import Study
 from workbench.views.compare.subspaces import SubspaceView
 from workbench.views.link import Link

@@ -102,6 +102,8 @@ def test_workbench_serve_prints_its_address_and_its_tabs_notice_when_it_stops(ta
             assert address.startswith("http://127.0.0.1:")
             screen = browser.open(address, "scatter")
             assert screen.page.title() == "Anomaly workbench"
+            screen.click("Compare")  # in a fresh process, whose later pages are not yet imported
+            screen.page.locator(".trials").wait_for()
             assert any("Work is saved to" in line for line in run.stderr)
         finally:
             run.send_signal(signal.SIGINT)

@@ -16,7 +16,7 @@ from workbench.state.ranking import Ranking
 from workbench.state.workbench import Workbench
 from workbench.tables import Table
 from workbench.views import theme
-from workbench.views.axes import GAP_HEIGHT, axis_for
+from workbench.views.axes import axis_for
 from workbench.views.formats import cell_text, shorten
 from workbench.views.glyph_matrix.pane import Reading
 
@@ -98,7 +98,7 @@ def _column(table: Table, name: str, rows: np.ndarray) -> dict[str, Any]:
     if name in table.scored_columns:
         axis = axis_for(name, values)
         column["heights"] = _typed(axis.heights(values) * HEIGHT_STEPS, "uint16")
-        column["ticks"] = axis.ticks() + [(GAP_HEIGHT, "missing")] * axis.has_gaps
+        column["ticks"] = axis.labels
         column["ordered"] = values.dtype.kind in "iufM"
     return column
 

@@ -14,7 +14,10 @@ from workbench.state.open_projects import Source
 from workbench.state.project import Project
 from workbench.state.workbench import Workbench
 from workbench.tables import DEMOS
-from workbench.views import theme
+
+# A page learns of custom models only as it loads, so those of the later pages are defined now.
+from workbench.views import theme, upload  # noqa: F401
+from workbench.views.compare import interactive  # noqa: F401
 from workbench.views.header import Header
 from workbench.views.html import Html, button, line, tag
 from workbench.views.link import Link
@@ -24,7 +27,7 @@ from workbench.views.tab import Tab
 # Imported when first shown: a hidden page does no work.
 PAGES = {
     "Explore": "explore.ExplorePage",
-    "Compare": "compare.ComparePage",
+    "Compare": "compare.page.ComparePage",
     "Describe": "describe.DescribePage",
     "Evaluate": "evaluate.EvaluatePage",
     "Data": "data.DataPage",

@@ -141,7 +141,7 @@ class Header(Pane):
     def _notice(self) -> list[Markup]:
         """Floats over the page, so that its coming and going moves nothing."""
         tab, job = self.link.tab, self.bench.ensemble.running
-        if job is not None:
+        if job is not None and not tab.failed:
             parts = [
                 job.title,
                 tag("progress", value=job.share),

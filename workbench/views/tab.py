@@ -13,6 +13,19 @@ from panel.io.state import set_curdoc
 from workbench.views.kernel import notebook_shell
 
 
+def _schedule(document: Document, callback: Callable[[], None]) -> None:
+    """Run `callback` under the document's lock, unless its tab has been closed."""
+    if (context := document.session_context) is None:
+        return
+    if context.session is None:  # the page is still being made
+        document.add_next_tick_callback(callback)
+    else:
+        # A next-tick callback is itself an event on the document. From another thread it can be
+        # lost among the events that a repaint is holding, and the page would then stand still.
+        loop = context.server_context.application_context.io_loop
+        loop.add_callback(context.session.with_document_locked, callback)
+
+
 class Tab(param.Parameterized):
     """What the pages of one browser tab, or one notebook output, have in common."""
 
@@ -47,8 +60,7 @@ class Tab(param.Parameterized):
     def soon(self, callback: Callable[[], None]) -> None:
         """Run `callback` where this tab's figures may be changed. Any thread may call this."""
         if self._document is not None:
-            if self._document.session_context is not None:  # else the tab has been closed
-                self._document.add_next_tick_callback(partial(self._on_document, callback))
+            _schedule(self._document, partial(self._on_document, callback))
         elif self._loop is not None:
             self._loop.call_soon_threadsafe(self._in_notebook, callback)
         else:

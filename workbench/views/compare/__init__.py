@@ -1,5 +1,1 @@
 """The Compare page: EnsembleLens, after Xu, Xia, Mu, Wang and Cao."""
-
-from workbench.views.compare.page import ComparePage
-
-__all__ = ["ComparePage"]
