@@ -156,9 +156,13 @@ class ParallelCoordinates(Pane):
 
     def _paint(self) -> None:
         ranking, selection = self.link.ranking, self.bench.selection
-        if self._painted[0] is not ranking or self._painted[1:] != (self._first, self._size.pixels):
-            self._painted = (ranking, self._first, self._size.pixels)
+        arrangement = (self._first, self._size.pixels)
+        rearranged = arrangement != self._painted[1]
+        if rearranged or ranking is not self._painted[0]:
+            self._painted = (ranking, arrangement)
             self._paint_axes()
+        if rearranged:
+            self._paint_titles()
         mask = selection.mask()
         self._all_colours.palette = BLUES if mask is None else GREYS
         if mask is not self._painted_mask:
@@ -177,6 +181,18 @@ class ParallelCoordinates(Pane):
         ]
         self._painted_mask = ...  # equal to no mask, so the selection is drawn again
         self._all.data = self.image(np.arange(len(self.table.frame)))
+        ticks = [
+            (at, height, text)
+            for at, axis in enumerate(self.axes)
+            for height, text in _spaced(axis.labels, _LINE_PIXELS / self._size.pixels[1])
+        ]
+        self._ticks.data = dict(
+            zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)
+        )
+
+    def _paint_titles(self) -> None:
+        """Apart from the axes, as new Bokeh models are too dear to make for every label."""
+        names = [axis.name for axis in self.axes[1:]]
         places = range(len(self.axes))
         titles = ["anomaly score", *names]
         self._spines.data = {"x": list(places), "name": titles}
@@ -186,14 +202,6 @@ class ParallelCoordinates(Pane):
         self.figure.xaxis.major_label_overrides = {
             at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
         }
-        ticks = [
-            (at, height, text)
-            for at, axis in enumerate(self.axes)
-            for height, text in _spaced(axis.labels, _LINE_PIXELS / self._size.pixels[1])
-        ]
-        self._ticks.data = dict(
-            zip(("x", "y", "text"), map(list, zip(*ticks, strict=True)), strict=True)
-        )
 
     def paint_rows(self) -> None:
         focus = self.bench.review.focus

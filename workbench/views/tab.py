@@ -70,8 +70,8 @@ class Tab(param.Parameterized):
         assert self._document is not None
         with set_curdoc(self._document):
             if pn.state.loaded:
-                # Freezing sends one patch, and spares Bokeh a walk of the page for each change.
-                with pn.io.hold(self._document, freeze=True):
+                # Not frozen: thawing walks every model of the page, which costs more than a brush.
+                with pn.io.hold(self._document):
                     callback()
             elif self._document.session_context.session.connection_count == 0:
                 callback()
