@@ -19,8 +19,8 @@ from workbench.export.contents import HEIGHT_STEPS, choose_rows, contents, publi
 from workbench.export.figures import figures
 from workbench.model.files import check_writable, replacing
 from workbench.state.workbench import Workbench
+from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
-from workbench.views.formats import counted
 from workbench.views.glyph_matrix import figure, geometry
 from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.glyph_matrix.pane import Reading

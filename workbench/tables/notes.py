@@ -50,5 +50,5 @@ def quoted(value: object) -> str:
     return repr(value if len(value) <= 60 else value[:59] + "…")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -4,8 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from workbench.state.labels import ANOMALY
+from workbench.tables.notes import counted
 from workbench.views.downloads import DOWNLOADS
-from workbench.views.formats import counted
 from workbench.views.html import Action, Html, button, join, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

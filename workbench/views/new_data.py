@@ -11,8 +11,8 @@ from markupsafe import Markup
 from workbench.model import RESULTS, Report, Version, score_file, write_table
 from workbench.model.output import FORMATS
 from workbench.state.jobs import Job
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import counted
 from workbench.views.html import Action, Html, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

@@ -7,8 +7,9 @@ from markupsafe import Markup
 from workbench.feedback import highest
 from workbench.state.labels import ANOMALY, NORMAL
 from workbench.state.selection import PICK
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import cell_text, counted
+from workbench.views.formats import cell_text
 from workbench.views.html import Action, Html, button, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

@@ -6,11 +6,11 @@ from markupsafe import Markup
 from workbench.ensembles import combine
 from workbench.feedback import highest
 from workbench.state.ranking import Ranking
+from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.compare import barcodes
 from workbench.views.compare.interactive import Interactive
 from workbench.views.compare.study import Study, StudyPane
-from workbench.views.formats import counted
 from workbench.views.html import Action, line, tag
 
 LISTED = 50

@@ -9,8 +9,9 @@ from bokeh.palettes import Category20b
 
 from workbench.ensembles import BUILT_IN, Component, DetectorInfo, detector_info
 from workbench.errors import WorkbenchError
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import counted, shorten
+from workbench.views.formats import shorten
 
 _COLOURS = (*theme.CATEGORIES, *Category20b[20][1::2])
 

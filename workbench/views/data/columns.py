@@ -7,12 +7,12 @@ from typing import Any
 from markupsafe import Markup
 
 from workbench.tables import ROLES
+from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.data.fields import join_codes, split_codes, text_field
 from workbench.views.data.profile import profile, share_text
 from workbench.views.data.rereading import Rereader
 from workbench.views.data.style import STYLE
-from workbench.views.formats import counted
 from workbench.views.html import Action, Html, button, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

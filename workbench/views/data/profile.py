@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import cell_text, counted, shorten
+from workbench.views.formats import cell_text, shorten
 from workbench.views.html import tag
 
 BARS, BAR_WIDTH, HEIGHT = 30, 5, 20

@@ -5,10 +5,11 @@ from bokeh import events, models
 from markupsafe import Markup
 
 from workbench.rules import NORMAL
+from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import HOVERED, Attention
 from workbench.views.describe.form import form
-from workbench.views.formats import cell_text, counted, shorten
+from workbench.views.formats import cell_text, shorten
 from workbench.views.html import Action, Html, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.raster import SCORE_COLOURS

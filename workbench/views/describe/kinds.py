@@ -3,9 +3,10 @@
 import numpy as np
 from markupsafe import Markup
 
+from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.form import form
-from workbench.views.formats import counted, shorten
+from workbench.views.formats import shorten
 from workbench.views.html import Action, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

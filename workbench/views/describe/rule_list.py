@@ -9,11 +9,12 @@ from markupsafe import Markup
 from workbench.errors import WorkbenchError
 from workbench.rules import NORMAL, Rule, in_words
 from workbench.state.rules import Rules
+from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
 from workbench.views.describe.editor import RuleEditor
 from workbench.views.describe.form import form
-from workbench.views.formats import counted, shorten
+from workbench.views.formats import shorten
 from workbench.views.html import Action, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane

@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from workbench.ensembles import Agreement, agreement
 from workbench.state.selection import COMPONENTS, PICK
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import counted
 from workbench.views.frame_size import FrameSize
 from workbench.views.glyph_matrix import geometry
 from workbench.views.glyph_matrix.figure import MatrixFigure, key

@@ -6,8 +6,9 @@ from markupsafe import Markup
 from workbench.state.labels import ANOMALY, NORMAL
 from workbench.state.review import Card
 from workbench.state.tally import RECENT
+from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.formats import cell_text, counted
+from workbench.views.formats import cell_text
 from workbench.views.html import Action, button, hint, line, tag
 from workbench.views.link import INLINE_RANKING_ROWS, Link
 from workbench.views.pane import Pane

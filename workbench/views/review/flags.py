@@ -7,7 +7,7 @@ from workbench.feedback import Estimate
 from workbench.feedback.flags import ENOUGH_LABELS, ENOUGH_OF_EACH, FLAG_CHANCE
 from workbench.state.review import AUDIT_ROWS
 from workbench.state.tally import Tally
-from workbench.views.formats import counted
+from workbench.tables.notes import counted
 from workbench.views.html import Action, button, line, tag
 from workbench.views.link import Link
 

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from workbench.views.formats import counted
+from workbench.tables.notes import counted
 from workbench.views.html import Action, button, line, menu, tag
 from workbench.views.link import Link
 
