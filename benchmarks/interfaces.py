@@ -70,7 +70,7 @@ def in_python(path):
     step("Map", bench.ensemble.map)
     step("First label, with scores", lambda: (bench.labels.mark(0, "normal"), bench.scores))
     times["Five labels and the queue"] = seconds(review, 7)
-    step("Explain a row", lambda: bench.explain(1))
+    step("Explain a row, just after labels", lambda: bench.explain(1))
     step("Pin a weight, with scores", lambda: (bench.weights.pin("lof-1", 0.2), bench.scores))
     step("Refit one component", lambda: bench.ensemble.update("knn-1", n_neighbors=10))
     step("Learn rules", bench.rules.learn)

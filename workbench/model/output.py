@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from workbench.compute import map_threads
 from workbench.errors import WorkbenchError
 from workbench.model.files import replacing
 
@@ -86,7 +87,7 @@ def _write_csv(batches: Iterator[pa.Table], file: IO[bytes]) -> None:
         if number == 0:
             header = _csv_cells(pa.chunked_array([batch.column_names]))
             file.write((",".join(header.to_pylist()) + "\n").encode())
-        lines = _join(*map(_csv_cells, batch.columns), ",").to_pylist()
+        lines = _join(*map_threads(_csv_cells, batch.columns), ",").to_pylist()
         file.write("\n".join([*lines, ""]).encode())
 
 

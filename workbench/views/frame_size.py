@@ -12,6 +12,8 @@ class FrameSize:
         self.pixels = guess
 
         def resized(attr: str, old: int, new: int) -> None:
+            if new <= 0:  # its page has been hidden, and will come back at the same size
+                return
             width, height = self.pixels
             side = min(max(new, 50), 2_000)
             self.pixels = (side, height) if attr == "inner_width" else (width, side)

@@ -38,6 +38,7 @@ def plot(name: str | None = None, **options: Any) -> figure:
 def style(plot: figure) -> figure:
     plot.toolbar.logo = None
     plot.update(outline_line_color=None, min_border=2, min_width=60, min_height=60)
+    plot.lod_timeout = 120  # a zoom is reported this many milliseconds after the wheel stops
     plot.grid.visible = False
     for axis in plot.axis:
         axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
