@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from workbench.tables.columns import Cells, Column, are_whole
 from workbench.tables.kinds import name_words
-from workbench.tables.notes import Note, listed, quoted
+from workbench.tables.notes import Note, quoted
 from workbench.tables.text import is_among, spread
 
 
@@ -128,7 +128,7 @@ def hold_out_answers(
     ranks = {column.name: _answer_rank(column, cells[column.name]) for column in free}
     has_truth = "truth" in chosen.values()
     if not named and not has_truth and not any(ranks.values()):
-        ranks = _unnamed_answer(columns, free, cells, notes)
+        ranks = _unnamed_answer(columns, free, cells)
     found = sorted(filter(ranks.__getitem__, ranks), key=ranks.__getitem__)[::-1]
     if len(found) == len(free) and not set(chosen.values()) & {"numeric", "categorical"}:
         return columns
@@ -172,7 +172,7 @@ def _class_count(cells: Cells) -> int:
 
 
 def _unnamed_answer(
-    columns: list[Column], free: list[Column], cells: dict[str, Cells], notes: list[Note]
+    columns: list[Column], free: list[Column], cells: dict[str, Cells]
 ) -> dict[str, int]:
     """Files without a header put their class last by custom, or one of its values says "normal"."""
     words = [
@@ -186,10 +186,5 @@ def _unnamed_answer(
     telling = frozenset({"normal", "normal.", "benign"})
     if len(after) > 2 or len(columns) < 10 or not is_among(cells[last.name].words, telling).any():
         return {}
-    if trailing := [column.name for column in free if column.name in after]:
-        text = (
-            f"{listed(trailing)} comes after the answer key, so it may describe the answer rather"
-            " than the row. If so, leave it out with ignore= (--ignore)."
-        )
-        notes.append(Note(text, {"ignore": trailing}, "Ignore it"))
-    return {last.name: 1}
+    # What follows the answer may describe it rather than the row, so it is held out too.
+    return {last.name: 2} | {column.name: 1 for column in free if column.name in after}
