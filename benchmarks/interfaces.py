@@ -1,6 +1,8 @@
 """Every step of the job, through Python, the command line and the served app, on many shapes.
 
 python -m benchmarks.interfaces [python] [command] [app] [TABLE ...]
+
+The table "5M x 10" is measured only when it is named.
 """
 
 import os
@@ -19,6 +21,7 @@ import workbench as wb
 from benchmarks import stopwatch
 from benchmarks.brushing import DRAGS, ours
 from benchmarks.common import duration, print_table, seconds
+from workbench.model import write_table
 
 
 def flights(rows):
@@ -49,6 +52,7 @@ TABLES = {
     "20k x 600": lambda: numbers(20_000, 600),
     "20k categories": lambda: categories(20_000),
     "20k duplicates": lambda: flights(400).sample(20_000, replace=True, random_state=0),
+    "5M x 10": lambda: numbers(5_000_000, 10),
 }
 
 
@@ -144,11 +148,11 @@ INTERFACES = {"python": in_python, "command": on_the_command_line, "app": in_the
 
 def main(words):
     warnings.simplefilter("ignore")
-    names = [word for word in words if word in TABLES] or list(TABLES)
+    names = [word for word in words if word in TABLES] or list(TABLES)[:-1]
     with tempfile.TemporaryDirectory() as folder:
         paths = {name: Path(folder, f"{name}.csv") for name in names}
         for name, path in paths.items():
-            TABLES[name]().to_csv(path, index=False)
+            write_table(TABLES[name](), path)
         flights(3_000).to_csv(warm := Path(folder, "warm.csv"), index=False)
         in_python(warm)
         for interface in [word for word in words if word in INTERFACES] or INTERFACES:
