@@ -6,12 +6,13 @@ aborts the process when two browser tabs enter a kernel at once.
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import numba
+from threadpoolctl import ThreadpoolController
 
 from workbench.errors import WorkbenchError
 
@@ -20,18 +21,36 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _thread = threading.local()
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Indexing is unchecked: callers check shapes."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    """Compile on first use and cache on disk. Indexing is unchecked: callers check shapes.
+
+    The first run after installing waits for this. Views of arrays, new arrays, `min` and `max` are
+    slow to compile, so kernels index whole arrays and are handed their scratch space.
+    """
+    import numba  # reading a table needs the threads below, but no kernel
+
+    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
+def subkernel(function: Function) -> Function:
+    """A function that only kernels call. It needs no entry from Python, so it compiles sooner."""
+    from numba.extending import register_jitable
+
+    return register_jitable(error_model="numpy")(function)
 
 
 def thread_count() -> int:
     """`WORKBENCH_THREADS`, or every core that this process may use."""
     setting = os.environ.get("WORKBENCH_THREADS", "")
     if not setting:
-        return numba.config.NUMBA_DEFAULT_NUM_THREADS
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
     if not setting.isdigit() or int(setting) < 1:
         raise WorkbenchError(f"WORKBENCH_THREADS must be a whole number above 0, not {setting!r}.")
     return int(setting)
@@ -59,3 +78,36 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(
         threads, "workbench", initializer=lambda: setattr(_thread, "in_pool", True)
     )
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Stop BLAS from starting threads, which fight ours and round by their number.
+
+    The limit is one for the whole process, so the last thread to leave lifts it.
+    """
+    _count_blas_user(1)
+    try:
+        yield
+    finally:
+        _count_blas_user(-1)
+
+
+def _count_blas_user(change: int) -> None:
+    global _blas_users
+    with _blas_lock:
+        _blas_users += change
+        if _blas_users == 0:
+            _blas_limit.close()
+        elif _blas_users == change == 1:
+            _blas_limit.callback(_blas().limit(limits=1).restore_original_limits)
+        else:
+            return
+        # threadpoolctl ignores all other threads until the one that set a limit ends a block.
+        with _blas().limit():
+            pass
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from workbench.compute import one_blas_thread
 from workbench.detectors import NeighbourIndex
-from workbench.detectors.blocks import one_blas_thread
 from workbench.detectors.copies import first_copies
 from workbench.detectors.kdtree import KDTree
 from workbench.detectors.sieve import Sieve

@@ -4,55 +4,14 @@ Kernels take a block column by column and loop over its rows innermost. Each row
 of a vector: the loop is fast, and a row's arithmetic is the same in any batch, unlike in BLAS.
 """
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from collections.abc import Callable
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from workbench.compute import kernel, map_blocks
 
 LANES = 256
 """Rows that a kernel works on at once: their running sums stay in the first-level cache."""
-
-_blas_lock = threading.Lock()
-_blas_limit = ExitStack()
-_blas_users = 0
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Stop BLAS from starting threads, which fight ours and round by their number.
-
-    The limit is one for the whole process, so the last thread to leave lifts it.
-    """
-    _count_blas_user(1)
-    try:
-        yield
-    finally:
-        _count_blas_user(-1)
-
-
-def _count_blas_user(change: int) -> None:
-    global _blas_users
-    with _blas_lock:
-        _blas_users += change
-        if _blas_users == 0:
-            _blas_limit.close()
-        elif _blas_users == change == 1:
-            _blas_limit.callback(_blas().limit(limits=1).restore_original_limits)
-        else:
-            return
-        # threadpoolctl ignores all other threads until the one that set a limit ends a block.
-        with _blas().limit():
-            pass
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 def map_columns(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

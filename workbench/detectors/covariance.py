@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.compute import one_blas_thread
 from workbench.detectors.base import Detector, check_share, generator
-from workbench.detectors.blocks import map_columns, multiply, one_blas_thread
+from workbench.detectors.blocks import map_columns, multiply
 
 FLAT = 1e-10
 """A variance under this, in standardised units, counts as none."""

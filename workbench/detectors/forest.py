@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.compute import kernel, map_blocks
+from workbench.compute import kernel, map_blocks, subkernel
 from workbench.detectors.base import Detector, check_count, check_share, generator
 from workbench.detectors.blocks import LANES, map_columns
 
@@ -61,13 +61,15 @@ class IsolationForest(Detector):
         trees = check_count("n_estimators", self.n_estimators)
         size = self.max_samples_ = self._sample_size(len(rows))
         random = generator(self.random_state)
-        samples = [random.choice(len(rows), size, replace=False) for _ in range(trees)]
-        drawn, members = np.unique(samples, return_inverse=True)
+        members = np.array([random.choice(len(rows), size, replace=False) for _ in range(trees)])
+        pool = rows
+        if len(rows) > members.size:  # then only the drawn rows are worth converting
+            pool, members = rows[members.ravel()], np.arange(members.size).reshape(trees, size)
         shape = (trees, 2 * size - 1)
         features, splits = np.zeros(shape, np.uint32), np.full(shape, np.inf)
         children = np.tile(np.arange(shape[1], dtype=np.uint32), (trees, 1))
         spans = np.zeros((*shape, 3), np.int32)
-        pool, seeds = np.array(rows[drawn], float, order="C"), random.integers(2**63, size=trees)
+        pool, seeds = np.require(pool, float, ["C", "W"]), random.integers(2**63, size=trees)
 
         def grow(some: slice) -> int:
             untried = np.arange(rows.shape[1])
@@ -174,7 +176,7 @@ def _grow(
     return most
 
 
-@kernel
+@subkernel
 def _uniform(state: int) -> tuple[int, float]:
     """Knuth's 64-bit congruential generator: its next state, and a number in [0, 1)."""
     state = state * 6364136223846793005 + 1442695040888963407

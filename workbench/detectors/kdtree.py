@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.compute import kernel
+from workbench.compute import kernel, subkernel
 from workbench.detectors.nearest import keep_nearest, shortlist
 
 START, STOP, CHILD, DEPTH = range(4)
@@ -74,7 +74,7 @@ def _split(rows: np.ndarray, positions: np.ndarray, leaf_rows: int, nodes: np.nd
     return count
 
 
-@kernel
+@subkernel
 def _choose_split(rows: np.ndarray, start: int, stop: int) -> tuple[int, float]:
     """The column that varies most in a sample of the rows, and its mean there."""
     size = min(stop - start, 128)
@@ -188,7 +188,7 @@ def _descend(
     return scanned
 
 
-@kernel
+@subkernel
 def _gap(value: float, low: float, high: float) -> float:
     """The squared distance from a value to an interval."""
     nearest = low if value < low else value

@@ -7,14 +7,14 @@ this one: delete `__pycache__` after editing.
 
 import numpy as np
 
-from workbench.compute import kernel
+from workbench.compute import subkernel
 
 
 def shortlist(capacity: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.empty((2, capacity)), np.empty((2, capacity), np.uint32), np.empty(64, np.uint32)
 
 
-@kernel
+@subkernel
 def keep_nearest(
     sums: np.ndarray, picks: np.ndarray, buckets: np.ndarray, count: int, k: int
 ) -> int:

@@ -189,8 +189,8 @@ class ABOD(NeighbourDetector):
         def fill(block: slice) -> None:
             values = np.array(rows[block], np.float64, order="C")
             distances, indices = neighbours.distances[block], neighbours.indices[block]
-            offsets = np.empty((rows.shape[1], k))
-            _angle_variances(values, reference, distances, indices, offsets, variances[block])
+            scratch = np.zeros((k + 2, rows.shape[1])), np.empty(k + 2)
+            _angle_variances(values, reference, distances, indices, k, *scratch, variances[block])
 
         if k > 2:  # fewer make at most one angle
             map_blocks(fill, len(rows), BLOCK_ROWS)
@@ -266,26 +266,35 @@ def _angle_variances(
     reference: np.ndarray,
     distances: np.ndarray,
     indices: np.ndarray,
+    k: int,
     offsets: np.ndarray,
+    dots: np.ndarray,
     variances: np.ndarray,
 ) -> None:
     """Products are summed less the first, so that a small variance is not lost to rounding."""
-    width, k = offsets.shape
+    width, pairs = rows.shape[1], k * (k - 1) / 2
     for row in range(len(rows)):
-        for place in range(k):
-            scale = 1.0 / (distances[row, place] ** 2 + 1e-100)
-            for column in range(width):
-                offset = reference[indices[row, place], column] - rows[row, column]
-                offsets[column, place] = offset * scale
         shift = total = squares = 0.0
-        for first in range(1, k):
-            for second in range(first):
-                dot = 0.0
+        for first in range(k):
+            neighbour, distance = np.uint32(indices[row, first]), distances[row, first]
+            scale = 1.0 / (distance * distance + 1e-100)
+            for column in range(width):
+                offsets[first, column] = (reference[neighbour, column] - rows[row, column]) * scale
+            at = 0
+            while at < first:  # four at a time: one sum alone would wait on each addition
+                a = b = c = d = 0.0
                 for column in range(width):
-                    dot += offsets[column, first] * offsets[column, second]
-                if first == 1:
-                    shift = dot
-                total += dot - shift
-                squares += (dot - shift) ** 2
-        pairs = k * (k - 1) / 2
-        variances[row] = squares / pairs - (total / pairs) ** 2
+                    offset = offsets[first, column]
+                    a += offset * offsets[at, column]
+                    b += offset * offsets[at + 1, column]
+                    c += offset * offsets[at + 2, column]
+                    d += offset * offsets[at + 3, column]
+                dots[at], dots[at + 1], dots[at + 2], dots[at + 3] = a, b, c, d
+                at += 4
+            shift = dots[0] if first == 1 else shift
+            for second in range(first):
+                excess = dots[second] - shift
+                total += excess
+                squares += excess * excess
+        mean = total / pairs
+        variances[row] = squares / pairs - mean * mean

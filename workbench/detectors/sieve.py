@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from workbench.compute import kernel
-from workbench.detectors.blocks import one_blas_thread
+from workbench.compute import kernel, one_blas_thread, subkernel
 from workbench.detectors.nearest import keep_nearest, shortlist
 
 TILE_ROWS = 4096
@@ -145,7 +144,7 @@ def _sift(
     return measured
 
 
-@kernel
+@subkernel
 def _measure(
     rows: np.ndarray,
     row: int,
@@ -171,7 +170,7 @@ def _measure(
         start += 3
 
 
-@kernel
+@subkernel
 def _cover(minima: np.ndarray, groups: int, k: int) -> np.float32:
     """A value with k of the minima at or under it, and few more, by bisection."""
     low = high = np.float32(0)

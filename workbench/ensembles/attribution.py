@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from workbench.compute import kernel, map_blocks
+from workbench.compute import map_blocks
 from workbench.detectors import NeighbourDetector, NeighbourIndex, RobustCovariance
 from workbench.detectors.blocks import multiply
 from workbench.ensembles.combination import checked_weights
@@ -94,32 +94,17 @@ def _residuals(member: Member, detector: RobustCovariance, rows: np.ndarray) -> 
 
 def _squared_offsets(member: Member, index: NeighbourIndex, rows: np.ndarray) -> np.ndarray:
     """The mean squared offset from each row to its neighbours, along each of its features."""
-    neighbours = np.ascontiguousarray(index.query(rows, _NEIGHBOURS).indices)
-    directions = np.empty((0, 0)) if member.directions is None else member.directions
-    offsets = np.zeros((len(rows), len(member.features)))
-    _add_squared_offsets(rows, index.reference, neighbours, np.array(directions), offsets)
-    return offsets / neighbours.shape[1]
+    neighbours = index.query(rows, _NEIGHBOURS).indices
+    totals = np.zeros((len(rows), len(member.features)))
+    for others in neighbours.T:
+        offsets = index.reference.take(others, axis=0)
+        offsets -= rows
+        if member.directions is not None:  # turned back, from a rotated subspace
+            offsets = multiply(member.directions, np.array(offsets.T, order="C")).T
+        totals += np.square(offsets, out=offsets)
+    return totals / neighbours.shape[1]
 
 
 def _row_sums(values: np.ndarray) -> np.ndarray:
     """Summed in a fixed order, which `sum` does not promise across shapes."""
     return np.cumsum(values, axis=1)[:, -1]
-
-
-@kernel
-def _add_squared_offsets(
-    rows: np.ndarray,
-    reference: np.ndarray,
-    neighbours: np.ndarray,
-    directions: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Offsets in a rotated subspace are first turned back along `directions`."""
-    for row in range(len(rows)):
-        for place in range(neighbours.shape[1]):
-            other = neighbours[row, place]
-            for feature in range(totals.shape[1]):
-                offset = 0.0 if len(directions) else rows[row, feature] - reference[other, feature]
-                for axis in range(directions.shape[1]):
-                    offset += directions[feature, axis] * (rows[row, axis] - reference[other, axis])
-                totals[row, feature] += offset * offset

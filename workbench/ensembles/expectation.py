@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.compute import kernel, map_blocks
-from workbench.detectors.blocks import one_blas_thread
+from workbench.compute import kernel, map_blocks, one_blas_thread
 from workbench.ensembles.model import EnsembleModel
 
 _SIMILAR_ROWS = 11
@@ -90,18 +89,17 @@ def _find_similar(
         for row in range(len(distances)):
             distances[row] = 0
         for clue in range(own.shape[1]):
-            values, value = ordinary[clues[pair, clue]], own[pair, clue]
-            weight = relevance[pair, clue]
+            feature, value, weight = clues[pair, clue], own[pair, clue], relevance[pair, clue]
             for row in range(len(distances)):
-                squared = (values[row] - value) * (values[row] - value)
-                distances[row] += weight * squared / (np.float32(2) + squared)
-        nearest, worst = similar[pair], np.float32(np.inf)
+                gap = ordinary[feature, row] - value
+                distances[row] += weight * (gap * gap) / (np.float32(2) + gap * gap)
+        worst = np.float32(np.inf)
         for row in range(len(distances)):
             if distances[row] < worst:
-                place = min(row, count - 1)
-                while place and distances[nearest[place - 1]] > distances[row]:
-                    nearest[place] = nearest[place - 1]
+                place = row if row < count else count - 1
+                while place and distances[similar[pair, place - 1]] > distances[row]:
+                    similar[pair, place] = similar[pair, place - 1]
                     place -= 1
-                nearest[place] = row
+                similar[pair, place] = row
                 if row >= count - 1:
-                    worst = distances[nearest[count - 1]]
+                    worst = distances[similar[pair, count - 1]]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from workbench import detectors
-from workbench.compute import map_blocks
+from workbench.compute import map_blocks, one_blas_thread
 from workbench.detectors import Detector, NeighbourDetector, NeighbourIndex
-from workbench.detectors.blocks import map_columns, multiply, one_blas_thread
+from workbench.detectors.blocks import map_columns, multiply
 from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from workbench.compute import kernel
-from workbench.detectors.blocks import LANES, map_columns, one_blas_thread
+from workbench.compute import kernel, one_blas_thread
+from workbench.detectors.blocks import LANES, map_columns
 from workbench.detectors.copies import first_copies
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.compute import kernel, map_blocks
+from workbench.compute import map_blocks
 from workbench.plain import Plain
 from workbench.tables import Encoded, Feature
 
@@ -15,7 +15,7 @@ _HANDFUL = 20
 _LARGEST = 1e307
 
 _SAMPLE_ROWS = 20_000
-_BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +63,22 @@ class Scaler:
         values = np.empty(encoded.values.shape, np.float32)
 
         def scale(block: slice) -> None:
-            rows = np.require(encoded.values[block], np.float64, ["C", "W"])
-            _scale(rows, self.centre, self.spread, self.fence, values[block])
+            values[block] = self._scaled(encoded.values[block])
 
         map_blocks(scale, len(values), 1 + _BLOCK_CELLS // len(self.features))
         return Space(values, encoded.codes, self.features)
+
+    def _scaled(self, rows: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            scaled = np.subtract(rows, self.centre, order="C")
+            scaled /= self.spread
+        cells = scaled.ravel()
+        far = np.flatnonzero(np.abs(cells) > _LINEAR_RANGE)
+        spreads, fence = np.abs(cells[far]).clip(max=_LARGEST), self.fence[far % len(self.fence)]
+        sizes = _LINEAR_RANGE * (1.0 + np.log(spreads / _LINEAR_RANGE))
+        sizes += _WILD_GROWTH * np.log(np.maximum(spreads / fence, 1))
+        cells[far] = np.copysign(sizes, cells[far])
+        return scaled
 
     def to_plain(self) -> Plain:
         return {"centre": self.centre, "spread": self.spread, "fence": self.fence}
@@ -106,18 +117,3 @@ def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, floa
     spread = max(spread, 8 * float(np.spacing(abs(centre))))  # rounding errors are not variation
     tail = float(sizes[-1 - min(_WILD_RANK, len(sizes) // 2)])
     return centre, spread, max(_LINEAR_RANGE, min(2 * tail / spread, _LARGEST))
-
-
-@kernel
-def _scale(
-    values: np.ndarray, centre: np.ndarray, spread: np.ndarray, fence: np.ndarray, out: np.ndarray
-) -> None:
-    for row in range(values.shape[0]):
-        for feature in range(values.shape[1]):
-            scaled = (values[row, feature] - centre[feature]) / spread[feature]
-            size = spreads = min(abs(scaled), _LARGEST)
-            if spreads > _LINEAR_RANGE:
-                size = _LINEAR_RANGE * (1.0 + np.log(spreads / _LINEAR_RANGE))
-                if spreads > fence[feature]:
-                    size += _WILD_GROWTH * np.log(spreads / fence[feature])
-            out[row, feature] = -size if scaled < 0 else size

@@ -70,8 +70,8 @@ class Embedding:
         features = space.values.shape[1]
         columns = np.empty((len(self.knots), len(space)), np.float32)
         columns[:features], columns[features:] = space.values.T, scores.T
-        coordinates = np.empty_like(columns)
-        _interpolate(columns, self.knots, self.heights, coordinates)
+        coordinates = self.heights[:, :1].repeat(len(space), axis=1)
+        _add_ramps(columns, self.knots, self.heights, coordinates)
         return Points(coordinates, np.array(space.codes.T, np.int32, order="C"))
 
     def overshoot(self, space: Space) -> np.ndarray:
@@ -111,9 +111,9 @@ class Embedding:
     ) -> np.ndarray:
         floor = 0.5 + self.mismatch * len(rows.codes) / 2
         constants = np.array([self.mismatch, floor, 1 / self.reach], np.float32)
-        _add_similarities(
-            anchors.coordinates, anchors.codes, pulls, rows.coordinates, rows.codes, constants, out
-        )
+        anchored = anchors.coordinates, anchors.codes, pulls
+        scratch = np.zeros((2, len(rows)), np.float32)
+        _add_similarities(*anchored, rows.coordinates, rows.codes, constants, *scratch, out)
         return out
 
 
@@ -125,29 +125,27 @@ def rank_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _interpolate(
+def _add_ramps(
     columns: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray
 ) -> None:
-    # A sum of ramps, since that vectorises and a search for the segment does not.
+    """Interpolate by a sum of ramps: that vectorises, and a search for the segment does not."""
     for column in range(len(columns)):
-        values, mapped = columns[column], out[column]
-        for row in range(len(values)):
-            mapped[row] = heights[column, 0]
         for knot in range(knots.shape[1] - 1):
             low, high = knots[column, knot], knots[column, knot + 1]
             if high - low > 1e-30:
                 slope = (heights[column, knot + 1] - heights[column, knot]) / (high - low)
-                for row in range(len(values)):
-                    value = values[row] if values[row] > low else low
-                    mapped[row] += slope * ((value if value < high else high) - low)
+                for row in range(columns.shape[1]):
+                    value = columns[column, row]
+                    value = value if value > low else low
+                    out[column, row] += slope * ((value if value < high else high) - low)
 
 
 @kernel
 def _add_trend(coordinates: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
     for column in range(len(coordinates)):
-        values, slope = coordinates[column], slopes[column]
+        slope = slopes[column]
         for row in range(len(out)):
-            out[row] += slope * values[row]
+            out[row] += slope * coordinates[column, row]
 
 
 @kernel
@@ -158,6 +156,8 @@ def _add_similarities(
     rows: np.ndarray,
     codes: np.ndarray,
     constants: np.ndarray,
+    sizes: np.ndarray,
+    squares: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Add pull / (1 + fade * |x - a| / sqrt(|x|^2 + |a|^2 + floor))^2 for each anchor and row.
@@ -167,32 +167,31 @@ def _add_similarities(
     """
     mismatch, floor, fade = constants[0], constants[1], constants[2]
     width, count = rows.shape
-    sizes, squares = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for column in range(width):
         for row in range(count):
             sizes[row] += rows[column, row] * rows[column, row]
     for anchor in range(len(pulls)):
-        at, size, pull = anchors[:, anchor], floor, pulls[anchor]
-        for column in range(width):
-            size += at[column] * at[column]
-        for row in range(count):
-            squares[row] = 0
-        for column in range(0, width - 3, 4):  # four a pass save loads and stores
-            w, x, y, z = rows[column], rows[column + 1], rows[column + 2], rows[column + 3]
-            a, b, c, d = at[column], at[column + 1], at[column + 2], at[column + 3]
+        size, pull, line = floor, pulls[anchor], anchor % len(out)
+        for step in range(width // 4):  # four columns a pass save loads and stores
+            w, x, y, z = 4 * step, 4 * step + 1, 4 * step + 2, 4 * step + 3
+            a, b = anchors[w, anchor], anchors[x, anchor]
+            c, d = anchors[y, anchor], anchors[z, anchor]
+            size = size + a * a + b * b + c * c + d * d
             for row in range(count):
-                p, q, r, s = w[row] - a, x[row] - b, y[row] - c, z[row] - d
+                p, q, r, s = rows[w, row] - a, rows[x, row] - b, rows[y, row] - c, rows[z, row] - d
                 squares[row] += (p * p + q * q) + (r * r + s * s)
         for column in range(width - width % 4, width):
-            w, a = rows[column], at[column]
+            a = anchors[column, anchor]
+            size += a * a
             for row in range(count):
-                squares[row] += (w[row] - a) * (w[row] - a)
+                p = rows[column, row] - a
+                squares[row] += p * p
         for column in range(len(codes)):
-            levels, level = codes[column], anchor_codes[column, anchor]
+            level = anchor_codes[column, anchor]
             for row in range(count):
-                squares[row] += mismatch * np.float32(levels[row] != level)
-        total = out[anchor % len(out)]
+                squares[row] += mismatch * np.float32(codes[column, row] != level)
         for row in range(count):
             both = sizes[row] + size
             near = both / (both + fade * np.sqrt(squares[row] * both))
-            total[row] += pull * near * near
+            out[line, row] += pull * near * near
+            squares[row] = 0

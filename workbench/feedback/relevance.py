@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.detectors.blocks import one_blas_thread
+from workbench.compute import one_blas_thread
 from workbench.ensembles import Fit, combine
 from workbench.feedback.correction import Correction, Prior
 from workbench.feedback.embedding import Embedding, Points

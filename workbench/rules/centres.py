@@ -4,15 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.compute import kernel, map_blocks
+from workbench.compute import map_blocks
 from workbench.plain import Plain
 
-BLOCK_ROWS = 16_384
+BLOCK_CELLS = 100_000
 
 
 def tamed(values: np.ndarray) -> np.ndarray:
     """Scaled features with their tails drawn in: far out and further out are one story."""
-    return 3 * np.arcsinh(np.divide(values, 3, dtype=np.float32, order="C"))
+    thirds = np.abs(values, dtype=np.float32, order="C") / 3
+    # 3 asinh(x / 3), spelt out: `np.arcsinh` is not vectorised, and takes several times as long.
+    return np.copysign(3 * np.log(thirds + np.sqrt(thirds * thirds + 1)), values, out=thirds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +28,18 @@ class Centres:
     def squared_distances(self, values: np.ndarray) -> np.ndarray:
         """(rows, kinds), from scaled features."""
         squares = np.empty((len(values), len(self.names)), np.float32)
+        if self.names and values.shape[1] != self.points.shape[1]:
+            raise ValueError("The kinds were found among other features.")
+
+        def measure(block: slice) -> None:
+            rows = tamed(values[block])
+            for kind, point in enumerate(self.points):
+                # Unlike a matrix product, this gives a row the same answer in any batch.
+                gaps = rows - point
+                squares[block, kind] = np.einsum("ij,ij->i", gaps, gaps)
+
         if self.names:
-            if values.shape[1] != self.points.shape[1]:
-                raise ValueError("The kinds were found among other features.")
-            points = np.array(self.points, np.float32, order="C")
-            map_blocks(
-                lambda rows: _squared_distances(tamed(values[rows]), points, squares[rows]),
-                len(values),
-                BLOCK_ROWS,
-            )
+            map_blocks(measure, len(values), 1 + BLOCK_CELLS // values.shape[1])
         return squares
 
     def similarity(self, values: np.ndarray) -> np.ndarray:
@@ -51,15 +56,3 @@ class Centres:
     @classmethod
     def from_plain(cls, plain: Plain) -> "Centres":
         return cls(tuple(plain["names"]), plain["points"], plain["bandwidth"])
-
-
-@kernel
-def _squared_distances(values: np.ndarray, points: np.ndarray, out: np.ndarray) -> None:
-    # A plain loop, unlike a matrix product, gives a row the same answer in any batch.
-    for row in range(values.shape[0]):
-        for point in range(points.shape[0]):
-            total = 0.0
-            for feature in range(values.shape[1]):
-                gap = values[row, feature] - points[point, feature]
-                total += gap * gap
-            out[row, point] = total

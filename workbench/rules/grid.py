@@ -71,7 +71,8 @@ class Grid:
 
         Each category that a condition names must earn `price`, or lists would memorise the labels.
         """
-        sums = _bin_sums(self._bins, gains, among)
+        sums = np.zeros((len(self.axes), BINS))
+        _add_to_bins(self._bins, gains, among, sums)
         present = sums[:, :GAP].sum(axis=1)
         options = [(sums[:, GAP] + self._no_gap, True), (present + self._no_gap, False)]
         found = [
@@ -150,10 +151,8 @@ def _category_axis(column: str, part: str, cells: pd.Series, interest: np.ndarra
 
 
 @kernel
-def _bin_sums(bins: np.ndarray, gains: np.ndarray, among: np.ndarray) -> np.ndarray:
-    sums = np.zeros((bins.shape[1], BINS))
+def _add_to_bins(bins: np.ndarray, gains: np.ndarray, among: np.ndarray, sums: np.ndarray) -> None:
     for row in range(bins.shape[0]):
         if among[row] and gains[row] != 0:
             for axis in range(bins.shape[1]):
                 sums[axis, bins[row, axis]] += gains[row]
-    return sums

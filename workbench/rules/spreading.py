@@ -7,9 +7,8 @@ graph of nearest neighbours moves the edge to where the rows thin out.
 
 import numpy as np
 
-from workbench.compute import kernel
+from workbench.compute import kernel, one_blas_thread
 from workbench.detectors import NeighbourIndex
-from workbench.detectors.blocks import one_blas_thread
 from workbench.rules.centres import tamed
 from workbench.rules.examples import Examples
 from workbench.rules.opinion import Opinion
