@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from workbench import WorkbenchError
-from workbench.model import check_writable, output, write_table
+from workbench.model import output, write_table
+from workbench.writing import check_writable
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "-A1"]
 HARMLESS = [

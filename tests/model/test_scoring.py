@@ -8,8 +8,7 @@ from pandas.testing import assert_frame_equal
 import workbench as wb
 from workbench.model import RESULTS, Report, ScoringWarning, score_file, scoring
 from workbench.model.frozen import Percentiles
-from workbench.model.sample import read_sample
-from workbench.tables import transactions
+from workbench.tables import read_sample, transactions
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import workbench as wb
 from tests.browser import until
 from workbench.state import saving
 from workbench.state.opening import open_project
-from workbench.storage import read_versions
+from workbench.storage.versions import read_versions
 
 pytestmark = pytest.mark.filterwarnings("ignore:The last change")
 QUICK = {"components": ["knn", "iforest"]}

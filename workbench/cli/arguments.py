@@ -1,7 +1,7 @@
 """The commands, their options and their help."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from textwrap import dedent, indent
 from typing import Any, NoReturn
 
@@ -132,12 +132,8 @@ def _detect(parser: Parser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="let --save replace a project that holds work"
     )
-    parser.add_argument(
-        "--sample",
-        type=_at_least(2),
-        metavar="ROWS",
-        help="fit on a random sample, then score the whole file in bounded memory",
-    )
+    sample = "fit on a random sample, then score the whole file in bounded memory"
+    _add_count(parser, "--sample", sample, least=2, metavar="ROWS")
     _add_table_options(parser)
 
 
@@ -172,27 +168,16 @@ def _rules(parser: Parser) -> None:
 def _export(parser: Parser) -> None:
     parser.add_argument("file", metavar="PROJECT_OR_FILE", help=f"a project, {_TABLE}")
     parser.add_argument("-o", "--output", metavar="OUT.html", required=True)
-    parser.add_argument(
-        "--max-rows",
-        type=_at_least(2),
-        metavar="N",
-        help="above this, keep the top and labelled rows and a sample",
+    _add_count(
+        parser, "--max-rows", "above this, keep the top and labelled rows and a sample", least=2
     )
     _add_table_options(parser)
 
 
 def _simulate(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help=_TABLE)
-    parser.add_argument(
-        "--reviews", type=_at_least(1), default=100, metavar="N", help="default: 100"
-    )
-    parser.add_argument(
-        "--batch",
-        type=_at_least(1),
-        default=5,
-        metavar="N",
-        help="reviews between two rankings; default: 5",
-    )
+    _add_count(parser, "--reviews", "default: 100", default=100)
+    _add_count(parser, "--batch", "reviews between two rankings; default: 5", default=5)
     parser.add_argument(
         "--explore",
         type=float,
@@ -219,7 +204,8 @@ def _add_output(parser: Parser) -> None:
 
 def _add_table_options(parser: Parser) -> None:
     _add_reading_options(parser)
-    add = parser.add_argument_group("fitting").add_argument
+    group = parser.add_argument_group("fitting")
+    add = group.add_argument
     add(
         "--components",
         type=lambda names: [x.strip() for x in names.split(",")],
@@ -229,7 +215,7 @@ def _add_table_options(parser: Parser) -> None:
     add("--preset", metavar="NAME", help="default, or paper for the EnsembleLens recipe")
     add("--bagging", metavar="METHOD", help="random, non-redundant or rotated")
     add("--normaliser", metavar="NAME", help="robust (the default), minmax or rank")
-    add("--seed", type=_at_least(0), metavar="N", help="default: 0")
+    _add_count(group, "--seed", "default: 0", least=0)
 
 
 def _add_reading_options(parser: Parser) -> None:
@@ -270,13 +256,13 @@ def _role(text: str) -> tuple[str, str]:
     return column, role
 
 
-def _at_least(least: int) -> Callable[[str], int]:
+def _add_count(group: Any, flag: str, help: str, least: int = 1, **settings: Any) -> None:
     def whole(text: str) -> int:
         if not text.isdecimal() or int(text) < least:
             raise argparse.ArgumentTypeError(f"give a whole number from {least} up, not {text!r}")
         return int(text)
 
-    return whole
+    group.add_argument(flag, type=whole, help=help, **{"metavar": "N"} | settings)
 
 
 def _examples(lines: str) -> str:

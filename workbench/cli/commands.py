@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.cli.arguments import FILE_OPTIONS, FITTING_OPTIONS, READING_OPTIONS, given
 from workbench.cli.terminal import printable, progress, show, tell
 from workbench.errors import WorkbenchError
+from workbench.writing import check_writable
 
 if TYPE_CHECKING:
     from workbench.model import Report, Version
@@ -48,7 +49,7 @@ def inspect(arguments: Namespace) -> None:
 
 
 def detect(arguments: Namespace) -> None:
-    from workbench.model import check_writable, write_table
+    from workbench.model import write_table
     from workbench.model.scoring import flag_summary
 
     target, format = _output(arguments, arguments.file)
@@ -71,10 +72,10 @@ def detect(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    from workbench.storage import read_versions, version_called
+    from workbench.storage.versions import read_versions, version_called
 
     target, format = _output(arguments, arguments.file, arguments.project)
-    versions, notes = read_versions(Path(arguments.project).expanduser()), []
+    versions, notes = read_versions(arguments.project), []
     if arguments.version is not None or "" in versions:
         version = version_called(arguments.version or "", versions)
     else:  # within moments of a change, the file holds the labels but not yet what they teach
@@ -92,14 +93,14 @@ def score(arguments: Namespace) -> None:
 def freeze(arguments: Namespace) -> None:
     from workbench.state.opening import load_project
     from workbench.state.workbench import Workbench
-    from workbench.storage import read_versions
+    from workbench.storage.versions import read_versions
 
     if arguments.name is not None:
         with closing((project := load_project(arguments.project, autosave=True)).saver):
             version = Workbench(project).freeze(arguments.name)
         tell(*project.notes, f"Kept {version.title}.")
         return
-    versions = read_versions(Path(arguments.project).expanduser())
+    versions = read_versions(arguments.project)
     show(*(titles := [version.title for version in versions.values() if version.name]))
     if not titles:
         tell("No version has been frozen.")
@@ -118,8 +119,6 @@ def rules(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    from workbench.model import check_writable
-
     check_writable(arguments.output, arguments.file)
     bench = _bench(arguments)
     bench.export(arguments.output, max_rows=arguments.max_rows)
@@ -152,7 +151,6 @@ def _notes(bench: "Workbench") -> list[str]:
 
 def _output(arguments: Namespace, *inputs: str) -> tuple[Any, str]:
     """Where to write and in which format, checked before any work is done."""
-    from workbench.model.files import check_writable
     from workbench.model.output import format_of
 
     if arguments.output in (None, "-"):

@@ -17,7 +17,6 @@ from markupsafe import Markup
 from workbench.errors import WorkbenchError
 from workbench.export.contents import HEIGHT_STEPS, choose_rows, contents, public_columns
 from workbench.export.figures import figures
-from workbench.model.files import check_writable, replacing
 from workbench.state.workbench import Workbench
 from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
@@ -26,6 +25,7 @@ from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.glyph_matrix.pane import Reading
 from workbench.views.html import join, tag
 from workbench.views.raster import SCORE_COLOURS, ColourScale
+from workbench.writing import check_writable, replacing
 
 _STATIC = Path(__file__).parent / "static"
 # BokehJS alone: Bokeh's own bundling would add Panel's scripts, which link to other hosts.

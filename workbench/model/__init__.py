@@ -3,7 +3,6 @@
 `estimator` and `cluster` are imported by name, since they need scikit-learn and Dask.
 """
 
-from workbench.model.files import check_writable, replacing
 from workbench.model.frozen import RESULTS, Blend, Model, joined
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, ScoringWarning, score_file, score_rows
@@ -16,9 +15,7 @@ __all__ = [
     "Report",
     "ScoringWarning",
     "Version",
-    "check_writable",
     "joined",
-    "replacing",
     "score_file",
     "score_rows",
     "write_table",

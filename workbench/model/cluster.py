@@ -5,24 +5,20 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.dataset
 
 from workbench.errors import WorkbenchError
 from workbench.model.drift import Tally
-from workbench.model.files import partial_name
 from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, batch_rows, score_rows
 from workbench.progress import Progress, silent
-from workbench.tables.files.binary import without_counter
-from workbench.tables.findings import Strays
+from workbench.tables import Piece, Strays, parquet_pieces
+from workbench.writing import partial_name
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -42,17 +38,7 @@ def _score_partition(partition: pd.DataFrame, model: Model, keep: str) -> pd.Dat
     return score_rows(model, rows, keep)[0].set_axis(partition.index)
 
 
-@dataclass(frozen=True)
-class Piece:
-    """Some row groups of a Parquet file. Folder names such as `month=4` count as columns."""
-
-    fragment: Any
-    schema: pa.Schema
-    rows: range
-    """Their positions in the whole."""
-
-
-Outcome = tuple[pd.DataFrame | None, Tally, dict[str, Strays]]
+Outcome = tuple[pd.DataFrame | None, Tally, Strays]
 
 
 def score_on_cluster(
@@ -91,8 +77,8 @@ def _run(
     task: Callable[[Model, Piece, Any], Outcome],
     argument: object,
 ) -> Iterator[pd.DataFrame | None]:
-    model, strays = report.model, dict[str, Strays]()
-    pieces = _pieces(source, batch_rows(model))
+    model, strays = report.model, Strays()
+    pieces = parquet_pieces(source, batch_rows(model))
     model.reading.read(pieces[0].schema.empty_table())  # names a missing column
     with _client(address) as client:
         # A task and not a scatter, so that the scheduler can send it again when a worker dies.
@@ -104,7 +90,7 @@ def _run(
             ahead = 2 * sum(client.nthreads().values()) + 1
             running.extend(islice(waiting, max(ahead - len(running), 0)))
             scored, tally, found = running.popleft().result()
-            strays |= {x: strays[x] + found[x] if x in strays else found[x] for x in found}
+            strays.add(found)
             report.add(tally)
             progress((done + 1) / len(pieces), f"{report.tally.rows:,} rows")
             yield scored
@@ -130,57 +116,20 @@ def _client(address: str) -> Iterator[Any]:
             raise WorkbenchError(f"The cluster at {address} could not finish: {cause}") from error
 
 
-def _pieces(source: str | Path, size: int) -> list[Piece]:
-    """At least one, each of about `size` rows where the row groups allow."""
-    if not (path := Path(source).expanduser().resolve()).exists():
-        raise WorkbenchError(f"There is no file or folder {source}.")
-    pieces, start, stop = [], 0, 0
-    with _explained(source):
-        dataset = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
-        for file in dataset.get_fragments():
-            ids = []
-            for group in (groups := file.row_groups):
-                ids.append(group.id)
-                stop += group.num_rows
-                if stop - start >= size or (stop > start and group is groups[-1]):
-                    fragment = file.subset(row_group_ids=ids)
-                    pieces.append(Piece(fragment, dataset.schema, range(start, stop)))
-                    ids, start = [], stop
-    if not dataset.files:
-        raise WorkbenchError(f"{source} is a folder with no Parquet file in it.")
-    return pieces or [Piece(file, dataset.schema, range(0))]
-
-
-def _read(piece: Piece) -> pa.Table:
-    with _explained(piece.fragment.path):
-        return piece.fragment.to_table(piece.schema)
-
-
 def _score_piece(model: Model, piece: Piece, typed: bool) -> Outcome:
-    rows = model.reading.read(without_counter(_read(piece)).set_axis(piece.rows))
+    rows = model.reading.read(piece.read()[0])
     return *score_rows(model, rows, typed=typed), rows.strays
 
 
 def _write_piece(model: Model, piece: Piece, folder: Path) -> Outcome:
     """The input's columns go out with their own Arrow types, so that all files have one schema."""
-    table = _read(piece)
-    rows = model.reading.read((cells := without_counter(table)).set_axis(piece.rows))
+    cells, table = piece.read()
+    rows = model.reading.read(cells)
     results, tally = score_rows(model, rows, "none")
-    cells = table.select(list(cells)).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    cells = table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     write_table(joined(cells, results), folder / f"part-{piece.rows.start:012}.parquet")
     return None, tally, rows.strays
 
 
 def _unchanged(model: Model) -> Model:
     return model
-
-
-@contextmanager
-def _explained(path: object) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError) as error:
-        cause = str(error).splitlines()[0]
-        raise WorkbenchError(
-            f"A cluster scores Parquet, and cannot read {path}: {cause}"
-        ) from error

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from workbench.compute import map_threads
 from workbench.errors import WorkbenchError
-from workbench.model.files import replacing
+from workbench.writing import replacing
 
 FORMATS = ("csv", "parquet", "xlsx")
 SHEET_ROWS = 1_048_575

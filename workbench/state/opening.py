@@ -10,8 +10,6 @@ from typing import Any
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
-from workbench.model.files import check_writable, is_writable
-from workbench.model.sample import DASK_SAMPLE_ROWS, is_dask, read_sample
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
 from workbench.state.project import Project
@@ -27,10 +25,10 @@ from workbench.storage import (
     work_in,
 )
 from workbench.storage.places import Series, data_folder, short_hash
-from workbench.tables import read_cells, read_table
-from workbench.tables.demos import is_demo
+from workbench.tables import DASK_SAMPLE_ROWS, is_dask, is_demo, read_cells, read_sample, read_table
 from workbench.tables.keys import row_keys
 from workbench.tables.notes import counted
+from workbench.writing import check_writable, is_writable
 
 FIT_OPTIONS = ("components", "bagging", "preset", "normaliser", "seed")
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
-from workbench.model import check_writable
 from workbench.plain import Plain
 from workbench.storage import (
     CURRENT,
@@ -21,6 +20,7 @@ from workbench.storage import (
     check_loses_nothing,
     write_project,
 )
+from workbench.writing import check_writable
 
 if TYPE_CHECKING:
     from workbench.state.project import Project

@@ -6,7 +6,8 @@ from workbench.errors import WorkbenchError
 from workbench.model import Version
 from workbench.plain import Plain
 from workbench.state.part import Part, Writer
-from workbench.storage import VERSION, version_called
+from workbench.storage import VERSION
+from workbench.storage.versions import version_called
 
 _LONGEST_NAME = 80
 

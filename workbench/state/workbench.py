@@ -10,7 +10,6 @@ import pandas as pd
 from workbench.ensembles import explain
 from workbench.errors import WorkbenchError
 from workbench.model import Report, ScoringWarning, Version, score_rows
-from workbench.model.sample import is_dask
 from workbench.progress import Progress, progress_bar
 from workbench.state.labels import Labels
 from workbench.state.opening import load_project, new_project
@@ -19,7 +18,7 @@ from workbench.state.review import Review
 from workbench.state.rows import positions_of
 from workbench.state.selection import Selection
 from workbench.storage import is_project
-from workbench.tables import Table
+from workbench.tables import Table, is_dask
 
 if TYPE_CHECKING:
     from workbench.export import Export

@@ -15,8 +15,6 @@ from workbench.storage.whole import (
     check_loses_nothing,
     read_part,
     read_project,
-    read_versions,
-    version_called,
     work_in,
     write_project,
 )
@@ -35,8 +33,6 @@ __all__ = [
     "is_project",
     "read_part",
     "read_project",
-    "read_versions",
-    "version_called",
     "work_in",
     "write_project",
 ]

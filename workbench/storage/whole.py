@@ -4,10 +4,10 @@ from collections.abc import Hashable, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.model import Version, replacing
+from workbench.errors import WorkbenchError
 from workbench.plain import Plain
 from workbench.storage.project_file import LABELS, ProjectFile
+from workbench.writing import replacing
 
 CURRENT = "current"
 """The part that holds what had been learnt. An edit deletes it until it has been learnt again."""
@@ -23,21 +23,6 @@ def read_project(path: Path) -> tuple[dict[str, Plain], str]:
 def read_part(path: Path, name: str) -> Plain:
     with closing(ProjectFile(path)) as file, file.reading():
         return file.get(name)
-
-
-def read_versions(path: Path) -> dict[str, Version]:
-    """The frozen versions, and under "" the current one if it is stored. The table is not read."""
-    with closing(ProjectFile(path)) as file, file.reading():
-        names = [name for name in file.names() if name == CURRENT or name.startswith(VERSION)]
-        return {(each := Version.from_plain(file.get(name))).name: each for name in names}
-
-
-def version_called(name: str, versions: Mapping[str, Version]) -> Version:
-    if name not in versions:
-        known = ", ".join(repr(each) for each in versions if each)
-        hint = f"There are: {known}" if known else "None has been frozen"
-        raise UnknownNameError(f"There is no version called {name!r}. {hint}.")
-    return versions[name]
 
 
 def write_project(path: Path, parts: Mapping[str, Plain]) -> str:

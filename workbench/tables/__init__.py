@@ -1,27 +1,37 @@
 """Files to frames, roles, and frames to feature matrices."""
 
-from workbench.tables.demos import DEMOS
+from workbench.tables.demos import DEMOS, is_demo
 from workbench.tables.encoder import Encoded, Encoder, Feature
 from workbench.tables.files import Upload
+from workbench.tables.files.pieces import Piece, parquet_pieces
+from workbench.tables.findings import Strays
 from workbench.tables.notes import Note
 from workbench.tables.options import ROLES
 from workbench.tables.reading import Reading, Rows
+from workbench.tables.sample import DASK_SAMPLE_ROWS, is_dask, read_sample
 from workbench.tables.sources import read_cells
 from workbench.tables.synthetic import transactions
 from workbench.tables.table import Table, read_table
 
 __all__ = [
+    "DASK_SAMPLE_ROWS",
     "DEMOS",
     "ROLES",
     "Encoded",
     "Encoder",
     "Feature",
     "Note",
+    "Piece",
     "Reading",
     "Rows",
+    "Strays",
     "Table",
     "Upload",
+    "is_dask",
+    "is_demo",
+    "parquet_pieces",
     "read_cells",
+    "read_sample",
     "read_table",
     "transactions",
 ]

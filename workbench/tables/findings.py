@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,23 +15,28 @@ NEGATIVE_CODES = re.compile(r"-(1|9|[125]0{2,}|(\d)\2+(\.\2+)?|3276[78]|21474836
 LARGEST_INTEGERS = (32767, 65535, 2**31 - 1, 2**32 - 1)
 
 
-@dataclass(frozen=True)
-class Strays:
-    """The cells of one column that could not be read."""
+class Stray(NamedTuple):
+    """The first cell of a column that could not be read, and how many could not."""
 
-    count: int
     example: str
     row: object
-
-    def __add__(self, later: "Strays") -> "Strays":
-        return Strays(self.count + later.count, self.example, self.row)
+    cells: int
 
     def note(self, name: str, kind: str) -> Note:
         wanted = {"boolean": "true or false"}.get(kind, f"a {kind}")
         return Note(
-            f"{quoted(name)} has {counted(self.count, 'cell')} that cannot be read as {wanted},"
+            f"{quoted(name)} has {counted(self.cells, 'cell')} that cannot be read as {wanted},"
             f" such as {quoted(self.example)} in row {quoted(self.row)}. Such cells count as gaps."
         )
+
+
+class Strays(dict[str, Stray]):
+    """By column."""
+
+    def add(self, later: "Strays") -> None:
+        for name, stray in later.items():
+            first = self.get(name)
+            self[name] = first._replace(cells=first.cells + stray.cells) if first else stray
 
 
 def gap_notes(frame: pd.DataFrame, scored: list[str]) -> list[Note]:

@@ -9,12 +9,13 @@ from workbench.errors import WorkbenchError
 from workbench.tables.columns import Cells, Column
 from workbench.tables.encoder import Cycles
 from workbench.tables.findings import code_notes, gap_notes
-from workbench.tables.kinds import find_kind, settle_spellings, with_levels
+from workbench.tables.kinds import find_kind
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.options import Options
 from workbench.tables.reading import Reading, each_column, typed_frame
 from workbench.tables.roles import find_role, hold_out_answers
 from workbench.tables.sources import Loaded
+from workbench.tables.spellings import settle_spellings, with_levels
 from workbench.tables.truth import truth_notes
 from workbench.tables.where import rows_where
 

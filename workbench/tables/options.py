@@ -38,6 +38,10 @@ class FileOptions:
             )
         return replace(self, **given)
 
+    def taking(self, keywords: dict[str, Any]) -> Self:
+        """Updated with those of `keywords` that are file options, which are taken out of them."""
+        return self.updated(**{name: keywords.pop(name, None) for name in vars(self)})
+
 
 @dataclass(frozen=True)
 class Options:

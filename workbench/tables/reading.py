@@ -12,13 +12,13 @@ from workbench.plain import Plain
 from workbench.progress import Progress, silent
 from workbench.tables.columns import Cells, Column
 from workbench.tables.demos import is_demo
-from workbench.tables.files import Source, as_file, joined, read_blocks
-from workbench.tables.findings import Strays
-from workbench.tables.kinds import DECIMAL_OPTION, ORDER_OPTION, mark_votes, order_votes
+from workbench.tables.files import Source, as_file, read_blocks, stacked
+from workbench.tables.findings import Stray, Strays
 from workbench.tables.notes import Note, counted, listed, quoted
 from workbench.tables.numbers import other_mark
 from workbench.tables.options import SCORED_ROLES, FileOptions, check_decimal, folded
 from workbench.tables.sources import Loaded, load
+from workbench.tables.spellings import DECIMAL_OPTION, ORDER_OPTION, mark_votes, order_votes
 
 LONG = 50_000
 
@@ -37,22 +37,21 @@ class Rows:
     notes: list[Note]
     columns: dict[str, Column] = field(default_factory=dict, repr=False)
     """How each known column of `cells` was read."""
-    strays: dict[str, Strays] = field(default_factory=dict, repr=False)
+    strays: Strays = field(default_factory=Strays, repr=False)
 
-    def typed_cells(self, *, keep_strays: bool = True) -> pd.DataFrame:
+    def typed_cells(self) -> pd.DataFrame:
         """The cells for a typed format: text that holds measurements becomes numbers and dates.
 
-        A column with a stray word stays text. With `keep_strays=False` such words become gaps, and
-        the dtypes depend on the reading alone, so that every chunk of a file has the same schema.
+        A column with a stray word stays text.
         """
         cells = self.cells.copy(deep=False)
         for name, column in self.columns.items():
             measured = column.kind in ("number", "date") and column.role not in ("id", "text")
             if measured and isinstance(cells[name].dtype, pd.StringDtype):
-                column = replace(column, missing=(), role="ignored")
-                read = column.typed if keep_strays else column.values
-                values, strays = read(Cells(cells[name]))
-                if not (keep_strays and strays.any()):
+                values, strays = replace(column, missing=(), role="ignored").typed(
+                    Cells(cells[name])
+                )
+                if not strays.any():
                     cells[name] = values
         return cells
 
@@ -98,11 +97,10 @@ class Reading:
             return
         file_options, spelling = self._split(**options)
         read = Source(file, file_options, list(self.roles), self.sheet)
-        strays: dict[str, Strays] = {}
+        strays = Strays()
         for cells, is_last in _rechunked(read_blocks(read), rows, read):
             chunk = self.apply(Loaded(file.name, cells, named=read.named), spelling)
-            for name, found in chunk.strays.items():
-                strays[name] = strays[name] + found if name in strays else found
+            strays.add(chunk.strays)
             progress(1.0 if is_last else read.share_read, f"{cells.index.stop:,} rows")
             notes = [*dict.fromkeys(read.notes), *self.stray_notes(strays)] if is_last else []
             yield replace(chunk, notes=notes)
@@ -162,7 +160,7 @@ class Reading:
             raise UnknownNameError(f"The new rows lack the fitted {noun} {listed(absent, 10)}.")
         return matched
 
-    def stray_notes(self, strays: dict[str, Strays]) -> list[Note]:
+    def stray_notes(self, strays: Strays) -> list[Note]:
         scored = (column for column in self.columns if column.role in SCORED_ROLES)
         return [strays[c.name].note(c.name, c.kind) for c in scored if c.name in strays]
 
@@ -194,15 +192,15 @@ class Reading:
 
 def typed_frame(
     columns: dict[str, Column], cells: dict[str, Cells], index: pd.Index
-) -> tuple[pd.DataFrame, dict[str, Strays]]:
+) -> tuple[pd.DataFrame, Strays]:
     typed = each_column(lambda name: columns[name].typed(cells[name]), columns, len(index))
-    values, strays = {}, {}
+    values, strays = {}, Strays()
     for (name, column), (array, unread) in zip(columns.items(), typed, strict=True):
         values[column.name] = array
         if unread.any():
             first = unread.argmax()
             example = str(cells[name].series.iloc[first]).strip()
-            strays[column.name] = Strays(int(unread.sum()), example, index[first])
+            strays[column.name] = Stray(example, index[first], int(unread.sum()))
     return pd.DataFrame(values, index, copy=len(index) <= LONG), strays
 
 
@@ -242,9 +240,9 @@ def _rechunked(
     for block in blocks:
         held.append(block)
         if sum(map(len, held)) > rows:
-            cells = joined(held, source, start)
+            cells = stacked(held, source, start)
             while len(cells) > rows:
                 yield cells.iloc[:rows], False
                 cells, start = cells.iloc[rows:], start + rows
             held = [cells.set_axis(block.columns, axis=1)]
-    yield joined(held, source, start), True
+    yield stacked(held, source, start), True

@@ -1,8 +1,8 @@
 """The cells of anything that users call a table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -28,6 +28,12 @@ class Loaded:
     sheets: list[str] = field(default_factory=list)
     file: Path | Upload | None = None
 
+    @classmethod
+    def of(cls, read: Source, cells: pd.DataFrame) -> Self:
+        notes = list(dict.fromkeys(read.notes))  # each block of a file may give the same one
+        found = read.named, read.options, read.separator, read.sheet, read.sheets
+        return cls(read.file.name, cells, notes, *found, read.file)
+
 
 def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
     """`hints` are further fields of a `Source`."""
@@ -39,9 +45,7 @@ def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
         named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         return Loaded(demo or "table", regular(frame, notes), notes, named)
     read = Source(file, options, **hints)
-    cells = read_whole(read)
-    found = read.named, options, read.separator, read.sheet, read.sheets
-    return Loaded(demo or file.name, cells, read.notes, *found, file)
+    return replace(Loaded.of(read, read_whole(read)), name=demo or file.name)
 
 
 def read_cells(source: Any, **file_options: Any) -> pd.DataFrame:

@@ -23,8 +23,6 @@ from workbench.tables.sources import Loaded, load
 from workbench.tables.truth import truth_kinds
 from workbench.tables.where import rows_where
 
-FILE_OPTIONS = ("sheet", "header", "separator", "encoding")
-
 
 class Table(Rows):
     """An immutable table, made by `read_table`.
@@ -58,6 +56,10 @@ class Table(Rows):
         self._kept = rows_where(frame, options.where) if options.where else slice(None)
         columns = {column.name: column for column in reading.columns}
         super().__init__(frame.iloc[self._kept], loaded.cells.iloc[self._kept], notes, columns)
+
+    @classmethod
+    def inferred(cls, loaded: Loaded, options: Options) -> Self:
+        return cls(loaded, options, *infer(loaded, options))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -128,7 +130,7 @@ class Table(Rows):
 
     def with_options(self, **keywords: Any) -> "Table":
         """This table read with more keywords of `read_table`. Roles and missing codes add up."""
-        file_options = self._loaded.options.updated(**_take(keywords, FILE_OPTIONS))
+        file_options = self._loaded.options.taking(keywords)
         loaded, options = self._loaded, self._options
         if file_options != loaded.options:
             if loaded.file is None:
@@ -141,7 +143,7 @@ class Table(Rows):
         options = options.updated(list(loaded.cells.columns), **keywords)
         if loaded is self._loaded and options == self._options:
             return self
-        return Table(loaded, options, *infer(loaded, options))
+        return Table.inferred(loaded, options)
 
     def like(self, source: Any, **options: Any) -> "Table":
         """New rows as a table with this one's reading. Nothing is inferred; extras are ignored."""
@@ -236,13 +238,9 @@ def read_table(
     keywords = {name: value for name, value in locals().items() if name != "source"}
     if isinstance(source, Table):
         return source.with_options(**keywords)
-    loaded = load(source, FileOptions().updated(**_take(keywords, FILE_OPTIONS)))
+    loaded = load(source, FileOptions().taking(keywords))
     columns, options = list(loaded.cells.columns), Options()
     if is_demo(source):
         options = options.updated(columns, **DEMO_OPTIONS[source])
     options = options.updated(columns, **keywords)
-    return Table(loaded, options, *infer(loaded, options))
-
-
-def _take(keywords: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: keywords.pop(name) for name in names if name in keywords}
+    return Table.inferred(loaded, options)

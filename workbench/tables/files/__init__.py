@@ -15,7 +15,7 @@ from workbench.tables.files.source import Source, Upload
 from workbench.tables.frames import regular
 from workbench.tables.limits import MAX_BYTES, MAX_WHOLE_BYTES, check_shape
 
-__all__ = ["Source", "Upload", "as_file", "read_blocks", "read_whole"]
+__all__ = ["Source", "Upload", "as_file", "read_blocks", "read_whole", "stacked"]
 
 STREAMED = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), binary.read_parquet),
@@ -83,10 +83,11 @@ def read_whole(source: Source) -> pd.DataFrame:
     for block in read_blocks(source):
         check_shape(rows := rows + len(block), block.shape[1])
         blocks.append(block)
-    return joined(blocks, source)
+    return stacked(blocks, source)
 
 
-def joined(blocks: list[pd.DataFrame], source: Source, start: int = 0) -> pd.DataFrame:
+def stacked(blocks: list[pd.DataFrame], source: Source, start: int = 0) -> pd.DataFrame:
+    """The blocks as one frame, whose rows are numbered from `start`."""
     cells = pd.concat(blocks, ignore_index=True)
     cells.index = pd.RangeIndex(start, start + len(cells))
     for place, dtype in enumerate(blocks[0].dtypes):

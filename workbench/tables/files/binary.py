@@ -31,15 +31,19 @@ def read_parquet(source: Source) -> Iterator[pd.DataFrame]:
 
 
 def read_parquet_folder(source: Source) -> Iterator[pd.DataFrame]:
-    import pyarrow.dataset
-
     assert isinstance(source.file, Path)
     if not any(source.file.rglob("*.parquet")):
         raise WorkbenchError(f"{source.file} is a folder with no Parquet file in it.")
-    folder = pyarrow.dataset.dataset(source.file, format="parquet", partitioning="hive")
+    folder = parquet_dataset(source.file)
     size = _block_rows(folder.schema)
     batches = folder.to_batches(batch_size=size, batch_readahead=1, fragment_readahead=1)
     yield from _frames(batches, folder.schema, folder.count_rows(), source)
+
+
+def parquet_dataset(path: Path) -> Any:
+    import pyarrow.dataset
+
+    return pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
 
 
 def read_feather(source: Source) -> Iterator[pd.DataFrame]:
@@ -50,9 +54,9 @@ def read_feather(source: Source) -> Iterator[pd.DataFrame]:
             batch = file.get_batch(number)
             source.check(size := size + batch.nbytes)
             source.share_read = (number + 1) / file.num_record_batches
-            yield without_counter(batch)
+            yield from_arrow(without_counter(batch))
         if not size:
-            yield without_counter(file.schema.empty_table())
+            yield from_arrow(without_counter(file.schema.empty_table()))
 
 
 def read_npz(source: Source) -> Iterator[pd.DataFrame]:
@@ -123,15 +127,15 @@ def _frames(
     if source.size_limit:
         check_shape(rows, len(schema))
     if not rows:
-        yield without_counter(schema.empty_table())
+        yield from_arrow(without_counter(schema.empty_table()))
     done = 0
     for batch in batches:
         done += len(batch)
         source.share_read = done / max(rows, 1)
-        yield without_counter(batch)
+        yield from_arrow(without_counter(batch))
 
 
-def without_counter(batch: pa.RecordBatch | pa.Table) -> pd.DataFrame:
+def without_counter(batch: pa.RecordBatch | pa.Table) -> pa.RecordBatch | pa.Table:
     """pandas and Dask store a frame's nameless row numbers as a column that its owner never saw."""
     counters = [
         field.name
@@ -139,4 +143,4 @@ def without_counter(batch: pa.RecordBatch | pa.Table) -> pd.DataFrame:
         if field.name in ("__index_level_0__", "__null_dask_index__")
         if pa.types.is_integer(field.type)
     ]
-    return from_arrow(batch.drop_columns(counters))
+    return batch.drop_columns(counters)

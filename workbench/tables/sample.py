@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,12 @@ import pandas as pd
 
 from workbench.errors import WorkbenchError
 from workbench.progress import Progress, silent
-from workbench.tables import Note, Table
 from workbench.tables.demos import is_demo
-from workbench.tables.files import Source, as_file, joined, read_blocks
-from workbench.tables.inference import infer
+from workbench.tables.files import Source, as_file, read_blocks, stacked
+from workbench.tables.notes import Note
 from workbench.tables.options import FileOptions, Options
 from workbench.tables.sources import Loaded, load
-from workbench.tables.table import FILE_OPTIONS
+from workbench.tables.table import Table
 
 DASK_SAMPLE_ROWS = 200_000
 
@@ -64,16 +65,16 @@ def read_sample(
     """
     if not isinstance(rows, int | np.integer) or rows < 2:
         raise WorkbenchError(f"A sample is a whole number of rows from 2 up, not {rows!r}.")
-    file_options = FileOptions().updated(**{x: keywords.pop(x, None) for x in FILE_OPTIONS})
+    file_options = FileOptions().taking(keywords)
     if is_dask(source):
         drawn = _draw_on_dask(source, rows, seed)
         loaded = load(drawn.cells, file_options)
     elif not is_demo(source) and (file := as_file(source)) is not None:
         read = Source(file, file_options)
         drawn = _draw(_blocks(read, progress), rows, seed)
-        cells = joined([drawn.cells], read).set_axis(drawn.cells.index)
-        found = read.named, file_options, read.separator, read.sheet
-        loaded = Loaded(file.name, cells, list(dict.fromkeys(read.notes)), *found)
+        cells = stacked([drawn.cells], read).set_axis(drawn.cells.index)
+        # Without its file, or reading it another way would turn the sample into the whole.
+        loaded = replace(Loaded.of(read, cells), file=None, sheets=[])
     else:
         raise WorkbenchError("Only a file or a Dask DataFrame can be sampled as it is read.")
     options = Options().updated(list(loaded.cells.columns), **keywords)
@@ -82,7 +83,7 @@ def read_sample(
         loaded = replace(loaded, notes=[note, *loaded.notes])
         counters = {name: "id" for name in loaded.cells if name in drawn.counters}
         options = replace(options, roles=counters | options.roles)
-    return Table(loaded, options, *infer(loaded, options))
+    return Table.inferred(loaded, options)
 
 
 def _counters(block: pd.DataFrame) -> frozenset[str]:
@@ -100,12 +101,7 @@ def _blocks(read: Source, progress: Progress) -> Iterator[pd.DataFrame]:
 
 
 def _draw(blocks: Iterable[pd.DataFrame], rows: int, seed: int) -> _Draw:
-    whole = None
-    for number, block in enumerate(blocks):
-        drawn = _Draw.of(block, rows, seed, number)
-        whole = drawn if whole is None else whole + drawn
-    assert whole is not None
-    return whole
+    return reduce(add, (_Draw.of(block, rows, seed, at) for at, block in enumerate(blocks)))
 
 
 def _draw_on_dask(frame: Any, rows: int, seed: int) -> _Draw:
