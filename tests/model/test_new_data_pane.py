@@ -4,7 +4,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.tables import transactions
-from workbench.views.new_data import Scored, _warnings
+from workbench.views.data.new_data import Scored, _warnings
 
 
 def test_a_new_file_is_scored_downloaded_and_reviewed(browser, bench, tmp_path):

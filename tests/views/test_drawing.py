@@ -8,7 +8,8 @@ from workbench.rules import mask_all
 from workbench.views.axes import BOTTOM, LEVELS, TOP, axis_for
 from workbench.views.html import tag
 from workbench.views.lines import draw_lines
-from workbench.views.raster import ColourScale, Window, in_polygon, shade
+from workbench.views.raster import ColourScale, shade
+from workbench.views.region import Window, in_polygon
 
 
 def test_a_lasso_may_be_concave():

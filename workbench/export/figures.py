@@ -12,8 +12,8 @@ from workbench.views.glyph_matrix import geometry
 from workbench.views.glyph_matrix.figure import MatrixFigure
 from workbench.views.glyph_matrix.pane import LEAST_GLYPH_PIXELS, Reading
 from workbench.views.parallel import BRUSH_COLOUR
+from workbench.views.raster import IMAGE_COLUMNS
 
-_IMAGE = ("image", "x", "y", "dw", "dh")
 _TITLES = {"text_font_size": "11px", "text_align": "center", "text_line_height": 1}
 _MATRIX_PIXELS = 380
 
@@ -37,7 +37,7 @@ def _scatter(xy: np.ndarray) -> Any:
     plot.toolbar.update(active_drag=box, active_scroll=wheel)
     corners = plot.scatter(*np.transpose([xy.min(axis=0), xy.max(axis=0)]), color=None)
     plot.x_range.renderers = plot.y_range.renderers = [corners]
-    plot.image_rgba(*_IMAGE, source=theme.source("scatter-rows", *_IMAGE))
+    plot.image_rgba(*IMAGE_COLUMNS, source=theme.source("scatter-rows", *IMAGE_COLUMNS))
     outline = theme.source("scatter-brush", "x", "y")
     plot.patch(source=outline, fill_color=None, line_color=theme.INK, line_dash="dashed")
     style = ("size", "marker", "fill_color", "line_color")
@@ -62,7 +62,7 @@ def _parallel() -> Any:
     plot = theme.plot("parallel-coordinates", x_range=(0, 1), y_range=(-0.03, 1.16), **hidden)
     plot.add_tools(box)
     plot.toolbar.active_drag = box
-    plot.image_rgba(*_IMAGE, source=theme.source("parallel-lines", *_IMAGE))
+    plot.image_rgba(*IMAGE_COLUMNS, source=theme.source("parallel-lines", *IMAGE_COLUMNS))
     rows = theme.source("parallel-rows", "xs", "ys", "colour", "width")
     plot.multi_line(source=rows, color="colour", line_width="width")
     axes = theme.source("parallel-axes", "x", "text")

@@ -19,10 +19,11 @@ from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
 from workbench.views.access import guard, request_of, signed_in_name
 from workbench.views.app import App
+from workbench.views.html import asset
 
 TITLE = "Anomaly workbench"
 REMEMBERED_TABS = 1_000
-_OFFLINE = (Path(__file__).parent / "offline.js").read_text(encoding="utf-8")
+_OFFLINE = asset(__file__, "offline.js")
 
 
 @dataclass

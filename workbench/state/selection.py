@@ -1,5 +1,6 @@
 """What one person has brushed. A selection never changes the model."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -45,6 +46,7 @@ class Selection(Part):
         self._table = ensemble.fit.table
         self.clauses: dict[str, Clause] = {}
         self._masks: dict[frozenset[str], np.ndarray | None] = {}
+        self._changing = threading.RLock()
         self.follow(ensemble, self._follow_refit)
 
     @property
@@ -132,8 +134,9 @@ class Selection(Part):
         return np.logical_and.reduce(masks) if masks else None
 
     def _set(self, clauses: dict[str, Clause], components: list[str] | None = None) -> None:
-        self.clauses, self._masks = clauses, {}
-        with param.parameterized.edit_constant(self):
+        # A refit gets here from its own thread, and Param's batching cannot be shared by two.
+        with self._changing, param.parameterized.edit_constant(self):
+            self.clauses, self._masks = clauses, {}
             chosen = self.components if components is None else components
             self.param.update(components=chosen, version=self.version + 1)
 

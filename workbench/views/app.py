@@ -34,6 +34,10 @@ PAGES = {
 }
 NOTEBOOK_HEIGHT = 900
 
+# The pages lie on one another. A hidden one keeps its size, so it comes back with no redrawing.
+_STACK = {"flex": "1 1 0", "min-height": "0"}
+_SLOT = {"position": "absolute", "inset": "0"}
+
 
 def view_class(path: str) -> Any:
     module, _, name = path.rpartition(".")
@@ -61,7 +65,8 @@ class App(Stage):
             size = {"sizing_mode": "stretch_width", "styles": styles, "height": NOTEBOOK_HEIGHT}
         super().__init__(bench, tab, **size)
         self.author = author if bench is None else bench.labels.author
-        self._pages: dict[str, tuple[Link, pn.viewable.Viewable]] = {}
+        self._slots: dict[str, pn.Column] = {}
+        self._pages: dict[str, Link] = {}
         self._opening: Job | None = None
         self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
         self._splash = Html(
@@ -77,8 +82,12 @@ class App(Stage):
         if self.bench is None:
             self.objects = [self._splash]
         else:
-            self.objects = [Header(self.new_link(), list(PAGES)).layout]
+            header = Header(self.new_link(), list(PAGES))
+            self._slots = {name: theme.column() for name in PAGES}
             self._show_page()
+            stack = theme.column()
+            stack.param.update(objects=list(self._slots.values()), styles=_STACK)
+            self.objects = [header.layout, stack]
 
     def open(self, source: Source) -> None:
         """Show progress, then the table, or why it cannot be opened."""
@@ -96,7 +105,7 @@ class App(Stage):
     def close(self) -> None:
         if self._opening is not None:
             self._opening.cancel()
-        self._opening, self._pages = None, {}
+        self._opening, self._slots, self._pages = None, {}, {}
         super().close()
 
     def leave(self) -> None:
@@ -143,12 +152,11 @@ class App(Stage):
         name = self.tab.page
         if not self._links or name not in PAGES:
             return
-        for other, (link, layout) in self._pages.items():
-            layout.visible = other == name
+        for other, link in self._pages.items():
             link.show(other == name)
         if name not in self._pages:
-            link = self.new_link()
-            layout = theme.column((1, view_class(PAGES[name])(link)))
-            layout.styles = {"min-height": "0", "flex": "1 1 0"}
-            self._pages[name] = (link, layout)
-            self.append(layout)
+            self._pages[name] = link = self.new_link()
+            self._slots[name].objects = list(theme.column((1, view_class(PAGES[name])(link))))
+        for other, slot in self._slots.items():
+            shown = "visible" if other == name else "hidden"
+            slot.styles = _SLOT | {"visibility": shown, "content-visibility": shown}

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from workbench.state.labels import ANOMALY
 from workbench.tables.notes import counted
 from workbench.views.downloads import DOWNLOADS
-from workbench.views.html import Action, Html, button, join, line, menu, tag
+from workbench.views.html import Action, button, join, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -26,24 +26,15 @@ class Header(Pane):
             "cancel": lambda _: self.bench.ensemble.cancel(),
             "dismiss": lambda _: None,  # every gesture clears the message
         }
-        self.layout = Html(
-            {name: link.gesture(action) for name, action in actions.items()},
-            css_classes=["header"],
-            margin=(3, 6),
-        )
+        self.layout = self.form("header", actions, margin=(3, 6))
         link.watch(link.tab, ["message", "page"], "tab")
         self._reported = self.bench.ensemble.job
         link.on(self._report_failure, "job")
         link.on(self._paint, "selection", "labels", "job", "saved", "tab")
 
     def _label_selection(self, action: Action) -> None:
-        positions = self.bench.selection.positions
         kind = action.fields.get("kind") if action.value == ANOMALY else None
-        source = "single" if len(positions) == 1 else "brush"
-        count = self.bench.labels.mark_at(positions, action.value, kind, source=source)
-        kept = len(positions) - count
-        spared = f" Left alone: {counted(kept, 'row')} labelled one by one." if kept else ""
-        self.link.tab.say(f"Labelled {counted(count, 'row')} {action.value}.{spared}")
+        self.label_selection(action.value, kind)
 
     def _undo(self, _action: Action) -> None:
         self.link.tab.say(f"Took back {counted(self.bench.labels.undo(), 'label')}.")
@@ -157,4 +148,5 @@ class Header(Pane):
         else:
             return []
         fades = "fades" if job is None and not tab.failed and len(tab.message) < 100 else ""
-        return [tag("div", *parts, class_=f"line notice {fades}", role="status")]
+        key = tab.message if fades else ""  # a new message gets its own time to be read
+        return [tag("div", *parts, class_=f"line notice {fades}", role="status", data_value=key)]

@@ -1,29 +1,12 @@
-// Shows markup made in Python, and reports what the user does with its data-action elements.
+// Follows morph.js. Shows markup made in Python, and reports what is done to its data-action elements.
 
 const typing = (event) =>
   event.composedPath()[0].matches?.("input:not([type=checkbox], [type=range]), textarea, select");
 
 function draw(el, content) {
-  const active = el.getRootNode().activeElement;
-  const focus = el.contains(active) ? { ...active.dataset } : null;
-  const draft = active?.matches("input[type=text], input[type=search]") ? active.value : null;
-  const scrolled = [...el.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
-  const fields = el.querySelectorAll("[data-form]");
-  const kept = new Map([...fields].map((field) => [`${field.dataset.form}/${field.name}`, field.value]));
-
-  el.innerHTML = content;
-
-  for (const [at, box] of el.querySelectorAll(".scroll").entries()) {
-    if (scrolled[at]) box.scrollTo(...scrolled[at]);
-  }
-  for (const field of el.querySelectorAll("[data-form]")) {
-    field.value = kept.get(`${field.dataset.form}/${field.name}`) ?? field.value;
-  }
-  const again = focus && [...el.querySelectorAll("button, input, select, [tabindex]")].find(
-    (each) => ["action", "value", "form"].every((key) => each.dataset[key] === focus[key]) && each.name === active.name,
-  );
-  again?.focus({ preventScroll: true });
-  if (again && draft !== null && draft !== active.defaultValue) again.value = draft;
+  const template = document.createElement("template");
+  template.innerHTML = content;
+  morph(el, template.content);
 }
 
 function save({ filename, content }) {
@@ -33,18 +16,7 @@ function save({ filename, content }) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-// Text arrives after the figures beside it are laid out, and Bokeh can miss the room that it takes.
-function layOutOnResize(el, root) {
-  let height = 0;
-  new ResizeObserver(([{ contentRect }]) => {
-    if (!contentRect.height || contentRect.height === height) return;
-    height = contentRect.height;
-    cancelAnimationFrame(root.pendingLayout);
-    root.pendingLayout = requestAnimationFrame(() => root.el.isConnected && root.compute_layout());
-  }).observe(el);
-}
-
-export function render({ model, el, view }) {
+export function render({ model, el }) {
   const send = (target) => {
     const fields = {};
     for (const field of el.querySelectorAll("[name]")) {
@@ -58,7 +30,7 @@ export function render({ model, el, view }) {
     const button = [...el.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toLowerCase());
     // In a notebook the keys belong to the notebook, unless the user is working in this pane.
     const ours = !document.querySelector(".jp-Notebook") || event.composedPath().includes(el);
-    if (button && ours && button.checkVisibility()) button.click();
+    if (button && ours && button.checkVisibility({ visibilityProperty: true })) button.click();
   };
 
   el.className = "content";
@@ -66,6 +38,9 @@ export function render({ model, el, view }) {
     const target = event.target.closest("[data-action], input, select");
     if (target && !target.matches("input, select")) send(target);
   });
+  for (const name of ["input", "change", "focusout"]) {
+    el.addEventListener(name, ({ target }) => (target.beingTyped = name === "input"));
+  }
   el.addEventListener("change", ({ target }) => target.dataset.action && send(target));
   el.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("[tabindex][data-action]")) send(event.target);
@@ -79,5 +54,4 @@ export function render({ model, el, view }) {
   model.on("msg:custom", save);
   model.on("content", () => draw(el, model.content));
   draw(el, model.content);
-  layOutOnResize(el, view.root);
 }

@@ -14,7 +14,10 @@ import param
 from markupsafe import Markup, escape
 from panel.custom import JSComponent
 
-_HERE = Path(__file__).parent
+
+def asset(module: str, name: str) -> str:
+    """The text of a script or stylesheet that lies beside a module's `__file__`."""
+    return Path(module).with_name(name).read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,15 @@ class Action:
 class Html(JSComponent):
     """Calls `actions[name]` for a click on, or a change of, an element with that `data-action`.
 
-    `data-key="a"` gives a button a key. Elements of the class `scroll` keep their place over a
-    redraw, and fields keep what was typed in them for as long as their `data-form` stays the same.
+    `data-key="a"` gives a button a key. An element lasts over a redraw, with its focus and scroll,
+    while its `name`, `data-action`, `data-value` and `data-form` stay the same. A field with a
+    `data-form` also keeps what was typed in it.
     """
 
     content = param.String()
 
-    _esm = (_HERE / "html.js").read_text(encoding="utf-8")
-    _stylesheets: ClassVar = [(_HERE / "html.css").read_text(encoding="utf-8")]
+    _esm = asset(__file__, "morph.js") + asset(__file__, "html.js")
+    _stylesheets: ClassVar = [asset(__file__, "html.css")]
 
     def __init__(
         self, actions: Mapping[str, Callable[[Action], None]] | None = None, **params: Any
@@ -51,6 +55,10 @@ class Html(JSComponent):
     def download(self, filename: str, content: bytes) -> None:
         """Have the browser save a file."""
         self._send_msg({"filename": filename, "content": content})
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        """A bundle runs as it is. Else the browser transpiles the script for each instance."""
+        return super()._get_properties(doc) | {"bundle": str(hash(self._esm))}
 
     def _handle_msg(self, data: Any) -> None:
         if (action := self._actions.get(data["action"])) is not None:

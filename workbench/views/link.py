@@ -16,6 +16,7 @@ from workbench.state.jobs import Job
 from workbench.state.part import Part
 from workbench.state.ranking import Ranking
 from workbench.state.workbench import Workbench
+from workbench.views.raster import ColourScale
 from workbench.views.tab import Tab
 
 # Up to here a new ranking is quicker than a second repaint; above, it is computed on a worker.
@@ -47,6 +48,7 @@ class Link:
         self._rebuild: Callable[[], None] = lambda: None
         self._ranking_job: Job | None = None
         self._closers: list[Callable[[], None]] = []
+        self._colouring: tuple[object, np.ndarray, ColourScale] | None = None
         parts: dict[str, Part] = {
             "ensemble": bench.ensemble,
             "labels": bench.labels,
@@ -62,13 +64,15 @@ class Link:
         self.watch(bench.ensemble, ["job", "job_version"], "job")
         self.watch(bench.project.writer, "saved", "saved")
 
-    def colouring(self) -> np.ndarray:
+    def colouring(self) -> tuple[np.ndarray, ColourScale]:
         """What rows are coloured by: the selected components' mean score, or else the ranking's."""
-        fit, chosen = self.ranking.fit, self.bench.selection.components
-        weights = np.array([id in chosen for id in fit.ids], float)
-        return (
-            combine(fit.scores, weights / weights.sum()) if weights.any() else self.ranking.scores
-        )
+        now, chosen = self.ranking, self.bench.selection.components
+        if self._colouring is None or self._colouring[0] != (now, *chosen):
+            weights = np.isin(now.fit.ids, chosen).astype(float)
+            total = weights.sum()
+            scores = combine(now.fit.scores, weights / total) if total else now.scores
+            self._colouring = (now, *chosen), scores.astype(np.float32), ColourScale.of(scores)
+        return self._colouring[1:]
 
     def watch(self, owner: param.Parameterized, names: str | list[str], topic: str) -> None:
         """Fire `topic`, which may be a new one, when parameters of `owner` change."""

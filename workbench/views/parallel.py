@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import panel as pn
 from bokeh import events, models
 from bokeh.palettes import interp_palette
 from markupsafe import Markup
@@ -19,6 +18,7 @@ from workbench.views.html import Action, Html, button, menu, tag
 from workbench.views.lines import SHADES, draw_lines
 from workbench.views.link import Link
 from workbench.views.pane import Pane
+from workbench.views.region import Window
 
 OWNER, SCORE_OWNER = "axes", "score-axis"
 MOST_COLUMNS = 11
@@ -42,13 +42,11 @@ class ParallelCoordinates(Pane):
         self._columns = list(self.table.scored_columns)
         self._first = 0
         self.axes: list[Axis] = []
-        self._painted: tuple[object, ...] = (None, None)
-        self._painted_mask: object = ...
-        self._top = Html({"columns": link.gesture(self._turn)})
+        self._top = self.form("axes-controls", {"columns": self._turn})
         self.figure = self._build(name)
         self._size = FrameSize(self.figure, (1160, 200), link, "columns")
         key = theme.legend(*self.key())
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), Html().show(key))
+        self.layout = theme.card(self._top, self.figure, Html().show(key))
         link.on(self._paint, "ranking", "selection", "review", "columns")
 
     def key(self) -> list[Markup]:
@@ -76,6 +74,7 @@ class ParallelCoordinates(Pane):
         plot.toolbar.active_drag = box
         plot.xaxis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0)
         plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=0)
+        self._titles = theme.TickLabels(plot.xaxis[0], MOST_COLUMNS + 1)
 
         self._all, self._selected = (
             theme.source(f"{prefix}-all", "image", "x", "dw"),
@@ -110,7 +109,7 @@ class ParallelCoordinates(Pane):
             background_fill_alpha=0.85,
             padding=(1, 0),
         )
-        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        theme.on_box(plot, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, self.link.gesture(self._tapped))
         return plot
 
@@ -119,18 +118,10 @@ class ParallelCoordinates(Pane):
         self._first = int(np.clip(int(action.value or action.input), 0, last))
         self.link.touch("columns")
 
-    def _brushed(self, event: events.SelectionGeometry) -> None:
-        shape = event.geometry
-        if not event.final or shape["type"] != "rect":
-            return
-        (left, right), (low, high) = (sorted((shape[f"{a}0"], shape[f"{a}1"])) for a in "xy")
-        crossed = [axis for at, axis in enumerate(self.axes) if left <= at <= right]
-        self._set(
-            {
-                axis: axis.conditions(low, high)
-                for axis in crossed or self._beside((left + right) / 2)
-            }
-        )
+    def _brushed(self, box: Window) -> None:
+        crossed = [axis for at, axis in enumerate(self.axes) if box.x0 <= at <= box.x1]
+        axes = crossed or self._beside((box.x0 + box.x1) / 2)
+        self._set({axis: axis.conditions(box.y0, box.y1) for axis in axes})
 
     def _tapped(self, event: events.Tap) -> None:
         self._set({axis: [] for axis in self._beside(event.x)})
@@ -157,16 +148,13 @@ class ParallelCoordinates(Pane):
     def _paint(self) -> None:
         ranking, selection = self.link.ranking, self.bench.selection
         arrangement = (self._first, self._size.pixels)
-        rearranged = arrangement != self._painted[1]
-        if rearranged or ranking is not self._painted[0]:
-            self._painted = (ranking, arrangement)
+        if self.changed("axes", ranking, arrangement):
             self._paint_axes()
-        if rearranged:
+        if self.changed("titles", arrangement):
             self._paint_titles()
         mask = selection.mask()
         self._all_colours.palette = BLUES if mask is None else GREYS
-        if mask is not self._painted_mask:
-            self._painted_mask = mask
+        if self.changed("selected", ranking, arrangement, *selection.signature()):
             self._selected.data = self.image(np.arange(0) if mask is None else np.flatnonzero(mask))
             self._top_rows = highest(ranking.scores, TOP_LINES, mask)
             self._paint_brushes()
@@ -179,7 +167,6 @@ class ParallelCoordinates(Pane):
             NumberAxis("score", pd.Series(self.link.ranking.scores)),
             *(known.get(name) or axis_for(name, self.table.frame[name]) for name in names),
         ]
-        self._painted_mask = ...  # equal to no mask, so the selection is drawn again
         self._all.data = self.image(np.arange(len(self.table.frame)))
         ticks = [
             (at, height, text)
@@ -191,17 +178,13 @@ class ParallelCoordinates(Pane):
         )
 
     def _paint_titles(self) -> None:
-        """Apart from the axes, as new Bokeh models are too dear to make for every label."""
         names = [axis.name for axis in self.axes[1:]]
         places = range(len(self.axes))
         titles = ["anomaly score", *names]
         self._spines.data = {"x": list(places), "name": titles}
         self.figure.x_range.update(start=-MARGINS[0], end=len(names) + MARGINS[1])
-        self.figure.xaxis.ticker = list(places)
         room = max(6, int(self._size.pixels[0] / (len(titles) * 7)))
-        self.figure.xaxis.major_label_overrides = {
-            at: models.PlainText(_wrapped(title, room)) for at, title in enumerate(titles)
-        }
+        self._titles.show([_wrapped(title, room) for title in titles])
 
     def paint_rows(self) -> None:
         focus = self.bench.review.focus

@@ -1,41 +1,47 @@
 """Rows on the map, as small images of palette numbers that the browser colours."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
-import datashader as ds
 import numpy as np
 import pandas as pd
+from bokeh import models
 from bokeh.palettes import interp_palette
 
-from workbench.compute import kernel, map_blocks
+from workbench.views import theme
+from workbench.views.region import Window
 
 SCORE_COLOURS = interp_palette(("#6fb9b4", "#3f86b8", "#5b46a0", "#3b0b45"), 24)
 _OPACITIES = ("8c", "a0", "b4", "c8", "dc", "ee", "ff")
 _CLEAR = "#00000000"
+IMAGE_COLUMNS = ("image", "x", "y", "dw", "dh")
+GREYS = (theme.UNSELECTED,) * len(SCORE_COLOURS)
 
 
-def shades(colours: tuple[str, ...]) -> list[str]:
-    """The palette of `shade`: nothing, then each colour from sparse to dense."""
-    return [_CLEAR, *(colour[:7] + opacity for colour in colours for opacity in _OPACITIES)]
+class Layer:
+    """An image from `shade` on a figure."""
+
+    def __init__(self, plot: Any, name: str, colours: tuple[str, ...]) -> None:
+        self._source = theme.source(name, *IMAGE_COLUMNS)
+        self._mapper = models.LinearColorMapper(low=-0.5, high=len(colours) * len(_OPACITIES) + 0.5)
+        self.recolour(colours)
+        plot.image(*IMAGE_COLUMNS, source=self._source, color_mapper=self._mapper)
+
+    def recolour(self, colours: tuple[str, ...]) -> None:
+        """The palette is nothing, then each colour from sparse to dense."""
+        shades = (colour[:7] + opacity for colour in colours for opacity in _OPACITIES)
+        self._mapper.palette = [_CLEAR, *shades]
+
+    def show(self, image: np.ndarray, window: Window) -> None:
+        x0, x1, y0, y1 = window
+        place = {"x": [x0], "y": [y0], "dw": [x1 - x0], "dh": [y1 - y0]}
+        self._source.data = {"image": [image], **place}
+
+    def clear(self) -> None:
+        self._source.data = {name: [] for name in IMAGE_COLUMNS}
 
 
-class Window(NamedTuple):
-    x0: float
-    x1: float
-    y0: float
-    y1: float
-
-    def cut_to(self, other: "Window") -> "Window":
-        return Window(
-            max(self.x0, other.x0),
-            min(self.x1, other.x1),
-            max(self.y0, other.y0),
-            min(self.y1, other.y1),
-        )
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ColourScale:
     """Spends the colours on the top of the ranking, where the anomalies are."""
 
@@ -59,7 +65,9 @@ def shade(
     window: Window,
     pixel: float,
 ) -> np.ndarray:
-    """An image for `shades`. A pixel has its top score's colour, and is denser with more rows."""
+    """An image for a Layer. A pixel has its top score's colour, and is denser with more rows."""
+    import datashader as ds  # slow, and the export needs only the colours
+
     width = int(np.clip(round((window.x1 - window.x0) / pixel), 2, 2000))
     height = int(np.clip(round((window.y1 - window.y0) / pixel), 2, 2000))
     image = np.zeros((height, width), np.uint8)
@@ -89,29 +97,3 @@ def _spread(image: np.ndarray, radius: int) -> np.ndarray:
         if (down - radius) ** 2 + (right - radius) ** 2 <= radius**2 + radius - 1:
             np.maximum(grown, padded[down : down + height, right : right + width], out=grown)
     return grown
-
-
-def in_box(x: np.ndarray, y: np.ndarray, box: Window) -> np.ndarray:
-    return (x >= box.x0) & (x <= box.x1) & (y >= box.y0) & (y <= box.y1)
-
-
-def in_polygon(x: np.ndarray, y: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    mask = in_box(x, y, Window(xs.min(), xs.max(), ys.min(), ys.max()))
-    map_blocks(lambda rows: _keep_inside(x[rows], y[rows], xs, ys, mask[rows]), len(x), 100_000)
-    return mask
-
-
-@kernel
-def _keep_inside(
-    x: np.ndarray, y: np.ndarray, xs: np.ndarray, ys: np.ndarray, mask: np.ndarray
-) -> None:
-    """A point is inside if a ray to its right crosses the outline an odd number of times."""
-    for row in range(len(mask)):
-        if mask[row]:
-            inside = False
-            for end in range(len(xs)):
-                start = end - 1
-                if (ys[start] > y[row]) != (ys[end] > y[row]):
-                    along = (y[row] - ys[start]) / (ys[end] - ys[start])
-                    inside ^= x[row] < xs[start] + along * (xs[end] - xs[start])
-            mask[row] = inside

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh import events, models
 from markupsafe import Markup
 
@@ -15,22 +14,14 @@ from workbench.views.frame_size import FrameSize
 from workbench.views.html import Html, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
-from workbench.views.raster import (
-    SCORE_COLOURS,
-    ColourScale,
-    Window,
-    in_box,
-    in_polygon,
-    shade,
-    shades,
-)
+from workbench.views.raster import GREYS, SCORE_COLOURS, Layer, shade
+from workbench.views.region import Window, in_box, in_polygon
 
 OWNER = "scatter"
 TOP_MARKS = 20
 LABEL_MARKS = 2_000  # more would bury the map; those labelled one by one go first
 TAP_PIXELS = 10
 MAPPED_INLINE_ROWS = 20_000
-_NO_IMAGE: dict[str, list[Any]] = {"image": [], "x": [], "y": [], "dw": [], "dh": []}
 
 
 class Scatter(Pane):
@@ -45,12 +36,10 @@ class Scatter(Pane):
         self._stress = 0.0
         self._extent = Window(-1, 1, -1, 1)
         self._zoom: Window | None = None
-        self._coloured_by: tuple[object, ...] = ()
-        self._painted: tuple[object, ...] = ()
         self._top, self._bottom = Html(), Html()
         self.figure = self._build(name)
         self._size = FrameSize(self.figure, (520, 380), link, "viewport")
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), self._bottom)
+        self.layout = theme.card(self._top, self.figure, self._bottom)
         self._top.show(theme.heading("Map of the rows", "Placing the rows…"))
         if self.bench.ensemble.mapped or len(self.table.frame) <= MAPPED_INLINE_ROWS:
             self._place(self.bench.ensemble.map())
@@ -66,13 +55,7 @@ class Scatter(Pane):
 
     def key(self) -> list[Markup]:
         chosen = self.bench.selection.components
-        by = (
-            "score"
-            if not chosen
-            else " + ".join(chosen)
-            if len(chosen) < 3
-            else f"{len(chosen)} components"
-        )
+        by = (" + ".join(chosen) or "score") if len(chosen) < 3 else f"{len(chosen)} components"
         return [
             theme.ramp(self.colours, f"{by}: low", "high"),
             theme.swatch(theme.UNSELECTED, "not selected"),
@@ -122,21 +105,8 @@ class Scatter(Pane):
         for axis in (plot.x_range, plot.y_range):
             axis.update(renderers=[corners], range_padding=0)
 
-        self._colours = shades(self.colours)
-        self._greys = shades((theme.UNSELECTED,) * len(SCORE_COLOURS))
-        self._all, self._selected = (
-            theme.source(f"{name}-all", *_NO_IMAGE),
-            theme.source(f"{name}-selected", *_NO_IMAGE),
-        )
-        self._all_colours, colours = (
-            models.LinearColorMapper(self._colours, low=-0.5, high=len(self._colours) - 0.5)
-            for _ in range(2)
-        )
-        plot.image(
-            **{key: key for key in _NO_IMAGE}, source=self._all, color_mapper=self._all_colours
-        )
-        plot.image(**{key: key for key in _NO_IMAGE}, source=self._selected, color_mapper=colours)
-
+        self._all = Layer(plot, f"{name}-all", self.colours)
+        self._selected = Layer(plot, f"{name}-selected", self.colours)
         self._outline = theme.source(f"{name}-brush", "x", "y")
         plot.patch(
             "x",
@@ -172,7 +142,8 @@ class Scatter(Pane):
             models.HoverTool(renderers=[top, labelled], tooltips=tips, visible=False, limit=3)
         )
 
-        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        theme.on_box(plot, self.link.gesture(self._boxed))
+        plot.on_event(events.SelectionGeometry, self.link.gesture(self._lassoed))
         plot.on_event(events.Tap, self.link.gesture(self._tapped))
         plot.on_event(events.RangesUpdate, self._zoomed)
         return plot
@@ -190,15 +161,13 @@ class Scatter(Pane):
         self.link.on(self.paint_marks, "labels", "ranking", "rules")
         self.link.on(self._paint_focus, "review", "ranking")
 
-    def _brushed(self, event: events.SelectionGeometry) -> None:
+    def _boxed(self, box: Window) -> None:
+        if len(self.x):
+            self.bench.selection.brush(OWNER, in_box(self.x, self.y, box), box.outline)
+
+    def _lassoed(self, event: events.SelectionGeometry) -> None:
         shape = event.geometry
-        if not event.final or not len(self.x):
-            return
-        if shape["type"] == "rect":
-            box = Window(*sorted((shape["x0"], shape["x1"])), *sorted((shape["y0"], shape["y1"])))
-            outline = ([box.x0, box.x1, box.x1, box.x0], [box.y0, box.y0, box.y1, box.y1])
-            self.bench.selection.brush(OWNER, in_box(self.x, self.y, box), outline)
-        elif shape["type"] == "poly" and len(shape["x"]) > 2:
+        if event.final and shape["type"] == "poly" and len(shape["x"]) > 2 and len(self.x):
             xs, ys = np.array(shape["x"], float), np.array(shape["y"], float)
             self.bench.selection.brush(OWNER, in_polygon(self.x, self.y, xs, ys), (xs, ys))
 
@@ -215,21 +184,15 @@ class Scatter(Pane):
         return max((view.x1 - view.x0) / width, (view.y1 - view.y0) / height)
 
     def _paint_rows(self) -> None:
-        selection, ranking = self.bench.selection, self.link.ranking
-        coloured_by = (id(ranking), *selection.components)
-        if coloured_by != self._coloured_by:
-            self._coloured_by, self._ranking = coloured_by, ranking  # held, so its id stays its own
-            self._scores = self.link.colouring().astype(np.float32)
-            self._scale = ColourScale.of(self._scores)
-            self._painted = ()
+        selection, (scores, scale) = self.bench.selection, self.link.colouring()
+        if self.changed("legend", *selection.components):
             self._paint_legend()
-        if self._painted != (self._zoom, self._size.pixels):
-            self._painted = (self._zoom, self._size.pixels)
-            self._all.data = self._image(slice(None))
+        if self.changed("all", scale, self._zoom, self._size.pixels):
+            self._shade(self._all, slice(None))
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
-        self._all_colours.palette = self._colours if mask is None else self._greys
-        self._selected.data = dict(_NO_IMAGE) if mask is None else self._image(np.flatnonzero(mask))
-        self._top_rows.data = self.marks(highest(self._scores, TOP_MARKS, mask))
+        self._all.recolour(self.colours if mask is None else GREYS)
+        self._shade(self._selected, None if mask is None else np.flatnonzero(mask))
+        self._top_rows.data = self.marks(highest(scores, TOP_MARKS, mask))
         xs, ys = clause.shape if clause and clause.shape else ([], [])
         self._outline.data = {"x": xs, "y": ys}
 
@@ -248,12 +211,10 @@ class Scatter(Pane):
             )
         )
 
-    def _image(self, rows: slice | np.ndarray) -> dict[str, list[Any]]:
+    def _shade(self, layer: Layer, rows: slice | np.ndarray | None) -> None:
         window = (self._zoom or self._extent).cut_to(self._extent)
-        if window.x0 >= window.x1 or window.y0 >= window.y1:
-            return dict(_NO_IMAGE)
-        image = shade(
-            self.x[rows], self.y[rows], self._scores[rows], self._scale, window, self._pixel()
-        )
-        width, height = window.x1 - window.x0, window.y1 - window.y0
-        return {"image": [image], "x": [window.x0], "y": [window.y0], "dw": [width], "dh": [height]}
+        if rows is None or window.x0 >= window.x1 or window.y0 >= window.y1:
+            layer.clear()
+        else:
+            (scores, scale), x, y = self.link.colouring(), self.x[rows], self.y[rows]
+            layer.show(shade(x, y, scores[rows], scale, window, self._pixel()), window)

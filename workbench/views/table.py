@@ -10,7 +10,7 @@ from workbench.state.selection import PICK
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.formats import cell_text
-from workbench.views.html import Action, Html, button, tag
+from workbench.views.html import Action, button, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -29,7 +29,6 @@ class RowTable(Pane):
         self._search = ""
         self._found: np.ndarray | None = None
         self._start = self._first_column = 0
-        self._listed: object = None
         self._on_top: int | None = None
         actions = {
             "pick": self._pick,
@@ -38,11 +37,7 @@ class RowTable(Pane):
             "page": self._turn_rows,
             "columns": self._turn_columns,
         }
-        self.html = Html(
-            {name: link.gesture(action) for name, action in actions.items()},
-            sizing_mode="stretch_both",
-            css_classes=["row-table"],
-        )
+        self.html = self.form("row-table", actions, sizing_mode="stretch_both")
         self.layout = theme.card(self.html)
         link.on(self._paint, "ranking", "selection", "labels", "table")
 
@@ -79,8 +74,8 @@ class RowTable(Pane):
 
     def _paint(self) -> None:
         selected = self.bench.selection.mask(PICK)
-        if (listed := self.bench.selection.signature(PICK)) != self._listed:
-            self._listed, self._start = listed, 0
+        if self.changed("rows", *self.bench.selection.signature(PICK)):
+            self._start = 0
         masks = [mask for mask in (selected, self._found) if mask is not None]
         mask = np.logical_and.reduce(masks) if masks else None
         count = len(self.table.frame) if mask is None else int(np.count_nonzero(mask))

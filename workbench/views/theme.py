@@ -1,14 +1,15 @@
 """Colours, legends, and the frame that every pane sits in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColumnDataSource
+from bokeh import events, models
 from bokeh.plotting import figure
 from markupsafe import Markup
 
 from workbench.views.html import hint, line, tag
+from workbench.views.region import Window
 
 # Orange against blue, and ramps that darken steadily, read under every kind of colour blindness.
 ANOMALY = "#c2410c"
@@ -32,10 +33,7 @@ CATEGORIES = (
 
 def plot(name: str | None = None, **options: Any) -> figure:
     """A Bokeh figure that fills its pane, with no tools but those asked for."""
-    return style(figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options}))
-
-
-def style(plot: figure) -> figure:
+    plot = figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options})
     plot.toolbar.logo = None
     plot.update(outline_line_color=None, min_border=2, min_width=60, min_height=60)
     plot.lod_timeout = 120  # a zoom is reported this many milliseconds after the wheel stops
@@ -46,9 +44,33 @@ def style(plot: figure) -> figure:
     return plot
 
 
-def source(name: str, *columns: str) -> ColumnDataSource:
+def on_box(plot: figure, brushed: Callable[[Window], None]) -> None:
+    """Call `brushed` when a box has been dragged out and let go."""
+
+    def dragged(event: events.SelectionGeometry) -> None:
+        if event.final and event.geometry["type"] == "rect":
+            brushed(Window.of(event.geometry))
+
+    plot.on_event(events.SelectionGeometry, dragged)
+
+
+def source(name: str, *columns: str) -> models.ColumnDataSource:
     """An empty source, for a repaint to fill."""
-    return ColumnDataSource({column: [] for column in columns}, name=name)
+    return models.ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+class TickLabels:
+    """Users' text at 0, 1, 2... on an axis. It is never read as TeX, and makes no new model."""
+
+    def __init__(self, axis: models.Axis, most: int) -> None:
+        self._ticker = models.FixedTicker()
+        self._labels = [models.PlainText("") for _ in range(most)]
+        axis.update(ticker=self._ticker, major_label_overrides=dict(enumerate(self._labels)))
+
+    def show(self, texts: Sequence[str]) -> None:
+        for label, text in zip(self._labels, texts, strict=False):
+            label.text = text
+        self._ticker.ticks = list(range(len(texts)))
 
 
 def card(*parts: Any, **options: Any) -> pn.Column:
@@ -63,8 +85,16 @@ def card(*parts: Any, **options: Any) -> pn.Column:
         "overflow": "hidden",
     }
     return pn.Column(
-        *parts, **{"sizing_mode": "stretch_both", "margin": 3, "styles": styles, **options}
+        *(_laid_out_alone(part) if isinstance(part, models.Plot) else part for part in parts),
+        **{"sizing_mode": "stretch_both", "margin": 3, "styles": styles, **options},
     )
+
+
+def _laid_out_alone(plot: models.Plot) -> pn.pane.Bokeh:
+    """A Pane ends Bokeh's layout tree, in which any box that resizes has every figure measured."""
+    pane = models.Pane(elements=[plot], styles={"position": "absolute", "inset": "0"})
+    box = models.Column(pane, sizing_mode="stretch_both", min_height=plot.min_height)
+    return pn.pane.Bokeh(box, margin=0)
 
 
 def row(*parts: tuple[float, Any]) -> pn.Row:

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import panel as pn
 from bokeh import events, models
 
 from workbench.rules import Condition
 from workbench.tables import Table
 from workbench.views import theme
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import Action, Html, menu
+from workbench.views.html import Action, menu
 from workbench.views.link import Link
 from workbench.views.pane import Pane
-from workbench.views.raster import SCORE_COLOURS, ColourScale
+from workbench.views.raster import GREYS, SCORE_COLOURS
+from workbench.views.region import Window
 
 OWNER = "timeline"
 MOST_BARS = 400
@@ -35,10 +35,9 @@ class Timeline(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._columns = time_columns(self.table)
-        self._scored: tuple[object, ...] = ()
-        self._top = Html({"column": link.gesture(self._choose)})
+        self._top = self.form("timeline-controls", {"column": self._choose})
         self.figure = self._build()
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0))
+        self.layout = theme.card(self._top, self.figure)
         brushed = self.bench.selection.clauses.get(OWNER)
         self._bin(
             brushed.conditions[0].column if brushed and brushed.conditions else self._columns[0]
@@ -80,7 +79,7 @@ class Timeline(Pane):
         )  # fmt: skip
         tips = "from @start: @rows rows, highest score @score{0.00}"
         plot.add_tools(models.HoverTool(renderers=[bars], tooltips=tips, mode="vline", limit=1))
-        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        theme.on_box(plot, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, self.link.gesture(lambda _: self.bench.selection.clear(OWNER)))
         return plot
 
@@ -103,7 +102,7 @@ class Timeline(Pane):
         width = int(seconds * 1000)
         first -= first % min(width, 86_400_000)
         count = (present.max() - first) // width + 1
-        self._column, self._scored = column, ()
+        self._column = column
         self._bar = np.where(known, (millis - first) // width, count).astype(np.int16)
         self._edges = first + width * np.arange(count + 1.0)
         starts = pd.to_datetime(self._edges[:-1], unit="ms")
@@ -123,12 +122,9 @@ class Timeline(Pane):
             )
         )
 
-    def _brushed(self, event: events.SelectionGeometry) -> None:
+    def _brushed(self, box: Window) -> None:
         """A drag takes whole bars, so that what is selected is what was seen."""
-        if not event.final:
-            return
-        ends = sorted((event.geometry["x0"], event.geometry["x1"]))
-        first, last = (np.searchsorted(self._edges, ends, "right") - 1).clip(
+        first, last = (np.searchsorted(self._edges, box[:2], "right") - 1).clip(
             0, len(self._edges) - 2
         )
         start, end = pd.to_datetime(self._edges[[first, last + 1]], unit="ms")
@@ -138,16 +134,10 @@ class Timeline(Pane):
 
     def _paint(self) -> None:
         selection = self.bench.selection
-        scored = (id(self.link.ranking), *selection.components)
-        if scored != self._scored:
-            self._scored, self._ranking = scored, self.link.ranking  # held, so its id stays its own
-            self._scores = self.link.colouring()
-            self._scale = ColourScale.of(self._scores)
-            self._range = self._scale.edges[0], self._scores.max()  # ordinary rows stay low
+        if self.changed("all", self.link.colouring()[1], self._column):
             self._all.data = self._bars(slice(None))
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
-        greys = [theme.UNSELECTED] * len(SCORE_COLOURS)
-        self._colours.palette = SCORE_COLOURS if mask is None else greys
+        self._colours.palette = SCORE_COLOURS if mask is None else GREYS
         self._selected.data = self._bars(np.arange(0) if mask is None else np.flatnonzero(mask))
         ends = (
             [pd.Timestamp(each.value).timestamp() * 1000 for each in clause.conditions]
@@ -157,18 +147,19 @@ class Timeline(Pane):
         self._period.data = {"left": ends[:1], "right": ends[1:]}
 
     def _bars(self, rows: slice | np.ndarray) -> dict[str, Any]:
-        bars, highest = self._bar[rows], np.full(len(self._edges), -np.inf)
-        np.maximum.at(highest, bars, self._scores[rows])
+        scores, scale = self.link.colouring()
+        bars, highest = self._bar[rows], np.full(len(self._edges), -np.inf, scores.dtype)
+        np.maximum.at(highest, bars, scores[rows])
         counts = np.bincount(bars, minlength=len(highest))[:-1]
         drawn = np.flatnonzero(counts)
-        low, high = self._range
+        low, high = scale.edges[0], scores.max()  # ordinary rows stay low
         height = np.maximum(highest[drawn] - low, 0) / (high - low or 1.0)
         return {
             "left": self._edges[drawn],
             "right": self._edges[drawn + 1],
             "height": (0.06 + 0.94 * height).astype(np.float32),
-            "colour": self._scale.levels(highest[drawn]).astype(np.uint8),
-            "score": highest[drawn].astype(np.float32),
+            "colour": scale.levels(highest[drawn]).astype(np.uint8),
+            "score": highest[drawn],
             "rows": counts[drawn].astype(np.int32),
             "start": self._starts[drawn].tolist(),
         }

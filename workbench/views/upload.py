@@ -19,18 +19,18 @@ import param
 from panel.custom import JSComponent
 
 from workbench.errors import WorkbenchError
+from workbench.views.html import asset
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
 MAX_UPLOAD = 2 * 10**9
-_HERE = Path(__file__).parent
 
 
 class DropZone(JSComponent):
     label = param.String()
 
-    _esm = (_HERE / "upload.js").read_text(encoding="utf-8")
-    _stylesheets: ClassVar = [(_HERE / "upload.css").read_text(encoding="utf-8")]
+    _esm = asset(__file__, "upload.js")
+    _stylesheets: ClassVar = [asset(__file__, "upload.css")]
 
     def __init__(self, receive: Callable[[dict[str, Any]], int], **params: Any) -> None:
         """`receive` takes a piece, and gives the offset of the next one, or 0 to stop."""

@@ -25,7 +25,6 @@ class CombinedRanking(StudyPane):
         self._first = 1  # the rank that the list starts at
         self._last_start = max(len(self.table.frame) - LISTED + 1, 1)
         self._ranking: Ranking | None = None
-        self._drawn_from = 0
         self._verdict = Markup()
         self._listed = np.arange(0)
         actions = barcodes.actions(self.bench) | {"slide": self._slide, "rank": self._type}
@@ -47,9 +46,8 @@ class CombinedRanking(StudyPane):
         ranking = self.study.ranking
         if ranking is not self._ranking:
             self._verdict = self._judge(ranking, self._ranking)
-            self._ranking, self._drawn_from = ranking, 0
-        if self._drawn_from != self._first:
-            self._drawn_from = self._first
+            self._ranking = ranking
+        if self.changed("list", ranking, self._first):
             self._draw(ranking)
         self._html.marks = barcodes.marks(self.bench, self._listed)
 

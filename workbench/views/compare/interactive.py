@@ -1,15 +1,12 @@
 """Markup that also answers hovers and drags, in the browser."""
 
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
 
-from workbench.views.html import Action, Html
+from workbench.views.html import Action, Html, asset
 from workbench.views.link import Link
-
-_HERE = Path(__file__).parent
 
 
 class Interactive(Html):
@@ -17,10 +14,10 @@ class Interactive(Html):
 
     marks = param.Dict({}, doc="data-link to data-mark. Changing it costs no redraw.")
 
-    _esm = Html._esm + (_HERE / "interactive.js").read_text(encoding="utf-8")
+    _esm = Html._esm + asset(__file__, "interactive.js")
     _stylesheets: ClassVar = [
         *Html._stylesheets,
-        (_HERE / "compare.css").read_text(encoding="utf-8"),
+        asset(__file__, "compare.css"),
     ]
 
     def __init__(

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import panel as pn
 from bokeh import events, models
 
 from workbench.state.selection import COMPONENTS, PICK
@@ -15,11 +14,11 @@ from workbench.views.compare.study import Side, Study, StudyPane
 from workbench.views.formats import cell_text
 from workbench.views.frame_size import FrameSize
 from workbench.views.html import Action, Html, button, line
-from workbench.views.raster import SCORE_COLOURS, ColourScale, Window, in_box, shade, shades
+from workbench.views.raster import GREYS, SCORE_COLOURS, ColourScale, Layer, shade
+from workbench.views.region import Window, in_box
 from workbench.views.scatter import LABEL_MARKS
 
 OWNER = "rank-scatter"
-_IMAGE = ("image", "x", "y", "dw", "dh")
 _MARGIN = 0.06
 _EDGE = -np.log10(LISTED + 0.5)  # between the listed rows and the rest
 
@@ -53,7 +52,7 @@ class RankScatter(StudyPane):
             *barcodes.label_key(),
             theme.swatch(theme.MUTED, f"in a top {LISTED}", "○"),
         )
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self._plot, margin=0), Html().show(key))
+        self.layout = theme.card(self._top, self._plot, Html().show(key))
         study.on(self._paint, "selection", "ranking", "labels", "tabs")
 
     def _build(self) -> models.Plot:
@@ -66,11 +65,8 @@ class RankScatter(StudyPane):
             axis.ticker = [-power for power in powers]
             axis.major_label_overrides = {-power: f"{10**power:,}" for power in powers}
             axis.axis_label = models.PlainText(text="")
-        self._images = theme.source(f"{OWNER}-all", *_IMAGE), theme.source(f"{OWNER}-rows", *_IMAGE)
-        for source, colours in zip(self._images, ((theme.UNSELECTED,), SCORE_COLOURS), strict=True):
-            palette = shades(colours * (len(SCORE_COLOURS) // len(colours)))
-            mapper = models.LinearColorMapper(palette, low=-0.5, high=len(palette) - 0.5)
-            plot.image(**{key: key for key in _IMAGE}, source=source, color_mapper=mapper)
+        self._all = Layer(plot, f"{OWNER}-all", SCORE_COLOURS)
+        self._selected = Layer(plot, f"{OWNER}-selected", SCORE_COLOURS)
         far, edge = self._far, _EDGE
         plot.segment(
             x0=[far, far, edge],
@@ -91,7 +87,7 @@ class RankScatter(StudyPane):
         ]
         tips = [("row", "@row"), ("ranks", "@ranks")]
         plot.add_tools(models.HoverTool(renderers=marks, tooltips=tips, limit=3))
-        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        theme.on_box(plot, self.link.gesture(self._select))
         plot.on_event(events.Tap, self.link.gesture(lambda _: self.bench.selection.clear(OWNER)))
         return plot
 
@@ -106,22 +102,16 @@ class RankScatter(StudyPane):
         if pair != self._pair:
             self._take(pair)
         mask = selection.mask(COMPONENTS, PICK)
-        everything = self._image(slice(None))
-        layers = (
-            ({key: [] for key in _IMAGE}, everything)
-            if mask is None
-            else (everything, self._image(mask))
-        )
-        for source, layer in zip(self._images, layers, strict=True):
-            source.data = layer
+        if self.changed("all", pair, self.study.ranking, self._size.pixels):
+            self._shade(self._all, slice(None))
+        self._all.recolour(SCORE_COLOURS if mask is None else GREYS)
+        self._shade(self._selected, np.arange(0) if mask is None else mask)
         self._paint_marks(*pair, mask)
         clause = selection.clauses.get(OWNER)
         brush = clause.shape if clause else None
-        if isinstance(brush, Brush) and brush.names == [side.name for side in pair]:
-            x0, x1, y0, y1 = brush.box
-            self._outline.data = {"x": [x0, x1, x1, x0], "y": [y0, y0, y1, y1]}
-        else:
-            self._outline.data = {"x": [], "y": []}
+        ours = isinstance(brush, Brush) and brush.names == [side.name for side in pair]
+        xs, ys = brush.box.outline if brush and ours else ([], [])
+        self._outline.data = {"x": xs, "y": ys}
 
     def _take(self, pair: tuple[Side, Side]) -> None:
         self._pair = pair
@@ -162,7 +152,7 @@ class RankScatter(StudyPane):
             "ranks": [f"{left.ranks[row] + 1:,} and {right.ranks[row] + 1:,}" for row in rows],
         }
 
-    def _image(self, rows: slice | np.ndarray) -> dict[str, list[object]]:
+    def _shade(self, layer: Layer, rows: slice | np.ndarray) -> None:
         far, scores = self._far, self.study.ranking.base
         side = _MARGIN - far
         # `shade` takes square pixels, so the heights are stretched to the frame's shape first.
@@ -170,7 +160,7 @@ class RankScatter(StudyPane):
         window = Window(far, _MARGIN, far * height / width, _MARGIN * height / width)
         x, y = self._x[rows], self._y[rows] * (height / width)
         image = shade(x, y, scores[rows], ColourScale.of(scores), window, side / width)
-        return {"image": [image], "x": [far], "y": [far], "dw": [side], "dh": [side]}
+        layer.show(image, Window(far, _MARGIN, far, _MARGIN))
 
     def _only(self, side: str) -> Window:
         """The rows in the top of one side, "0" or "1", and not of the other."""
@@ -179,12 +169,6 @@ class RankScatter(StudyPane):
 
     def _select_only(self, action: Action) -> None:
         self._select(self._only(action.value))
-
-    def _brushed(self, event: events.SelectionGeometry) -> None:
-        shape = event.geometry
-        if event.final and shape["type"] == "rect":
-            xs, ys = sorted((shape["x0"], shape["x1"])), sorted((shape["y0"], shape["y1"]))
-            self._select(Window(*xs, *ys))
 
     def _select(self, box: Window) -> None:
         if self._pair is not None:

@@ -52,7 +52,6 @@ class Stack:
 class RankingView(StudyPane):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        self._drawn: tuple[object, ...] = ()
         self._listed = np.arange(0)
         self._html = Interactive(self.link, "rankings", barcodes.actions(self.bench))
         self._html.show(theme.heading("Rankings", "Ranking the rows…"))
@@ -66,9 +65,7 @@ class RankingView(StudyPane):
         if pair is None:
             self._html.show(theme.heading("Rankings", NO_PAIR))
             return
-        drawn = (self.study.evidence, *pair, *selection.signature(COMPONENTS, PICK))
-        if drawn != self._drawn:
-            self._drawn = drawn
+        if self.changed("lists", self.study.evidence, pair, selection.signature(COMPONENTS, PICK)):
             self._draw(*pair, selection.mask(COMPONENTS, PICK))
         self._html.marks = barcodes.marks(self.bench, self._listed)
 

@@ -2,12 +2,12 @@
 
 from workbench.views import theme
 from workbench.views.data.columns import ColumnsPane
+from workbench.views.data.new_data import NewDataPane
 from workbench.views.data.notes import NotesPane
 from workbench.views.data.opening import OpenPane
 from workbench.views.data.rereading import Rereader
 from workbench.views.data.settings import SettingsPane
 from workbench.views.link import Link
-from workbench.views.new_data import NewDataPane
 from workbench.views.pane import Pane
 
 

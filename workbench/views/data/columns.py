@@ -12,8 +12,7 @@ from workbench.views import theme
 from workbench.views.data.fields import join_codes, split_codes, text_field
 from workbench.views.data.profile import profile, share_text
 from workbench.views.data.rereading import Rereader
-from workbench.views.data.style import STYLE
-from workbench.views.html import Action, Html, button, menu, tag
+from workbench.views.html import Action, asset, button, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -23,6 +22,8 @@ TOPIC = "columns"
 
 class ColumnsPane(Pane):
     """Edits wait for "Refit", so that several cost one fit."""
+
+    stylesheet = asset(__file__, "data.css")
 
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
@@ -42,11 +43,8 @@ class ColumnsPane(Pane):
             "turn": self._turn,
             "refit": self._refit,
         }
-        self._html = Html(
-            {name: link.gesture(self._keeping_edits(action)) for name, action in actions.items()},
-            stylesheets=[STYLE],
-            sizing_mode="stretch_both",
-        )
+        keeping = {name: self._keeping_edits(action) for name, action in actions.items()}
+        self._html = self.form("columns", keeping, sizing_mode="stretch_both")
         self.layout = theme.card(self._html)
         link.on(self._paint, TOPIC)
 

@@ -2,18 +2,18 @@
 
 from workbench.views import theme
 from workbench.views.data.rereading import Rereader
-from workbench.views.data.style import STYLE
-from workbench.views.html import Action, Html, button, tag
+from workbench.views.html import Action, asset, button, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
 
 class NotesPane(Pane):
+    stylesheet = asset(__file__, "data.css")
+
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
         self._reread = reread
-        actions = {"fix": link.gesture(self._fix)}
-        self._html = Html(actions, stylesheets=[STYLE], sizing_mode="stretch_both")
+        self._html = self.form("reading-notes", {"fix": self._fix}, sizing_mode="stretch_both")
         self.layout = theme.card(self._html)
         link.on(self._paint, "ensemble")
 

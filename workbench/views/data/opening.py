@@ -6,25 +6,26 @@ from typing import Any
 from workbench.tables import DEMOS
 from workbench.views import theme
 from workbench.views.data.fields import TITLES, chosen_option, option_field
-from workbench.views.data.style import STYLE
-from workbench.views.html import Action, Html, button, line, tag
+from workbench.views.html import Action, Html, asset, button, line, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 from workbench.views.upload import Upload
 
 
 class OpenPane(Pane):
+    stylesheet = asset(__file__, "data.css")
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._options: dict[str, Any] = {}
         title = theme.heading("Open another table", "CSV, Excel, Parquet and more.")
-        actions = {"demo": link.gesture(self._open_demo), "option": link.gesture(self._set_option)}
+        actions = {"demo": self._open_demo, "option": self._set_option}
         form = tag("div", *(option_field(name, {}) for name in TITLES), class_="form")
         self.upload = Upload(link, "Drop a table here, or click to choose one", self._open_file)
         self.layout = theme.card(
             Html().show(title),
             self.upload.layout,
-            Html(actions, stylesheets=[STYLE]).show(
+            self.form("opening", actions).show(
                 tag("details", tag("summary", "Options for the file, if it is misread"), form),
                 line("Demos:", *(button(name, "demo", name) for name in DEMOS), class_="wrap"),
             ),

@@ -15,9 +15,8 @@ from workbench.views.data.fields import (
     text_field,
 )
 from workbench.views.data.rereading import Rereader
-from workbench.views.data.style import STYLE
 from workbench.views.formats import cell_text
-from workbench.views.html import Action, Html, button, join, line, menu, tag
+from workbench.views.html import Action, asset, button, join, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -25,6 +24,8 @@ MOST_TRUTH_VALUES = 60
 
 
 class SettingsPane(Pane):
+    stylesheet = asset(__file__, "data.css")
+
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
         self._reread = reread
@@ -35,8 +36,7 @@ class SettingsPane(Pane):
             "option": lambda action: reread(**chosen_option(action)),
             "anomalies": self._toggle_anomaly,
         }
-        gestures = {name: link.gesture(action) for name, action in actions.items()}
-        html = Html(gestures, stylesheets=[STYLE], sizing_mode="stretch_both")
+        html = self.form("settings", actions, sizing_mode="stretch_both")
         self.layout = theme.card(html)
         form = tag("div", self._filter(), self._truth(), *self._options(), class_="form scroll")
         html.show(theme.heading("Reading", "A change refits the ensemble. Labels are kept."), form)

@@ -26,7 +26,6 @@ class Barcode(ParallelCoordinates):
         self._attention = attention
         self._highlighted = theme.source("barcode-highlighted", "left", "right", "y")
         self._tips = theme.source("barcode-tips", "x", "bottom", "top", "column", "place")
-        self._tips_for: list[Axis] = []
         super().__init__(link, name="barcode")
         plot, drawn = self.figure, list(self.figure.renderers)
         brushes = next(each for each in drawn if each.data_source.name == "barcode-brushes")
@@ -68,8 +67,7 @@ class Barcode(ParallelCoordinates):
         return {"image": [image.reshape(lines, -1)], "x": [-WIDTH], "dw": [len(self.axes)]}
 
     def paint_rows(self) -> None:
-        if self._tips_for is not self.axes:
-            self._tips_for = self.axes
+        if self.changed("tips", *self.axes):
             self._paint_tips()
             self._paint_hovered()
             self._paint_highlighted()

@@ -8,9 +8,8 @@ from markupsafe import Markup
 from workbench.rules import NORMAL, Condition, levels_for, operators_for
 from workbench.rules.conditions import GAP_TESTS, MEMBERSHIPS
 from workbench.rules.wording import shown
-from workbench.views.describe.form import form
 from workbench.views.formats import shorten
-from workbench.views.html import Action, button, line, menu, tag
+from workbench.views.html import Action, asset, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -18,6 +17,8 @@ MOST_IN_MENU = 300
 
 
 class RuleEditor(Pane):
+    stylesheet = asset(__file__, "describe.css")
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._rule_id: str | None = None
@@ -33,8 +34,8 @@ class RuleEditor(Pane):
             "fewer": lambda action: self._conditions.pop(int(action.value)),
         }
         actions = {name: partial(self._step, step) for name, step in steps.items()}
-        self.layout = form(
-            link, "rule-editor", {**actions, "save": self._save, "cancel": self._close}
+        self.layout = self.form(
+            "rule-editor", {**actions, "save": self._save, "cancel": self._close}
         )
 
     def open(self, conditions: Iterable[Condition], kind: str, rule_id: str | None = None) -> None:
@@ -69,7 +70,7 @@ class RuleEditor(Pane):
         self._close(action)
 
     def _read(self, action: Action) -> None:
-        """Typing sends nothing, as a redraw would swallow the next click. Each action reads it."""
+        """Typing sends nothing: each action brings the fields with it."""
         self._kind = action.fields["kind"]
         self._conditions = [
             condition._replace(value=action.fields.get(f"value-{at}", condition.value))

@@ -8,9 +8,8 @@ from workbench.rules import NORMAL
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import HOVERED, Attention
-from workbench.views.describe.form import form
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import Action, Html, button, line, menu, tag
+from workbench.views.html import Action, Html, asset, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.raster import SCORE_COLOURS
 from workbench.views.scatter import Scatter
@@ -23,6 +22,8 @@ AS_KIND = "kind:"
 class KindMap(Scatter):
     how_to_read = "Alike rows lie close together. Point to inspect, click to label, drag to select."
     colours = (UNLABELLED,) * len(SCORE_COLOURS)
+
+    stylesheet = asset(__file__, "describe.css")
 
     def __init__(self, link: Link, attention: Attention) -> None:
         self._attention = attention
@@ -42,8 +43,11 @@ class KindMap(Scatter):
         plot.scatter(source=self._outlined, size=13, line_color="black", line_width=1.2, **ring)
         plot.scatter(source=self._hovered, size=19, line_color=HOVERED, line_width=2, **ring)
         plot.on_event(events.MouseMove, self._moved)
-        actions = {"choose": self._choose, "label-selected": self._label_selected}
-        self._controls = form(link, "label-controls", actions)
+        actions = {
+            "choose": self._choose,
+            "label-selected": lambda _: self.label_selection(*self._chosen()),
+        }
+        self._controls = self.form("label-controls", actions)
         self.layout.insert(1, self._controls)
         self.layout.insert(-1, self._kind_key)
         link.on(self._paint_controls, "labels", "rules", "selection", "label-as")
@@ -125,14 +129,6 @@ class KindMap(Scatter):
     def _choose(self, action: Action) -> None:
         self._label_as = action.input
         self.link.touch("label-as")
-
-    def _label_selected(self, _: Action) -> None:
-        rows = self.bench.selection.positions
-        label, kind = self._chosen()
-        source = "single" if len(rows) == 1 else "brush"
-        done = self.bench.labels.mark_at(rows, label, kind, source=source)
-        left = f" {len(rows) - done:,} labelled one by one stay as they were." * (done < len(rows))
-        self.link.tab.say(f"Labelled {counted(done, 'row')}: {kind or label}.{left}")
 
     def _paint_controls(self) -> None:
         mask = self.bench.selection.mask()

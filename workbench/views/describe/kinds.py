@@ -5,9 +5,8 @@ from markupsafe import Markup
 
 from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.describe.form import form
 from workbench.views.formats import shorten
-from workbench.views.html import Action, button, line, menu, tag
+from workbench.views.html import Action, asset, button, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -21,10 +20,12 @@ FIRST_STEPS = (
 
 
 class KindsPane(Pane):
+    stylesheet = asset(__file__, "describe.css")
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         actions = {"count": self._count, "rename": self._rename, "select": self._select}
-        self.html = form(link, "kinds", actions, sizing_mode="stretch_both")
+        self.html = self.form("kinds", actions, sizing_mode="stretch_both")
         self.layout = theme.card(self.html)
         link.on(self._paint, "labels", "rules", "ensemble")
 

@@ -13,9 +13,8 @@ from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
 from workbench.views.describe.editor import RuleEditor
-from workbench.views.describe.form import form
 from workbench.views.formats import shorten
-from workbench.views.html import Action, button, hint, line, menu, tag
+from workbench.views.html import Action, asset, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
@@ -31,6 +30,8 @@ EXPORTS: dict[str, tuple[str, str, Callable[[Rules], str]]] = {
 
 
 class RulesPane(Pane):
+    stylesheet = asset(__file__, "describe.css")
+
     def __init__(self, link: Link, attention: Attention) -> None:
         super().__init__(link)
         self._attention, self._rules = attention, link.bench.rules
@@ -52,8 +53,8 @@ class RulesPane(Pane):
             "earlier": self._move_up,
             "delete": lambda action: rules.delete(action.value),
         }
-        self._top = form(link, "rule-controls", actions)
-        self._list = form(link, "rules", actions, sizing_mode="stretch_both")
+        self._top = self.form("rule-controls", actions)
+        self._list = self.form("rules", actions, sizing_mode="stretch_both")
         self._editor = RuleEditor(link)
         self.layout = theme.card(self._top, self._editor.layout, self._list)
         link.on(self._paint_controls, "rules", "labels", "selection", "rule-choices")

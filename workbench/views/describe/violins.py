@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh import events, models
 
 from workbench.views import theme
@@ -12,6 +11,7 @@ from workbench.views.formats import shorten
 from workbench.views.html import Html
 from workbench.views.link import Link
 from workbench.views.pane import Pane
+from workbench.views.region import Window
 
 OWNER = "violins"
 SAMPLE_ROWS = 20_000
@@ -35,7 +35,7 @@ class Violins(Pane):
             theme.swatch("black", "pointed at", "━"),
         )
         self.figure = self._build()
-        self.layout = theme.card(self._top, pn.pane.Bokeh(self.figure, margin=0), Html().show(key))
+        self.layout = theme.card(self._top, self.figure, Html().show(key))
         fit, rules = self.bench.ensemble.fit, self.bench.rules
         if len(self.table.frame) <= SAMPLE_ROWS:
             self._start(rules.isolation_of(fit))
@@ -47,6 +47,7 @@ class Violins(Pane):
         ranges = {"x_range": (-0.5, 0.5), "y_range": (-0.02, 1.04)}
         plot = theme.plot("violins", tools=[box], toolbar_location=None, **ranges)
         plot.toolbar.active_drag = box
+        self._titles = theme.TickLabels(plot.xaxis[0], MOST_KINDS + 1)
         self._shapes = theme.source("violins-shapes", "xs", "ys", "colour", "name")
         self._dots = theme.source("violins-labels", "x", "y")
         self._brush = theme.source("violins-brush", "x", "bottom", "top")
@@ -75,7 +76,7 @@ class Violins(Pane):
             y_offset=-2,
             text_font_size="11px",
         )
-        plot.on_event(events.SelectionGeometry, self.link.gesture(self._brushed))
+        theme.on_box(plot, self.link.gesture(self._brushed))
         plot.on_event(events.Tap, lambda _: self.bench.selection.clear(OWNER))
         return plot
 
@@ -92,11 +93,10 @@ class Violins(Pane):
         similarity = self._kinds.centres.similarity(self._values[rows])
         return np.vstack([self._isolation[rows], similarity.T[self._shown]])
 
-    def _brushed(self, event: events.SelectionGeometry) -> None:
-        shape = event.geometry
-        if event.final and shape["type"] == "rect" and len(self._isolation):
-            at = int(np.clip(round((shape["x0"] + shape["x1"]) / 2), 0, len(self._shown)))
-            low, high = sorted((shape["y0"], shape["y1"]))
+    def _brushed(self, box: Window) -> None:
+        if len(self._isolation):
+            left, right, low, high = box
+            at = int(np.clip(round((left + right) / 2), 0, len(self._shown)))
             scores = self._scores(slice(None))[at] if at else self._isolation
             self.bench.selection.brush(OWNER, (low <= scores) & (scores <= high), (at, low, high))
 
@@ -122,8 +122,7 @@ class Violins(Pane):
         room = 64 // len(outlines)
         titles = ["isolation", *(f"like\n{shorten(name, room)}" for name in names)]
         self.figure.x_range.end = len(titles) - 0.5
-        self.figure.xaxis.ticker = list(range(len(titles)))
-        self.figure.xaxis.major_label_overrides = dict(enumerate(map(models.PlainText, titles)))
+        self._titles.show(titles)
         self._paint_hovered()
 
     def _paint_hovered(self) -> None:

@@ -40,11 +40,7 @@ class ReviewsPane(Pane):
             "data": lambda _: link.tab.param.update(page="Data"),
         }
         self._heading = Html()
-        self._side = Html(
-            {name: link.gesture(action) for name, action in actions.items()},
-            sizing_mode="stretch_both",
-            css_classes=["simulation"],
-        )
+        self._side = self.form("simulation", actions, sizing_mode="stretch_both")
         self.layout = theme.row(
             (8, theme.card(self._heading, self.chart.figure)), (3, theme.card(self._side))
         )

@@ -1,7 +1,6 @@
 """The matrix as a Bokeh figure. It knows nothing of state or of a server."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from bokeh import events, models
@@ -13,6 +12,7 @@ from workbench.ensembles import Agreement
 from workbench.views import theme
 from workbench.views.formats import shorten
 from workbench.views.glyph_matrix import geometry
+from workbench.views.html import asset
 
 TAU_COLOURS = interp_palette(("#ffffff", "#fffef4", "#fffad8", "#ffe866", "#eeab00"), 101)
 WEIGHT_COLOURS = interp_palette(("#fff0ea", "#fb8f6f", "#8f0d14"), 101)
@@ -20,7 +20,7 @@ RISING, FALLING = "#d7301f", "#2b74b8"
 CHOSEN = "#c9ece2"
 LIT = "#00795f"
 DIAGONAL = 0.42
-_HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
+_HOVER = asset(__file__, "hover.js")
 _LEAST_LABELLED_CELL = 9  # pixels
 _NAME_LENGTH = 14
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import panel as pn
 from bokeh import events
 from markupsafe import Markup
 
@@ -18,7 +17,7 @@ from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.html import Action, Html, button, menu
 from workbench.views.link import Link
 from workbench.views.pane import Pane
-from workbench.views.raster import Window, in_box
+from workbench.views.region import Window, in_box
 
 LEAST_GLYPH_PIXELS = 18
 _LAYOUT_ROWS = 2_000
@@ -54,45 +53,39 @@ class GlyphMatrix(Pane):
         self._by_detector = False
         self._making_exact: Reading | None = None
         self._zoom: Window | None = None
-        self._drawn: dict[str, object] = {}
         actions = {"mode": self._set_mode, "exact": self._make_exact, "open": self._open_rankings}
-        self._top = Html({name: link.gesture(action) for name, action in actions.items()})
+        self._top = self.form("matrix-controls", actions)
         self.figure = MatrixFigure(name)
         plot = self.figure.plot
-        plot.on_event(events.SelectionGeometry, link.gesture(self._boxed))
+        theme.on_box(plot, link.gesture(self._boxed))
         plot.on_event(events.Tap, link.gesture(self._tapped))
         plot.on_event(events.RangesUpdate, self._zoomed)
         plot.on_event(events.Reset, lambda: self._look_at(None))
         self._size = FrameSize(plot, (520, 380), link, "matrix")
         bottom = Html().show(theme.legend(*key()))
-        self.layout = theme.card(self._top, pn.pane.Bokeh(plot, margin=0), bottom)
+        self.layout = theme.card(self._top, plot, bottom)
         link.on(self._paint, "ranking", "selection", "matrix")
-
-    def _changed(self, layer: str, *inputs: object) -> bool:
-        """Whether a layer must be drawn again. Sending one that has not changed costs a repaint."""
-        before, self._drawn[layer] = self._drawn.get(layer), inputs
-        return before != inputs
 
     def _paint(self) -> None:
         ranking, selection, figure = self.link.ranking, self.bench.selection, self.figure
-        if self._changed("lineup", ranking.fit, self._by_detector):
+        if self.changed("lineup", ranking.fit, self._by_detector):
             self._whole = Reading.of(Lineup.of(ranking.fit, by_detector=self._by_detector), None)
         lineup = self._whole.lineup
-        if self._changed("names", *lineup.names):
+        if self.changed("names", *lineup.names):
             figure.draw_names(lineup.names)
-        if self._changed("rows", lineup, *selection.signature(COMPONENTS, PICK)):
+        if self.changed("rows", lineup, *selection.signature(COMPONENTS, PICK)):
             mask = selection.mask(COMPONENTS, PICK)
             rows = np.arange(0) if mask is None else np.flatnonzero(mask)
             self._reading = Reading.of(lineup, rows) if len(rows) > 1 else self._whole
         reading = self._reading
-        if self._changed("agreement", reading):
+        if self.changed("agreement", reading):
             figure.draw_agreement(lineup.names, reading.agreement, reading.overview)
-        if self._changed("weights", lineup, *ranking.weights):
+        if self.changed("weights", lineup, *ranking.weights):
             figure.draw_weights(lineup.names, lineup.members @ ranking.weights)
-        if self._changed("chosen", lineup, *selection.components):
+        if self.changed("chosen", lineup, *selection.components):
             figure.draw_chosen(lineup.within(selection.components))
         pairs = geometry.recommended(reading.agreement.tau, lineup.healthy())
-        if self._changed("recommended", *pairs):
+        if self.changed("recommended", *pairs):
             figure.draw_recommended(pairs)
         self._top.show(self._heading(detailed=self._paint_detail()))
 
@@ -108,15 +101,15 @@ class GlyphMatrix(Pane):
             pad = max(spans) / 2  # so that a pan does not bring bare discs into view
             near = Window(view.x0 - pad, view.x1 + pad, view.y0 - pad, view.y1 + pad)
             shown &= in_box(left, -right, near)
-        if self._changed("edges", view):
+        if self.changed("edges", view):
             corner = (-np.inf, -np.inf) if view is None else (view.x0, view.y0)
             self.figure.draw_edges(reading.lineup.names, *corner)
-        if self._changed("strokes", shown.any() and reading, shown.tobytes()):
+        if self.changed("strokes", shown.any() and reading, shown.tobytes()):
             ranks = reading.agreement.top_ranks
             self.figure.draw_strokes(
                 geometry.strokes(ranks, reading.count, left[shown], right[shown])
             )
-        if self._changed("scale", round(cell), detailed):
+        if self.changed("scale", round(cell), detailed):
             self.figure.set_scale(cell, detailed=detailed)
         return detailed
 
@@ -168,15 +161,12 @@ class GlyphMatrix(Pane):
         column, row = round(event.x), round(-event.y)
         self._choose(under or ([column, row] if 0 <= column <= row < len(places) else []))
 
-    def _boxed(self, event: events.SelectionGeometry) -> None:
-        shape = event.geometry
-        if event.final and shape["type"] == "rect":
-            box = Window(*sorted((shape["x0"], shape["x1"])), *sorted((shape["y0"], shape["y1"])))
-            places = self._reading.overview.places
-            rows, columns = np.tril_indices(len(places))
-            cells = in_box(columns, -rows, box)
-            circles = np.flatnonzero(in_box(places.real, places.imag, box))
-            self._choose([*columns[cells], *rows[cells], *circles])
+    def _boxed(self, box: Window) -> None:
+        places = self._reading.overview.places
+        rows, columns = np.tril_indices(len(places))
+        cells = in_box(columns, -rows, box)
+        circles = np.flatnonzero(in_box(places.real, places.imag, box))
+        self._choose([*columns[cells], *rows[cells], *circles])
 
     def _choose(self, places: list[int]) -> None:
         self.bench.selection.select_components(self._reading.lineup.ids(places))

@@ -9,11 +9,10 @@ from workbench.state.tally import RECENT
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.formats import cell_text
-from workbench.views.html import Action, button, hint, line, tag
+from workbench.views.html import Action, asset, button, hint, line, tag
 from workbench.views.link import INLINE_RANKING_ROWS, Link
 from workbench.views.pane import Pane
 from workbench.views.review.evidence import evidence
-from workbench.views.review.style import review_html
 
 REASONS = {
     "likely": ("Likely anomaly", "The highest score among the rows without a label."),
@@ -24,10 +23,11 @@ REASONS = {
 
 
 class ReviewPane(Pane):
+    stylesheet = asset(__file__, "review.css")
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.review = review = self.bench.review
-        self._evidence: tuple[tuple[object, ...], Markup] = ((), Markup())
         actions = {
             ANOMALY: lambda action: self._answer(ANOMALY, action),
             NORMAL: lambda action: self._answer(NORMAL, action),
@@ -37,7 +37,7 @@ class ReviewPane(Pane):
             "confine": lambda _: review.param.update(confined=not review.confined),
             "explore": lambda _: review.param.update(explore=0 if review.explore else 0.2),
         }
-        self.html = review_html(link, "review-card", actions)
+        self.html = self.form("review-card", actions, sizing_mode="stretch_both")
         self.layout = theme.card(self.html)
         link.on(self._paint, "review", "labels", "ranking")
 
@@ -72,8 +72,8 @@ class ReviewPane(Pane):
 
     def _row(self, card: Card) -> list[Markup]:
         now, judgements = self.link.ranking, self.bench.labels.judgements
-        if self._evidence[0] != (key := (card, now.fit)):
-            self._evidence = key, evidence(now, judgements, card.position)
+        if self.changed("evidence", card, now.fit):
+            self._evidence = evidence(now, judgements, card.position)
         title, why = REASONS[card.reason]
         if card.reason == "audit":  # a rank would sway the answer
             facts = [f"{max(len(self.review.auditing), 1):,} to go"]
@@ -91,7 +91,8 @@ class ReviewPane(Pane):
                 tag("span", title, class_=f"badge {card.reason}", title=why),
                 hint(" · ".join(facts)),
             ),
-            tag("div", self._evidence[1], class_="why"),
+            # Another value makes it another element, so that each card opens at its top reason.
+            tag("div", self._evidence, class_="scroll", data_value=card.position),
             line(hint("Bars: share of the score. Right: the nearest rows.")),
             line(
                 tag("input", name="kind", placeholder="kind (optional)", list="kinds", **field),

@@ -9,7 +9,6 @@ from workbench.feedback import Judgements, nearest
 from workbench.state.ranking import Ranking
 from workbench.views.formats import cell_text, shorten
 from workbench.views.html import tag
-from workbench.views.review.style import bar
 
 SHOWN_COLUMNS = 60
 _COMPARED_LABELS = 5_000
@@ -34,7 +33,7 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
     for name, (own, *theirs) in zip(names, cells, strict=True):
         share = shares.get(name, 0)
         tip = f"{name}: {share:.0%} of the score" if name in shares else f"{name} is not scored"
-        heading = tag("td", _breakable(name), class_="bar", style=bar(share), title=tip)
+        heading = tag("td", _breakable(name), class_="bar", style=f"--share:{share:.1%}", title=tip)
         if name in shares and table.roles[name] != "datetime":  # a date needs the whole line
             usual = "" if expected[name] is None else expected[name]
             values = [_cell(own, class_="own"), *map(_cell, (usual, *theirs))]

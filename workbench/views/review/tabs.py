@@ -1,18 +1,19 @@
 """The pane under the review card: weights, their history, flags and import, one at a time."""
 
 from workbench.views import theme
-from workbench.views.html import Action, button, line
+from workbench.views.html import Action, asset, button, line
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 from workbench.views.review.flags import Flags
 from workbench.views.review.imports import LabelImport
-from workbench.views.review.style import review_html
 from workbench.views.review.weights import WeightBars
 from workbench.views.upload import Upload
 
 
 class WeightsPane(Pane):
     """Only the tab on show is painted."""
+
+    stylesheet = asset(__file__, "review.css")
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -25,7 +26,7 @@ class WeightsPane(Pane):
         }
         self._shown = "Weights"
         actions = {"open": self._open, **weights.actions, **flags.actions, **imports.actions}
-        self._html = review_html(link, "learning", actions)
+        self._html = self.form("learning", actions, sizing_mode="stretch_both")
         self._upload = Upload(
             link, "Drop a file of labels, or click to choose", imports.load
         ).layout

@@ -8,7 +8,6 @@ from workbench.errors import WorkbenchError
 from workbench.views import theme
 from workbench.views.html import Action, button, hint, line, menu, tag
 from workbench.views.link import Link
-from workbench.views.review.style import bar
 
 COMBINATIONS = {"weighted": "Weighted mean", "mean": "Plain mean", "maximum": "Maximum"}
 SCORES = {"learnt": "with what labels taught", "ensemble": "ensemble only"}
@@ -29,7 +28,6 @@ class WeightBars:
         }
 
     def _pin(self, action: Action) -> None:
-        self.link.touch("learning")  # a refused number must not stay in its field
         if action.input == "":
             self.bench.weights.unpin(action.value)
         elif 0 <= (percent := float(action.input)) <= 100:
@@ -101,7 +99,9 @@ def _entry(name: str, weight: float, share: float, pinned: bool) -> Markup:
     )
     unpin = [button("pinned ×", "unpin", name, aria_label=f"Unpin {name}")] if pinned else []
     return line(
-        tag("span", name, class_="bar clip grow", style=bar(share), title=name), *unpin, field
+        tag("span", name, class_="bar clip grow", style=f"--share:{share:.1%}", title=name),
+        *unpin,
+        field,
     )
 
 

@@ -13,22 +13,13 @@ from workbench.model.output import FORMATS
 from workbench.state.jobs import Job
 from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.html import Action, Html, button, hint, line, menu, tag
+from workbench.views.html import Action, asset, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 from workbench.views.upload import Upload
 
 SHOWN_ROWS = 50
 TOPIC = "new data"
-_STYLE = """
-.why { white-space: normal; max-width: none; overflow-wrap: anywhere; }
-.found td { vertical-align: top; }
-ul { margin: 0 0 6px; padding-left: 18px; overflow-wrap: anywhere; }
-summary { cursor: pointer; }
-code { white-space: nowrap; }
-.versions { flex: none; max-height: 92px; }
-.content > h3 { border-top: 1px solid #d9dde4; padding-top: 6px; }
-"""
 
 
 @dataclass(frozen=True)
@@ -64,6 +55,8 @@ class Scored:
 
 
 class NewDataPane(Pane):
+    stylesheet = asset(__file__, "data.css")
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._chosen = ""
@@ -77,9 +70,8 @@ class NewDataPane(Pane):
             "back": self._go_back,
             "freeze": self._freeze,
         }
-        gestures = {name: link.gesture(action) for name, action in actions.items()}
-        self._head = Html(gestures)
-        self._body = Html(gestures, sizing_mode="stretch_both", stylesheets=[_STYLE])
+        self._head = self.form("new-data-controls", actions)
+        self._body = self.form("new-data", actions, sizing_mode="stretch_both")
         upload = Upload(link, "Drop a new file here to score it, or choose one", self._score)
         self.layout = theme.card(self._head, upload.layout, self._body)
         link.watch(self.bench.versions, "version", TOPIC)
