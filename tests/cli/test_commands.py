@@ -56,8 +56,9 @@ def modules_loaded_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-def test_help_needs_no_numeric_stack_and_detect_no_display(run):
+def test_each_command_imports_only_what_it_needs(run):
     assert not {"numpy", "pandas", "numba", "param"} & modules_loaded_by("--help")
+    assert not {"numba", "param", "scipy"} & modules_loaded_by("inspect", "march.csv")
     loaded = modules_loaded_by("detect", "march.csv", "--save", "new.workbench")
     assert "numpy" in loaded
     assert not {"panel", "bokeh", "holoviews", "datashader", "sklearn", "dask"} & loaded
@@ -117,6 +118,17 @@ def test_score_says_which_version_it_used(run):
     assert frozen.out == first.out
     assert "Scored with version 'v1'" in frozen.err
     assert "(4 labels)" in run("freeze p.workbench").out
+
+
+@pytest.mark.parametrize("command", ["score p.workbench march.csv", "detect p.workbench"])
+def test_the_summary_counts_rows_that_only_a_rule_matches(run, command):
+    bench = wb.load("p.workbench")
+    bench.rules.add([("amount", ">", 80)], "large")
+    bench.save()
+    told = run(command)
+    scored = pd.read_csv(io.StringIO(told.out))
+    unflagged = (scored["rule"].notna() & ~scored["flag"]).sum()
+    assert f"A rule matches {unflagged} more rows" in told.err
 
 
 def test_a_file_with_no_rows_gives_only_a_header(run):

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from workbench import WorkbenchError
-from workbench.model import output, write_table
+from workbench.model import write_table
+from workbench.model.output import xlsx
 from workbench.writing import check_writable
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "-A1"]
@@ -40,6 +41,15 @@ def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
     assert header == ["'=name", "number", "level"]
     expected = [f"'{text}" for text in FORMULAS] + HARMLESS
     assert rows == [[text, "-1.5", text] for text in expected]
+
+
+@pytest.mark.parametrize("odd", [*FORMULAS, "--1", "-1-1", "1,5", "1\n2", '1"'])
+def test_one_odd_cell_among_plain_numbers_is_still_guarded(odd):
+    cells = ["-1.5", "2", None, odd, "-3"]
+    frame = pd.DataFrame({"x": ["=cut off", *cells], "y": 0}).iloc[1:]
+    _, *rows = csv.reader(io.TextIOWrapper(written(frame, "csv"), "utf-8", newline=""))
+    guarded = odd if odd.startswith("1") else f"'{odd}"
+    assert rows == [[cell, "0"] for cell in ("-1.5", "2", "", guarded, "-3")]
 
 
 def test_csv_loses_no_digit_and_writes_gaps_as_nothing():
@@ -107,7 +117,7 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, format, read):
 
 
 def test_too_many_rows_for_a_sheet_are_refused(monkeypatch):
-    monkeypatch.setattr(output, "SHEET_ROWS", 3)
+    monkeypatch.setattr(xlsx, "SHEET_ROWS", 3)
     written(pd.DataFrame({"a": range(3)}), "xlsx")
     with pytest.raises(WorkbenchError, match="at most 3 rows"):
         written([pd.DataFrame({"a": range(2)})] * 2, "xlsx")

@@ -1,5 +1,7 @@
 """The `workbench` command. Nothing heavy is imported until the arguments have been understood."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,8 +15,8 @@ __all__ = ["main", "table_arguments"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:  # as a program: being told to stop also clears away half-written files
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if argv is None:
+        _behave_as_a_program()
     parser = build_parser()
     try:
         arguments = parser.parse_args(argv)
@@ -35,6 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (WorkbenchError, OSError) as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     return 0
+
+
+def _behave_as_a_program() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clears away half-written files
+    # Imports make a million objects that live to the end. Searching them for garbage, again and
+    # again and once more on the way out, would be a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str, status: int) -> int:

@@ -49,8 +49,8 @@ def inspect(arguments: Namespace) -> None:
 
 
 def detect(arguments: Namespace) -> None:
-    from workbench.model import write_table
-    from workbench.model.scoring import flag_summary
+    from workbench.model import RESULTS, write_table
+    from workbench.model.scoring import count_ruled, flag_summary
 
     target, format = _output(arguments, arguments.file)
     if arguments.save is not None and check_writable(arguments.save, arguments.file) == target:
@@ -66,8 +66,9 @@ def detect(arguments: Namespace) -> None:
         report = _score_file(bench.project.version(), arguments, target, format)
         outcome = [*report.notes, report.summary]
     else:
-        write_table(bench.results(typed=format != "csv"), target, format)
-        outcome = [flag_summary(len(bench.table), int(bench.ranker.flags.sum()))]
+        write_table(scored := bench.results(typed=format != "csv"), target, format)
+        results = scored.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis=1)  # without any prefix
+        outcome = [flag_summary(len(results), int(results["flag"].sum()), count_ruled(results))]
     tell(*dict.fromkeys([*_notes(bench), *outcome]))
 
 

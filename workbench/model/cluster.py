@@ -12,10 +12,9 @@ from typing import Any
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.model.drift import Tally
 from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
-from workbench.model.scoring import Report, batch_rows, score_rows
+from workbench.model.scoring import Report, Seen, batch_rows, score_rows
 from workbench.progress import Progress, silent
 from workbench.tables import Piece, Strays, parquet_pieces
 from workbench.writing import partial_name
@@ -38,7 +37,7 @@ def _score_partition(partition: pd.DataFrame, model: Model, keep: str) -> pd.Dat
     return score_rows(model, rows, keep)[0].set_axis(partition.index)
 
 
-Outcome = tuple[pd.DataFrame | None, Tally, Strays]
+Outcome = tuple[pd.DataFrame | None, Seen]
 
 
 def score_on_cluster(
@@ -89,9 +88,9 @@ def _run(
         for done in range(len(pieces)):
             ahead = 2 * sum(client.nthreads().values()) + 1
             running.extend(islice(waiting, max(ahead - len(running), 0)))
-            scored, tally, found = running.popleft().result()
-            strays.add(found)
-            report.add(tally)
+            scored, seen = running.popleft().result()
+            strays.add(seen.strays)
+            report.add(seen)
             progress((done + 1) / len(pieces), f"{report.tally.rows:,} rows")
             yield scored
     report.reading_notes += model.reading.stray_notes(strays)
@@ -117,18 +116,16 @@ def _client(address: str) -> Iterator[Any]:
 
 
 def _score_piece(model: Model, piece: Piece, typed: bool) -> Outcome:
-    rows = model.reading.read(piece.read()[0])
-    return *score_rows(model, rows, typed=typed), rows.strays
+    return score_rows(model, model.reading.read(piece.read()[0]), typed=typed)
 
 
 def _write_piece(model: Model, piece: Piece, folder: Path) -> Outcome:
     """The input's columns go out with their own Arrow types, so that all files have one schema."""
     cells, table = piece.read()
-    rows = model.reading.read(cells)
-    results, tally = score_rows(model, rows, "none")
+    results, seen = score_rows(model, model.reading.read(cells), "none")
     cells = table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     write_table(joined(cells, results), folder / f"part-{piece.rows.start:012}.parquet")
-    return None, tally, rows.strays
+    return None, seen
 
 
 def _unchanged(model: Model) -> Model:

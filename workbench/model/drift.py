@@ -46,23 +46,23 @@ class Baseline:
     @classmethod
     def fit(cls, frame: pd.DataFrame, roles: dict[str, str], flags: np.ndarray) -> "Baseline":
         sample, edges, levels = _sample(frame), {}, {}
+        numeric = [name for name, role in roles.items() if role == "numeric"]
+        for name, values in _ordered(sample, numeric):
+            values = values[~np.isnan(values)]
+            cuts = values[np.arange(20) * len(values) // 20] if len(values) else values
+            # Both sides of each cut, so that a value which many rows share has its own bin.
+            edges[name] = np.union1d(cuts, np.nextafter(cuts, np.inf))
         for name, role in roles.items():
-            if role == "numeric":
-                values = np.sort(sample[name].dropna().to_numpy(float))
-                cuts = values[np.arange(20) * len(values) // 20] if len(values) else values
-                # Both sides of each cut, so that a value which many rows share has its own bin.
-                edges[name] = np.union1d(cuts, np.nextafter(cuts, np.inf))
-            elif role == "categorical":
+            if role == "categorical":
                 counts = sample[name].value_counts()
                 levels[name] = [str(level) for level in counts[counts > 0].index[:_MOST_LEVELS]]
         return cls(edges, levels, cls(edges, levels, Tally()).tally(frame, flags))
 
     def tally(self, frame: pd.DataFrame, flags: np.ndarray) -> Tally:
         sample, counts = _sample(frame), {}
-        for name, edges in self.edges.items():
-            values = sample[name].to_numpy(float)
-            bins = np.where(np.isnan(values), len(edges) + 1, edges.searchsorted(values, "right"))
-            counts[name] = np.bincount(bins, minlength=len(edges) + 2)
+        for name, values in _ordered(sample, list(self.edges)):
+            below = values.searchsorted(np.concatenate([[-np.inf], self.edges[name], [np.nan]]))
+            counts[name] = np.concatenate([below[1:], [len(values)]]) - below
         for name, levels in self.levels.items():
             column, places = sample[name].cat, {level: at + 1 for at, level in enumerate(levels)}
             bins = np.array([*(places.get(str(x), 0) for x in column.categories), len(levels) + 1])
@@ -99,20 +99,29 @@ class Baseline:
         # The two-sample Kolmogorov-Smirnov bound, shared out among the columns.
         spread = (1 / self.fitted.sampled + 1 / new.sampled) / 2
         chance = np.sqrt(spread * np.log(2 * max(len(new.counts), 1) / _FALSE_ALARMS))
+        if _SMALLEST_SHIFT + chance >= 1:  # too few rows to tell
+            return
         for name, counts in new.counts.items():
             before, now = self.fitted.counts[name] / self.fitted.rows, counts / new.rows
             if name in self.edges:
-                tests = [f"is below {edge:.6g}" for edge in self.edges[name]]
                 before, now = (np.append(x[:-2].cumsum(), x[-1]) for x in (before, now))
-            else:
-                tests = ["has a new or rare value", *(f"is {x!r}" for x in self.levels[name])]
             moved = np.abs(now - before)
             at = int(moved.argmax())
             if moved[-1] > _SMALLEST_SHIFT + chance:  # gaps move every other share too
                 at = -1
             if moved[at] > _SMALLEST_SHIFT + chance:
                 shares = f"{now[at]:.0%} of the rows, against {before[at]:.0%} of the fitted table"
-                yield float(moved[at]), f"{name!r} {[*tests, 'is missing'][at]} in {shares}"
+                yield float(moved[at]), f"{name!r} {self._bin_words(name)[at]} in {shares}"
+
+    def _bin_words(self, name: str) -> list[str]:
+        if name in self.edges:
+            return [*(f"is below {edge:.6g}" for edge in self.edges[name]), "is missing"]
+        return ["has a new or rare value", *(f"is {x!r}" for x in self.levels[name]), "is missing"]
+
+
+def _ordered(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each column's values from low to high, and then its gaps."""
+    return zip(names, np.sort(frame[names].to_numpy(float).T), strict=True)
 
 
 def _sample(frame: pd.DataFrame) -> pd.DataFrame:

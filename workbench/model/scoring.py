@@ -11,7 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.model.drift import Tally
 from workbench.model.frozen import Model, joined
 from workbench.progress import Progress, silent
-from workbench.tables import Rows
+from workbench.tables import Rows, Strays
 from workbench.tables.notes import counted
 
 KEEP = ("extra", "all", "none")
@@ -23,30 +23,47 @@ class ScoringWarning(UserWarning):
     """New rows have drifted from the fitted table, or some of their cells could not be read."""
 
 
+@dataclass(frozen=True)
+class Seen:
+    """What one batch adds to a report."""
+
+    tally: Tally
+    ruled: int
+    strays: Strays
+
+
 @dataclass
 class Report:
     """What has been seen in the batches so far."""
 
     model: Model
     tally: Tally = field(default_factory=Tally)
+    ruled: int = 0
     reading_notes: list[str] = field(default_factory=list)
 
-    def add(self, tally: Tally, notes: Iterable[str] = ()) -> None:
-        self.tally += tally
+    def add(self, seen: Seen, notes: Iterable[str] = ()) -> None:
+        self.tally += seen.tally
+        self.ruled += seen.ruled
         self.reading_notes += map(str, notes)
 
     @property
     def summary(self) -> str:
-        return flag_summary(self.tally.rows, self.tally.flagged)
+        return flag_summary(self.tally.rows, self.tally.flagged, self.ruled)
 
     @property
     def notes(self) -> list[str]:
         return self.reading_notes + self.model.baseline.drift(self.tally)
 
 
-def flag_summary(rows: int, flagged: int) -> str:
+def flag_summary(rows: int, flagged: int, ruled: int) -> str:
     share = flagged / max(rows, 1)
-    return f"{flagged:,} of {counted(rows, 'row')} flagged for review ({share:.1%})."
+    rest = f" A rule matches {counted(ruled, 'more row')}, with lower scores." if ruled else ""
+    return f"{flagged:,} of {counted(rows, 'row')} flagged for review ({share:.1%}).{rest}"
+
+
+def count_ruled(results: pd.DataFrame) -> int:
+    """The rows that are not flagged, but that a rule matches."""
+    return int((~results["flag"] & (results["rule"] != "")).sum())
 
 
 def batch_rows(model: Model) -> int:
@@ -55,7 +72,7 @@ def batch_rows(model: Model) -> int:
 
 def score_rows(
     model: Model, rows: Rows, keep: str = "all", *, typed: bool = False
-) -> tuple[pd.DataFrame, Tally]:
+) -> tuple[pd.DataFrame, Seen]:
     """The input's columns that are to be kept, then the results. `typed` is for typed formats."""
     if keep not in KEEP:
         raise WorkbenchError(f"`keep` is 'extra', 'all' or 'none', not {keep!r}.")
@@ -63,7 +80,8 @@ def score_rows(
     cells = rows.typed_cells() if typed else rows.cells
     if keep != "all":
         cells = cells[[name for name in cells if keep == "extra" and name not in rows.columns]]
-    return joined(cells, results), model.baseline.tally(rows.frame, results["flag"].to_numpy())
+    tally = model.baseline.tally(rows.frame, results["flag"].to_numpy())
+    return joined(cells, results), Seen(tally, count_ruled(results), rows.strays)
 
 
 def score_file(
@@ -77,6 +95,6 @@ def score_file(
     """A file, or a folder of Parquet files, scored by the report's model in bounded memory."""
     model = report.model
     for rows in model.reading.chunks(path, batch_rows(model), progress, **file_options):
-        scored, tally = score_rows(model, rows, typed=typed)
-        report.add(tally, rows.notes)
+        scored, seen = score_rows(model, rows, typed=typed)
+        report.add(seen, rows.notes)
         yield scored

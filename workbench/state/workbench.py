@@ -106,8 +106,8 @@ class Workbench:
             _warn(chosen.notes)
             return score_lazily(chosen.model, new, keep)
         rows, report = chosen.model.reading.read(new, **file_options), Report(chosen.model)
-        scored, tally = score_rows(chosen.model, rows, keep)
-        report.add(tally, rows.notes)
+        scored, seen = score_rows(chosen.model, rows, keep)
+        report.add(seen, rows.notes)
         scored.attrs = {"version": chosen.title, "notes": chosen.notes + report.notes}
         _warn(scored.attrs["notes"])
         return scored

@@ -126,7 +126,7 @@ def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> 
         else:
             sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
             with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
-                stream.write_table(table)
+                stream.write_table(table.combine_chunks())  # small pieces are slow to compress
             wrapped = isinstance(column.dtype, pd.ArrowDtype)
             return {"arrow": keep(sink.getvalue().to_pybytes()), "wrapped": wrapped}
     return {"objects": keep(json.dumps([_cell(cell) for cell in column.to_numpy()]).encode())}

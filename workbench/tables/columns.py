@@ -62,6 +62,11 @@ class Cells:
         return as_text(self.series)
 
     @Cached
+    def glance(self) -> list[str]:
+        """The first cells that are no gaps, for questions that they mostly settle."""
+        return list(filter(None, self.text[:20].to_pylist()))
+
+    @Cached
     def numbers(self) -> np.ndarray | None:
         """The values, if every cell is a gap or plainly a number."""
         if self.stored_as == "m":
@@ -211,7 +216,8 @@ class Column:
         known = usual.take(pc.index_in(keys, level_keys(usual, self.keep_case)))
         unseen = only(shown, ~is_among(shown, MISSING | cells.code_words))
         codes, levels = pd.factorize(pc.coalesce(known, unseen).to_pandas(), sort=True)
-        return pd.Categorical.from_codes(cells.spread(codes, -1), levels)
+        codes = codes.astype(np.min_scalar_type(-len(levels) - 1))
+        return pd.Categorical.from_codes(cells.spread(codes, -1), levels, validate=False)
 
     def _categories(self, values: Any) -> pd.Categorical:
         if self.kind == "text":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.plain import Plain
+from workbench.tables.reading import each_column
 
 if TYPE_CHECKING:
     from workbench.tables.table import Table
@@ -43,11 +44,11 @@ class Numbers:
         if self.gap_height:
             yield Feature(f"{self.column} (missing)", self.column, "gap")
 
-    def encode(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        gaps = ~np.isfinite(values)
-        yield np.where(gaps, self.fill, values)
+    def encode(self, values: np.ndarray, out: np.ndarray) -> None:
+        out[0] = values
+        out[0][gaps := ~np.isfinite(values)] = self.fill
         if self.gap_height:
-            yield gaps * self.gap_height
+            np.multiply(gaps, self.gap_height, out[1])
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,14 @@ class Cycles:
             for wave in ("sin", "cos"):
                 yield Feature(f"{self.column} ({cycle}, {wave})", self.column, "cycle")
 
-    def encode(self, cells: pd.Series) -> Iterator[np.ndarray]:
+    def encode(self, cells: pd.Series, out: np.ndarray) -> None:
         seconds, present = _seconds(cells), cells.notna().to_numpy()
-        for cycle in self.cycles:
+        for place, cycle in enumerate(self.cycles):
             period = CYCLES[cycle]
             steps = seconds if cycle == "time of day" else seconds // DAY * DAY
             angle = steps % period * (2 * np.pi / period)
-            yield np.sin(angle) * present
-            yield np.cos(angle) * present
+            np.multiply(np.sin(angle), present, out[2 * place])
+            np.multiply(np.cos(angle), present, out[2 * place + 1])
 
 
 Part = Numbers | Levels | Cycles
@@ -127,6 +128,7 @@ class Encoder:
     def __init__(self, parts: list[Part]) -> None:
         self._parts = parts
         self.features = tuple(feature for part in parts for feature in part.features())
+        self._first_features = np.cumsum([0, *(len(list(part.features())) for part in parts)])
         self.levels = {part.column: part.levels for part in parts if isinstance(part, Levels)}
         """What each code stands for. The code after the last level stands for a gap."""
         self.code_columns = tuple(self.levels)
@@ -146,18 +148,20 @@ class Encoder:
     def transform(self, frame: pd.DataFrame) -> Encoded:
         values = np.empty((len(self.features), len(frame)))
         codes = np.empty((len(frame), len(self.code_columns)), np.int32)
-        code_slots = iter(codes.T)
-        names = [part.column for part in self._parts if isinstance(part, Numbers)]
-        numbers = iter(frame[names].to_numpy(float, na_value=np.nan).T)  # one call, however wide
-        slots = iter(values)
-        for part in self._parts:
+        code_slots = dict(zip(self.code_columns, codes.T, strict=True))
+        numbers = _numbers(frame, [x.column for x in self._parts if isinstance(x, Numbers)])
+
+        def fill(place: int) -> None:
+            part, slots = self._parts[place], values[self._first_features[place] :]
             if isinstance(part, Levels):
-                next(code_slots)[:] = found = part.codes(frame[part.column])
-                next(slots)[:] = part.rarity[found]
-                continue
-            cells = next(numbers) if isinstance(part, Numbers) else frame[part.column]
-            for feature in part.encode(cells):
-                next(slots)[:] = feature
+                code_slots[part.column][:] = found = part.codes(frame[part.column])
+                slots[0] = part.rarity[found]
+            elif isinstance(part, Numbers):
+                part.encode(numbers[part.column], slots)
+            else:
+                part.encode(frame[part.column], slots)
+
+        each_column(fill, range(len(self._parts)), len(frame))
         return Encoded(values.T, codes)
 
     def to_plain(self) -> Plain:
@@ -197,6 +201,13 @@ def _balanced(parts: list[Part], frame: pd.DataFrame) -> list[Part]:
         replace(part, rarity=part.rarity * scale) if isinstance(part, Levels) else part
         for part in parts
     ]
+
+
+def _numbers(frame: pd.DataFrame, names: list[str]) -> dict[str, np.ndarray]:
+    """Taking a column from a frame costs as much as copying some thousands of its cells."""
+    if len(frame) < 5000:
+        return dict(zip(names, frame[names].to_numpy(float, na_value=np.nan).T, strict=True))
+    return {name: frame[name].to_numpy(float, na_value=np.nan) for name in names}
 
 
 def _seconds(cells: pd.Series) -> np.ndarray:

@@ -23,6 +23,7 @@ from workbench.tables.text import (
     only,
     to_floats,
     to_mask,
+    utf8_of,
 )
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -38,8 +39,8 @@ def row_keys(cells: pd.DataFrame) -> np.ndarray:
     columns = [column for _, column in cells.items()]
 
     def salted(place: int) -> np.ndarray:
-        hashes = _hash_cells(columns[place])
-        return np.where(hashes == 0, 0, _mix(hashes ^ salts[place]))
+        hashes, places = _hash_cells(columns[place])
+        return np.where(hashes == 0, 0, _mix(hashes ^ salts[place]))[places]
 
     rows = np.zeros(len(cells), np.uint64)
     for start in range(0, len(columns), 8):
@@ -55,25 +56,27 @@ def _occurrences(hashes: np.ndarray) -> np.ndarray:
     return pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
 
 
-def _hash_cells(cells: pd.Series) -> np.ndarray:
-    """0 for a gap."""
+def _hash_cells(cells: pd.Series) -> tuple[np.ndarray, np.ndarray | slice]:
+    """Hashes, with 0 for a gap, and where each cell's is among them."""
+    each = slice(None)
     if cells.dtype.kind == "M":
-        return _hash_dates(cells.dt.tz_localize(None).to_numpy("datetime64[us]"))
+        return _hash_dates(cells.dt.tz_localize(None).to_numpy("datetime64[us]")), each
     if cells.dtype.kind in "iuf":
         numbers = cells.to_numpy(float, na_value=np.nan)
         if cells.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
-            return _hash_numbers(numbers)
-    text = as_text(cells)
-    numbers = cast_plainly(text, pa.float64())
-    if numbers is not None and not _are_codes(text, numbers).any():
-        return _hash_numbers(numbers)
-    if len(text[:1000].unique()) > 900:
-        return _hash_text(in_one_piece(pc.utf8_trim_whitespace(text.fill_null(""))))
-    text, places = distinct(text)
-    return np.append(_hash_text(pc.utf8_trim_whitespace(text)), np.uint64(0))[places]
+            return _hash_numbers(numbers), each
+    text = in_one_piece(as_text(cells))
+    if len(text[:1000].unique()) > 800:
+        return _hash_text(text), each
+    spellings, places = distinct(text)
+    return np.append(_hash_text(spellings), np.uint64(0)), places
 
 
 def _hash_text(text: pa.Array) -> np.ndarray:
+    numbers = cast_plainly(text, pa.float64())
+    if numbers is not None and not _are_codes(text, numbers).any():
+        return _hash_numbers(numbers)
+    text = pc.utf8_trim_whitespace(text.fill_null(""))
     wordy = ~matches(text, r"(?i)^([-+.\d]|inf|.{0,5}$)")  # surely no number, date, flag or gap
     hashes = np.zeros(len(text), np.uint64)
     hashes[wordy] = _hash_bytes(text.filter(wordy))
@@ -124,12 +127,8 @@ def _hash_dates(stamps: np.ndarray) -> np.ndarray:
 def _hash_bytes(text: pa.Array) -> np.ndarray:
     """The sum over a string's UTF-8 bytes of a hash of the byte and its place."""
     hashes = np.zeros(len(text), np.uint64)
-    _, ends, data = text.buffers()
-    offsets = np.frombuffer(ends, np.int64)[text.offset :][: len(text) + 1]
     for start in range(0, len(text), BLOCK):
-        edges = offsets[start : start + BLOCK + 1]
-        content = np.frombuffer(data, np.uint8)[edges[0] : edges[-1]]
-        edges = edges - edges[0]
+        content, edges = utf8_of(text[start : start + BLOCK])
         places = np.arange(len(content)) - np.repeat(edges[:-1], np.diff(edges))
         terms = _mix((places * 256 + content).view(np.uint64) + GOLDEN)
         sums = np.append(np.uint64(0), terms.cumsum())

@@ -13,6 +13,7 @@ from workbench.tables.text import MISSING, in_one_piece, is_among, matches, spre
 
 DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob"}
 TIME_WORDS = {"time", "ts", "at", "epoch", "day", "dt", "created", "updated", "posted", "when"}
+_FRACTION = re.compile(r"-?\d+\.\d", re.ASCII)
 
 
 def name_words(name: str) -> list[str]:
@@ -81,7 +82,7 @@ def _are_codes(cells: Cells) -> bool:
     if cells.stored_as in "iu":
         assert cells.numbers is not None
         return bool((np.abs(cells.numbers) >= 2**53).mean() > 0.5)
-    if cells.stored_as != "O" or matches(cells.text[:20], r"^-?\d+\.\d").sum() > 10:
+    if cells.stored_as != "O" or sum(bool(_FRACTION.match(cell)) for cell in cells.glance) > 10:
         return False
     sample = in_one_piece(cells.sample.text).drop_null()
     sample = tidy(sample.take(spread(len(sample), 2000)))

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.text import matches, only, to_floats, to_mask
+from workbench.tables.text import letters, matches, only, to_floats, to_mask
 
 PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _CURRENCY = r"(?:[A-Z]{1,2})?\p{Sc}|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|Rs\.?) ?"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r" ?(?P<after>[%‰\p{Sc}]|°\pL?|\pL[\pL/]*[23]?\.?)?(?P<close>[-)])?$"
+    r" ?(?P<after>[%‰\p{Sc}]|°[LETTERS]?|[LETTERS][LETTERS/]*[23]?\.?)?(?P<close>[-)])?$"
 )
 # Groups of three, or the Indian lakh and crore: 12,34,567.
 _GROUPED = r"\d*|[1-9]\d{0,2}(?:[G' ]\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
@@ -53,7 +53,7 @@ class Numerals:
     def _parsed(cls, text: pa.Array) -> "Numerals":
         for fancy, simple in (("[−–]", "-"), ("’", "'")):
             text = pc.replace_substring_regex(text, fancy, simple)
-        parts = pc.extract_regex(text, _PARTS)
+        parts = pc.extract_regex(text, _PARTS.replace("LETTERS", letters(text)))
         opening, sign, before, inner, digits, after, close = parts.flatten()
         marks = joined(opening, sign, inner, close)
         signs = np.select(

@@ -14,13 +14,13 @@ from workbench.tables.columns import Cells, Column
 from workbench.tables.demos import is_demo
 from workbench.tables.files import Source, as_file, read_blocks, stacked
 from workbench.tables.findings import Stray, Strays
-from workbench.tables.notes import Note, counted, listed, quoted
-from workbench.tables.numbers import other_mark
+from workbench.tables.notes import Note, counted, listed
 from workbench.tables.options import SCORED_ROLES, FileOptions, check_decimal, folded
 from workbench.tables.sources import Loaded, load
-from workbench.tables.spellings import DECIMAL_OPTION, ORDER_OPTION, mark_votes, order_votes
+from workbench.tables.spellings import refuse_other_spelling
 
-LONG = 50_000
+_THREADED_ROWS = 10_000
+_COPIED_ROWS = 50_000
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -115,12 +115,12 @@ class Reading:
 
     def apply(self, loaded: Loaded, spelling: dict[str, Any]) -> Rows:
         columns = {name: replace(column, **spelling) for name, column in self.match(loaded).items()}
-        cells = {
-            name: Cells(loaded.cells[name], column.missing) for name, column in columns.items()
-        }
-        for name, column in columns.items():
-            if column.role in SCORED_ROLES:
-                _refuse_other_spelling(column, cells[name], spelling)
+        cells = _cells_for(columns, loaded.cells)
+        each_column(
+            lambda name: refuse_other_spelling(columns[name], cells[name], spelling),
+            (name for name, column in columns.items() if column.role in SCORED_ROLES),
+            len(loaded.cells),
+        )
         frame, strays = typed_frame(columns, cells, loaded.cells.index)
         return Rows(
             frame, loaded.cells, [*loaded.notes, *self.stray_notes(strays)], columns, strays
@@ -129,8 +129,7 @@ class Reading:
     def retype(self, cells: pd.DataFrame) -> pd.DataFrame:
         """The typed frame of the very cells that this reading was made for."""
         columns = {column.name: column for column in self.columns}
-        own = {name: Cells(cells[name], column.missing) for name, column in columns.items()}
-        return typed_frame(columns, own, cells.index)[0]
+        return typed_frame(columns, _cells_for(columns, cells), cells.index)[0]
 
     def match(self, loaded: Loaded) -> dict[str, Column]:
         """The reading of each known column among the cells, by its name there."""
@@ -201,35 +200,17 @@ def typed_frame(
             first = unread.argmax()
             example = str(cells[name].series.iloc[first]).strip()
             strays[column.name] = Stray(example, index[first], int(unread.sum()))
-    return pd.DataFrame(values, index, copy=len(index) <= LONG), strays
+    # A copy puts columns of one type side by side, which makes taking a few rows quick.
+    return pd.DataFrame(values, index, copy=len(index) <= _COPIED_ROWS), strays
 
 
 def each_column(job: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """Threads pay only on long columns, where Arrow and NumPy run without the GIL."""
-    return map_threads(job, items) if rows > LONG else list(map(job, items))
+    return map_threads(job, items) if rows >= _THREADED_ROWS else list(map(job, items))
 
 
-def _refuse_other_spelling(column: Column, cells: Cells, given: dict[str, Any]) -> None:
-    """Cells that allow two readings follow the fitted table, unless this file plainly does not."""
-    if cells.stored_as != "O":
-        return
-    if column.kind == "number" and "decimal" not in given:
-        if column.decimal == "." and cells.numbers is not None:
-            return
-        marks, example = mark_votes(cells)
-        usual, other = marks[column.decimal], marks[other_mark(column.decimal)]
-        difference, option = f"the decimal mark {other_mark(column.decimal)!r}", DECIMAL_OPTION
-    elif column.kind == "date" and "dayfirst" not in given and cells.iso_dates is None:
-        orders, example = order_votes(cells)
-        usual, other = orders[column.dayfirst], orders[not column.dayfirst]
-        difference, option = f"the {'month' if column.dayfirst else 'day'} first", ORDER_OPTION
-    else:
-        return
-    if example and other > usual:
-        raise WorkbenchError(
-            f"Unlike the fitted table, {quoted(column.name)} is written with {difference}, so"
-            f" {quoted(example)} could be misread. Give {option}."
-        )
+def _cells_for(columns: dict[str, Column], frame: pd.DataFrame) -> dict[str, Cells]:
+    return {name: Cells(frame[name], column.missing) for name, column in columns.items()}
 
 
 def _rechunked(

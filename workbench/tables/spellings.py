@@ -1,7 +1,9 @@
 """How a table writes its numbers, dates and categories."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +16,9 @@ from workbench.tables.numbers import Numerals, other_mark
 from workbench.tables.options import Options
 from workbench.tables.text import MISSING, is_among, matches, tidy
 
-DECIMAL_OPTION = "decimal='.' or ',' (--decimal)"
-ORDER_OPTION = "dayfirst=True or False (--dayfirst, --monthfirst)"
+_DECIMAL_OPTION = "decimal='.' or ',' (--decimal)"
+_ORDER_OPTION = "dayfirst=True or False (--dayfirst, --monthfirst)"
+_NEEDS_POINT = re.compile(r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.")
 
 
 def settle_spellings(
@@ -70,6 +73,29 @@ def with_levels(column: Column, cells: Cells, notes: list[Note]) -> Column:
     return replace(column, levels=tuple(found["shown"].drop(merged.index).tolist()))
 
 
+def refuse_other_spelling(column: Column, cells: Cells, given: dict[str, Any]) -> None:
+    """Cells that allow two readings follow the fitted table, unless this file plainly does not."""
+    if cells.stored_as != "O":
+        return
+    if column.kind == "number" and "decimal" not in given:
+        if column.decimal == "." and cells.numbers is not None:
+            return
+        marks, example = _mark_votes(cells)
+        usual, other = marks[column.decimal], marks[other_mark(column.decimal)]
+        difference, option = f"the decimal mark {other_mark(column.decimal)!r}", _DECIMAL_OPTION
+    elif column.kind == "date" and "dayfirst" not in given and cells.iso_dates is None:
+        orders, example = _order_votes(cells)
+        usual, other = orders[column.dayfirst], orders[not column.dayfirst]
+        difference, option = f"the {'month' if column.dayfirst else 'day'} first", _ORDER_OPTION
+    else:
+        return
+    if example and other > usual:
+        raise WorkbenchError(
+            f"Unlike the fitted table, {quoted(column.name)} is written with {difference}, so"
+            f" {quoted(example)} could be misread. Give {option}."
+        )
+
+
 def _only_look_missing(shown: pa.Array) -> np.ndarray:
     """ "NA" among many two-letter codes is Namibia, and "-" beside "+" is a sign."""
     letters = matches(shown, r"^[A-Z][A-Za-z]$")
@@ -93,7 +119,7 @@ def _has_written_dates(cells: Cells) -> bool:
     return cells.stored_as == "O" and cells.numbers is None and cells.iso_dates is None
 
 
-def mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
+def _mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
     """How many cells need each decimal mark, and a cell that could be read with either."""
     numerals = cells.numerals
     votes = {mark: int(cells.counts[numerals.needing(mark)].sum()) for mark in ".,"}
@@ -104,14 +130,14 @@ def _quick_mark_votes(cells: Cells) -> tuple[dict[str, int], str | None]:
     """Spares parsing a column of plain numbers again: its first cells mostly settle it."""
     if cells.numbers is not None:
         head = cells.text[:1000].drop_null()
-        if matches(head, r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.").any():
+        if any(map(_NEEDS_POINT.search, cells.glance)) or matches(head, _NEEDS_POINT.pattern).any():
             return {".": len(cells.series), ",": 0}, None
         if not matches(head, r"\.").any() and not (cells.numbers > np.floor(cells.numbers)).any():
             return {".": 0, ",": 0}, None
-    return mark_votes(cells)
+    return _mark_votes(cells)
 
 
-def order_votes(cells: Cells) -> tuple[dict[bool, int], str | None]:
+def _order_votes(cells: Cells) -> tuple[dict[bool, int], str | None]:
     """How many cells need the day first or the month first, and one that allows either."""
     dates = cells.dates
     votes = {order: int(cells.counts[dates.needing(order)].sum()) for order in (True, False)}
@@ -136,7 +162,7 @@ def _decimal_marks(
         if example and min(votes.values()) > 0.1 * max(votes.values()):
             raise WorkbenchError(
                 f"{quoted(name)} mixes decimal points and commas, so {quoted(example)} could be"
-                f" either. Give {DECIMAL_OPTION}."
+                f" either. Give {_DECIMAL_OPTION}."
             )
         if name in marks or not example or mark:
             marks.setdefault(name, mark or ".")
@@ -144,7 +170,7 @@ def _decimal_marks(
         if separator == ";" and not (cells[name].numerals.ambiguous == cells[name].written).all():
             raise WorkbenchError(
                 f"In {quoted(name)}, {quoted(example)} could be a decimal or a number of thousands."
-                f" Give {DECIMAL_OPTION}."
+                f" Give {_DECIMAL_OPTION}."
             )
         marks[name] = "," if separator == ";" and "," in example else "."
         if "," in example or separator == ";":
@@ -164,7 +190,7 @@ def _decimal_marks(
 def _day_orders(cells: dict[str, Cells], options: Options, notes: list[Note]) -> dict[str, bool]:
     if options.dayfirst is not None:
         return dict.fromkeys(cells, options.dayfirst)
-    polls = {name: order_votes(own) for name, own in cells.items()}
+    polls = {name: _order_votes(own) for name, own in cells.items()}
     orders = {
         name: votes[True] > votes[False]
         for name, (votes, _) in polls.items()
@@ -175,7 +201,7 @@ def _day_orders(cells: dict[str, Cells], options: Options, notes: list[Note]) ->
         if example and min(votes.values()) > 0.1 * max(votes.values()):
             raise WorkbenchError(
                 f"{quoted(name)} has both day-first and month-first dates, so {quoted(example)}"
-                f" could be either. Give {ORDER_OPTION}."
+                f" could be either. Give {_ORDER_OPTION}."
             )
         if name in orders or not example or len(usual) == 1:
             orders.setdefault(name, True in usual)

@@ -39,11 +39,19 @@ def as_text(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
         whole = (np.abs(values) < 2**63) & (values == np.rint(values))
         digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.large_string())
         return pc.if_else(whole, digits, pa.array(values, from_pandas=True).cast(digits.type))
-    return pa.array(cells.astype("str"), pa.large_string())
+    text = cells if isinstance(cells.dtype, pd.StringDtype) else cells.astype("str")
+    return pa.array(text.array, pa.large_string())
 
 
 def in_one_piece(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def utf8_of(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all cells end to end, not copied, and the edges of the cells among them."""
+    _, offsets, data = text.buffers()
+    edges = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1]
+    return np.frombuffer(data, np.uint8)[edges[0] : edges[-1]], edges - edges[0]
 
 
 def cast_plainly(text: pa.Array, kind: pa.DataType) -> np.ndarray | None:
@@ -74,9 +82,18 @@ def distinct(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
 
 
+def is_ascii(text: pa.Array) -> bool:
+    return pc.all(pc.string_is_ascii(text), min_count=0).as_py()
+
+
+def letters(text: pa.Array) -> str:
+    """For a pattern's brackets. With all of Unicode's, it is a hundred times slower to compile."""
+    return "A-Za-z" if is_ascii(text) else r"\pL"
+
+
 def tidy(text: pa.Array, form: str = "NFKC") -> pa.Array:
     """Without stray spaces, and in one Unicode form: NFKC also undoes full-width characters."""
-    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+    if not is_ascii(text):
         normal = [cell and unicodedata.normalize(form, cell) for cell in text.to_pylist()]  # type: ignore[arg-type]
         text = pa.array(normal, text.type)
     return pc.utf8_trim(text, " \t\r\n\0\x1a\xa0\u200b\u3000\ufeff")
