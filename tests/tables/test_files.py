@@ -161,6 +161,36 @@ def test_narrow_files():
     assert list(merged.roles) == ["n", "Size w", "Size h", "z"]
 
 
+def test_one_column_of_decimal_commas_is_not_two():
+    assert read("amount\n1,5\n2\n1.003,75\n").frame.to_dict("list") == {"amount": [1.5, 2, 1003.75]}
+
+
+def test_tabs_and_spaces_may_line_columns_up_together():
+    table = read("a b\tc\n1.5 2\t3\n2\t4\t\t1\n7\t1 2\n", "a.txt")
+    assert table.frame.to_dict("list") == {"a": [1.5, 2, 7], "b": [2, 4, 1], "c": [3, 1, 2]}
+    assert read("a\tb\tc\n1\t\t3\n2\t4\t\n7\t1\t2\n").frame["c"].fillna(0).tolist() == [3, 0, 2]
+
+
+@pytest.mark.parametrize("escapes", [{}, {"escapechar": "\\", "doublequote": False}])
+@pytest.mark.parametrize("odd", ['a "b", c', '5"', "C:\\temp\\", '{"a": "say \\"hi\\", ok"}'])
+def test_quotes_may_be_doubled_or_escaped(odd, escapes):
+    remarks = ['a 2" nail', *["plain"] * 300, odd, "plain"]
+    text = pd.DataFrame({"remark": remarks, "x": 1}).to_csv(index=False, quoting=2, **escapes)
+    assert read_cells(io.StringIO(text))["remark"].tolist() == remarks
+
+
+def test_rows_that_are_all_longer_than_the_header_are_told():
+    table = read("item,price\n" + "".join(f"nail,{n % 3 + 1},{n}50\n" for n in range(9)))
+    assert any("header has 2 fields, but the rows have 3" in note for note in table.notes)
+
+
+def test_a_footer_is_found_wherever_the_blocks_end(monkeypatch):
+    text = HEADER + "\n" + BODY * 8 + "Total,,36000,170,\n\nSource: the shop\n"
+    for size in (len(text) // 2 - 99, len(text) - 30):
+        monkeypatch.setattr(decoding, "BLOCK", size)
+        assert len(read(text)) == 320
+
+
 def test_rows_with_gaps_or_strays_at_either_end_are_data():
     table = read(
         "name,x,y\nAnn,oops,oops\n"

@@ -17,11 +17,16 @@ def split_at_spaces(line: str, cuts: list[int]) -> list[str]:
     return [quoted or bare for quoted, bare in FIELD.findall(line)]
 
 
+def is_even(lines: list[str]) -> bool:
+    """Whether every line has as many fields as the others."""
+    return len({len(FIELD.findall(line)) for line in lines}) <= 1
+
+
 def find_cuts(lines: list[str]) -> list[int]:
     """Where columns line up, if cells that are blank or hold spaces make that matter."""
     body = [line.rstrip() for line in lines if line.strip()]
     body = body[min(len(body) // 4, 5) :]
-    if len({len(FIELD.findall(line)) for line in body}) <= 1:
+    if is_even(body):
         return []
     width = max(map(len, body))
     inked = np.array([any(line[at : at + 1].strip() for line in body) for at in range(width)])

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, AnyStr
 
 from workbench.errors import WorkbenchError
@@ -51,7 +52,7 @@ def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
             blocks = _whole_lines(stream)
         else:
             blocks = map(str.encode, _whole_lines(io.TextIOWrapper(stream, encoding)))
-        for block in blocks:
+        for block in _read_ahead(blocks):
             block = block.removeprefix(codecs.BOM_UTF8)
             yield block if block.endswith(b"\n") else block + b"\n"
 
@@ -59,6 +60,15 @@ def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
 def lines_of(block: bytes) -> Iterator[str]:
     """With their line ends, of whatever kind."""
     return io.TextIOWrapper(io.BytesIO(block), "utf-8", newline="")
+
+
+def _read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The next block is read and decompressed while this one is parsed."""
+    with ThreadPoolExecutor(1, "workbench-read") as reader:
+        coming = reader.submit(next, blocks, b"")
+        while block := coming.result():
+            coming = reader.submit(next, blocks, b"")
+            yield block
 
 
 def _whole_lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:

@@ -1,7 +1,6 @@
 """CSV, TSV and space-aligned text, as blocks of strings."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -14,16 +13,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from workbench.compute import thread_count
 from workbench.errors import WorkbenchError
 from workbench.tables.files.aligned import find_cuts, split_at_spaces
 from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
+from workbench.tables.files.dialect import escapes_quotes, find_separator, unescaped
 from workbench.tables.files.layout import HEAD_ROWS, find_layout
 from workbench.tables.files.source import Source
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.limits import MAX_LINE
 from workbench.tables.notes import Note, counted, quoted
-
-SEPARATORS = [",", ";", "\t", "|", " "]
 
 
 class Record(NamedTuple):
@@ -35,44 +34,39 @@ def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
     with closing(utf8_blocks(source, find_encoding(source))) as blocks:
         first = next(blocks, b"")
+        rest: Iterator[bytes] = blocks
         head_rows = HEAD_ROWS + (source.options.header or 0)
         lines = list(islice(lines_of(first), head_rows))
-        source.separator = source.options.separator or _sniff(lines)
+        source.separator = source.options.separator or find_separator(lines)
+        if escapes_quotes(first, source.separator):
+            first, rest = unescaped(first), map(unescaped, blocks)
         parser = _Parser(source.separator, lines)
         head = list(islice(parser.records(first), head_rows))
         layout = find_layout([record.fields for record in head], source)
 
         above = head[layout.start - 1] if layout.start else Record(0, [])
         body = [record.fields for record in head[layout.start :] if len(record.fields) > 1]
-        if source.named and _starts_with_row_names(above.fields, body):
+        if row_names := source.named and _starts_with_row_names(above.fields, body):
             layout = replace(layout, names=["", *layout.names[:-1]])
         parser.width = mode(map(len, body)) if body else len(layout.names)
         used = _used_columns(
             layout.names, body, max(parser.width, len(above.fields) * source.named)
         )
         parser.limit = len(used)
+        if source.named and len(used) > len(above.fields) and not row_names:
+            source.notes.append(
+                Note(
+                    f"The header has {counted(len(above.fields), 'field')}, but the rows have"
+                    f" {len(used):,}. If a cell holds the separator, put it in double quotes."
+                )
+            )
 
         start = sum(len(line.encode()) for line in islice(lines_of(first), above.last_line))
-        cells = parser.frames(chain([first[start:]], blocks), above.last_line)
+        cells = parser.frames(chain([first[start:]], rest), above.last_line)
         yield from table_rows(cells, layout, source, used)
     if parser.short_lines:
         count, line = counted(parser.short_lines, "line"), parser.first_short_line
         source.notes.append(Note(f"Gaps fill {count} with too few fields, first line {line:,}."))
-
-
-def _sniff(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    lines = [line.strip(" \r\n") for line in lines if line.strip() and not line.startswith("# ")]
-    sample = re.sub(" +", " ", "\n".join(lines[:60])[:40_000].replace("\0", ""))
-    # One column under a name with a space in it must not become two.
-    offered = [mark for mark in SEPARATORS if 2 * sample.count(mark) > sample.count("\n")]
-    if not offered:
-        return ","
-    dialect = Detector().detect(sample, delimiters=offered)
-    if dialect is None:
-        raise WorkbenchError("Cannot tell what parts the fields. Give separator= (--separator).")
-    return dialect.delimiter or ","
 
 
 def _starts_with_row_names(header: list[str], body: list[list[str]]) -> bool:
@@ -152,7 +146,11 @@ class _Parser:
         names = list(map(str, range(self.width)))
         table = pyarrow.csv.read_csv(
             pa.py_buffer(block),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**19, 2**12 * self.width)),
+            pyarrow.csv.ReadOptions(
+                use_threads=thread_count() > 1,
+                column_names=names,
+                block_size=max(2**19, 2**12 * self.width),
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._separator, newlines_in_values=quotes, ignore_empty_lines=False
             ),

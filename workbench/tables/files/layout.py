@@ -16,7 +16,7 @@ from workbench.tables.limits import check_shape
 from workbench.tables.notes import Note, quoted
 from workbench.tables.numbers import Numerals
 from workbench.tables.options import folded
-from workbench.tables.text import MISSING_VALUES, distinct, is_among, matches, tidy
+from workbench.tables.text import MISSING_VALUES, distinct, is_among, letters, matches, tidy
 
 HEAD_ROWS = 200
 EMPTY, GAP, WORD, VALUE = range(4)
@@ -210,7 +210,7 @@ def cell_kinds(rows: list[list[str]], width: int) -> np.ndarray:
     """EMPTY, GAP, WORD or VALUE for each cell."""
     text, places = distinct(pa.array(list(chain.from_iterable(rows)), pa.large_string()))
     text = tidy(text)
-    value = Numerals.of(text).found & ~matches(text, r"\d ?\pL") | matches(
+    value = Numerals.of(text).found & ~matches(text, rf"\d ?[{letters(text)}]") | matches(
         text, r"^[\d.,]+[eE][-+]?\d+$"
     )
     value |= matches(text, r"^(?i)([-+]?inf|true|false)$")

@@ -47,8 +47,11 @@ def _without_footer(
     blocks = iter(blocks)
     held = next(blocks)
     for block in blocks:
-        yield held.iloc[:-FOOT_ROWS]
-        held = pd.concat([held.iloc[-FOOT_ROWS:], block], ignore_index=True)
+        if _is_written(block).sum() < FOOT_ROWS:  # the footer may have begun in the block before
+            block = pd.concat([held.iloc[-FOOT_ROWS:], block], ignore_index=True)
+            held = held.iloc[:-FOOT_ROWS]
+        yield held
+        held = block
     written = np.flatnonzero(_is_written(held))
     end = written[-1] + 1 if len(written) else 0
     tail = held.iloc[max(end - FOOT_ROWS, 0) : end].to_numpy(object, na_value="")
@@ -106,6 +109,8 @@ def _is_header(block: pd.DataFrame, header: list[str]) -> np.ndarray:
     """Where files were joined end to end."""
     same = np.full(len(block), any(name and not name.isdigit() for name in header))
     for name, (_, cells) in zip(header, block.items(), strict=False):
-        if name and same.any():
+        if not same.any():
+            break
+        if name:
             same &= (cells == name).to_numpy(bool, na_value=False)
     return same
