@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from bokeh.settings import settings
 from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 
@@ -22,6 +23,7 @@ from workbench.views.access import Gate
 ADDRESS = "127.0.0.1"
 USUAL_PORT = 5006
 _POLL_SECONDS = 0.02
+_QUICKLY_READ_BYTES = 20e6
 
 
 def serve(
@@ -36,12 +38,14 @@ def serve(
 
     Without a `port` it takes 5006, or any free port if that is busy.
     """
+    settings.perform_document_validation = False  # a developer's check, and slow for every tab
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
     server = _listen(lambda: app(source, page=page, **options), port)
     gc.freeze()  # Panel collects garbage after each closed tab: spare it the imported modules
     opening = prepare((source, options))
     server.start()
-    telling = loop.create_task(_tell(opening, f"http://{ADDRESS}:{server.port}/", open_browser))
+    url = f"http://{ADDRESS}:{server.port}/"
+    telling = loop.create_task(_tell(opening, url, open_browser, at_once=_is_large(source)))
     loop.run_forever()  # Panel stops it on Ctrl+C
     telling.cancel()
     server.unlisten()
@@ -65,9 +69,14 @@ def _listen(factory: Callable[[], Any], port: int | None) -> Server:
         ) from None
 
 
-async def _tell(opening: Job, url: str, open_browser: bool) -> None:
-    """The address waits until the table is read, so that no browser opens for a bad file."""
-    while not opening.done and opening.share == 0:
+def _is_large(source: str | Path) -> bool:
+    path = Path(source).expanduser()
+    return path.is_file() and path.stat().st_size > _QUICKLY_READ_BYTES
+
+
+async def _tell(opening: Job, url: str, open_browser: bool, *, at_once: bool) -> None:
+    """The address waits until a small table is read, so that no browser opens for a bad file."""
+    while not (at_once or opening.done or opening.share > 0):
         await asyncio.sleep(_POLL_SECONDS)
     if opening.error is None:
         print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)

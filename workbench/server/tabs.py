@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import panel as pn
 from bokeh.document import Document
 from bokeh.models import CustomJS
@@ -17,12 +16,14 @@ from panel.io.resources import LOCAL_DIST
 from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
+from workbench.views import raster
 from workbench.views.access import guard, request_of, signed_in_name
 from workbench.views.app import App
 from workbench.views.html import asset
 
 TITLE = "Anomaly workbench"
 REMEMBERED_TABS = 1_000
+_HEAD_START_SECONDS = 2.5
 _OFFLINE = asset(__file__, "offline.js")
 
 
@@ -84,16 +85,14 @@ def prepare(source: Source) -> Job:
         _warming.set()
         # Bokeh's browser side sends back, once and to no effect, a model that came in a patch.
         warnings.filterwarnings("ignore", "reference already known")
-        Job("Warming up", lambda _: _warm_up(), after=opening).start()
+        Job("Warming up", lambda _: _warm_up(opening)).start()
     return opening
 
 
-def _warm_up() -> None:
-    """Datashader compiles at its first use in each process."""
-    from workbench.views import raster
-
-    point = np.zeros(1, np.float32)
-    raster.shade(point, point, point, raster.ColourScale.of(point), raster.Window(-1, 1, -1, 1), 1)
+def _warm_up(opening: Job) -> None:
+    """A small table goes first, as the two would share the GIL. A large fit leaves it free."""
+    opening.ends_within(_HEAD_START_SECONDS)
+    raster.warm_up()
 
 
 def _argument(name: str) -> str | None:

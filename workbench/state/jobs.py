@@ -51,6 +51,9 @@ class Job(Part):
             raise self.error
         return self.result
 
+    def ends_within(self, seconds: float) -> bool:
+        return self._ended.wait(seconds)
+
     def _report(self, share: float, step: str) -> None:
         if self.cancelled:
             raise Cancelled

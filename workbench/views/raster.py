@@ -1,5 +1,6 @@
 """Rows on the map, as small images of palette numbers that the browser colours."""
 
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from workbench.views.region import Window
 SCORE_COLOURS = interp_palette(("#6fb9b4", "#3f86b8", "#5b46a0", "#3b0b45"), 24)
 _OPACITIES = ("8c", "a0", "b4", "c8", "dc", "ee", "ff")
 _CLEAR = "#00000000"
+warm = threading.Event()
 IMAGE_COLUMNS = ("image", "x", "y", "dw", "dh")
 GREYS = (theme.UNSELECTED,) * len(SCORE_COLOURS)
 
@@ -87,6 +89,13 @@ def shade(
     density = np.maximum(density, np.maximum(levels // 3, 4 * sparse).clip(max=len(_OPACITIES) - 1))
     image[lit] = 1 + levels * len(_OPACITIES) + density
     return _spread(image, 3 if sparse else 2 if len(counts) < 10_000 else 1)
+
+
+def warm_up() -> None:
+    """Datashader takes seconds to import and compile, at its first use in each process."""
+    point = np.zeros(1, np.float32)
+    shade(point, point, point, ColourScale.of(point), Window(-1, 1, -1, 1), 1)
+    warm.set()
 
 
 def _spread(image: np.ndarray, radius: int) -> np.ndarray:

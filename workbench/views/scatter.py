@@ -14,7 +14,7 @@ from workbench.views.frame_size import FrameSize
 from workbench.views.html import Html, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
-from workbench.views.raster import GREYS, SCORE_COLOURS, Layer, shade
+from workbench.views.raster import GREYS, SCORE_COLOURS, Layer, shade, warm, warm_up
 from workbench.views.region import Window, in_box, in_polygon
 
 OWNER = "scatter"
@@ -41,10 +41,11 @@ class Scatter(Pane):
         self._size = FrameSize(self.figure, (520, 380), link, "viewport")
         self.layout = theme.card(self._top, self.figure, self._bottom)
         self._top.show(theme.heading("Map of the rows", "Placing the rows…"))
-        if self.bench.ensemble.mapped or len(self.table.frame) <= MAPPED_INLINE_ROWS:
-            self._place(self.bench.ensemble.map())
-        else:
-            link.background(self.bench.ensemble.map, self._place)
+        quick = self.bench.ensemble.mapped or len(self.table.frame) <= MAPPED_INLINE_ROWS
+        if quick and (warm.is_set() or not link.tab.served):
+            self._place(self._prepare())
+        else:  # the rest of the page need not wait
+            link.background(self._prepare, self._place)
 
     def tapped(self, position: int | None) -> None:
         if position is None:
@@ -147,6 +148,11 @@ class Scatter(Pane):
         plot.on_event(events.Tap, self.link.gesture(self._tapped))
         plot.on_event(events.RangesUpdate, self._zoomed)
         return plot
+
+    def _prepare(self) -> tuple[Projection, np.ndarray]:
+        placed = self.bench.ensemble.map()
+        warm_up()
+        return placed
 
     def _place(self, placed: tuple[Projection, np.ndarray]) -> None:
         projection, places = placed
