@@ -189,6 +189,14 @@ def test_pyod_components_by_name_and_instance_survive_storage():
     np.testing.assert_array_equal(loaded.model.score(new), fit.model.score(new))
 
 
+def test_a_wrapped_pyod_instance_is_a_component_with_both_sets_of_parameters():
+    from pyod.models.knn import KNN
+
+    fit = fitted(with_outliers(), detectors.PyODDetector(KNN(n_neighbors=7), {"method": "mean"}))
+    oracle = KNN(n_neighbors=7, method="mean").fit(fit.space.values.astype(float))
+    np.testing.assert_allclose(fit.raw[0], oracle.decision_scores_, rtol=1e-6)
+
+
 def test_a_score_column_follows_its_rows_and_refuses_new_ones():
     frame = blob().set_axis(range(1000, 1300))
     fit = fitted(frame, "knn", (1.7e9 + frame["x2"]).rename("theirs")[::-1])

@@ -43,10 +43,10 @@ class PyODDetector(Detector):
 
     @property
     def name(self) -> str:
-        return self._recipe()[0]
+        return self.recipe()[0]
 
     def to_plain(self) -> Plain:
-        name, params = self._recipe()
+        name, params = self.recipe()
         recipe = {"detector": name, "params": params, "seed": int(self.seed)}
         return super().to_plain() | {"params": recipe}
 
@@ -59,7 +59,8 @@ class PyODDetector(Detector):
     def _is_whole(self) -> bool:
         return self.rows_.shape == (len(self.decision_scores_), self.n_features_in_)
 
-    def _recipe(self) -> tuple[str, dict[str, Any]]:
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        """Its name and parameters, as JSON."""
         named = isinstance(self.detector, str)
         name, params = (self.detector, {}) if named else describe_pyod(self.detector)
         return name, params | to_json(self.params or {})
@@ -75,7 +76,7 @@ class PyODDetector(Detector):
     def _fit_model(self) -> tuple[Scorer, np.ndarray]:
         original = None if isinstance(self.detector, str) else self.detector
         with _as_one_line(self.name):
-            model = build(*self._recipe(), self.seed % 2**32, original)
+            model = build(*self.recipe(), self.seed % 2**32, original)
             model.fit(self.rows_.copy())
         scores = self._finite(model.decision_scores_)
         if self.name in ("ECOD", "COPOD"):

@@ -82,7 +82,8 @@ def as_component(wanted: Any, seed: int) -> Component:
         name = "" if wanted.name is None else str(wanted.name)
         return Component(name, SCORE_COLUMN, source=wanted.copy())
     if isinstance(wanted, PyODDetector):
-        return Component("", wanted.detector, wanted.params or {}, bagging="all", seed=wanted.seed)
+        source = None if isinstance(wanted.detector, str) else wanted.detector
+        return Component("", *wanted.recipe(), bagging="all", seed=wanted.seed, source=source)
     if isinstance(wanted, Detector):
         return _from_our_detector(wanted, seed)
     if hasattr(wanted, "decision_function") and not isinstance(wanted, type):
