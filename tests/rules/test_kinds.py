@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 import workbench as wb
 from workbench.errors import WorkbenchError
 from workbench.feedback import Judgements
-from workbench.rules import automatic_labels, group
+from workbench.rules import Isolation, automatic_labels, group
 from workbench.rules.centres import tamed
 from workbench.state.project import Project
 
@@ -95,6 +95,14 @@ def test_stored_kinds_and_rules_come_back_the_same(planted, planted_fit):
     assert list(loaded.rules) == list(planted.rules)
     assert loaded.rules.colours == planted.rules.colours
     assert loaded.rules.similarity.equals(planted.rules.similarity)
+
+
+def test_a_long_table_has_the_same_isolation_for_some_rows_as_for_all():
+    values = np.random.default_rng(0).normal(size=(30_000, 3))
+    values[29_999] = 6
+    isolation, rows = Isolation(values), np.array([29_999, 3, 17])
+    np.testing.assert_array_equal(isolation.of(rows), isolation.scores[rows])
+    assert isolation.scores.argmax() == 29_999
 
 
 def test_adoa_weights_by_hand():

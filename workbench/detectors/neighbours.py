@@ -35,17 +35,18 @@ class NeighbourIndex:
     """Exact Euclidean search among the rows of `reference`.
 
     Equal rows are searched once. `distinct` holds the position of the first of each, `inverse` each
-    row's place in `distinct`, and `counts` how often each row occurs.
+    row's place in `distinct`, and `counts` how often each row occurs. Without `tree`,
+    no k-d tree is tried: for some thousands of rows, its first compile costs more than it saves.
     """
 
-    def __init__(self, reference: ArrayLike) -> None:
+    def __init__(self, reference: ArrayLike, *, tree: bool = True) -> None:
         rows = as_rows(reference)
         if not len(rows):
             raise WorkbenchError("A neighbour search needs at least one reference row.")
         self.reference, distinct, firsts = first_copies(rows)
         self._search: KDTree | Sieve
-        if tree := _tree_if_faster(self.reference, distinct):
-            self._search, self.distinct = tree, tree.positions
+        if tree and (faster := _tree_if_faster(self.reference, distinct)):
+            self._search, self.distinct = faster, faster.positions
         else:
             self._search, self.distinct = Sieve(self.reference, distinct), distinct
         places = np.empty(len(firsts), np.int32)

@@ -1,6 +1,6 @@
 """Conditions, kinds of anomaly, the rules that describe them, and their exports."""
 
-from workbench.rules.adoa import AutomaticLabels, automatic_labels, isolation_scores
+from workbench.rules.adoa import AutomaticLabels, Isolation, automatic_labels
 from workbench.rules.centres import Centres
 from workbench.rules.checking import checked, levels_for, operators_for
 from workbench.rules.conditions import OPERATORS, Condition, mask_all
@@ -19,6 +19,7 @@ __all__ = [
     "Centres",
     "Condition",
     "Describer",
+    "Isolation",
     "Kinds",
     "Opinion",
     "Rule",
@@ -28,7 +29,6 @@ __all__ = [
     "checked",
     "group",
     "in_words",
-    "isolation_scores",
     "learn_as_published",
     "learn_from_opinion",
     "levels_for",

@@ -1,19 +1,35 @@
 """ADOA (Zhang et al. 2018): weighted automatic labels from isolation and similarity."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from workbench.detectors import IsolationForest
+from workbench.ensembles.scaling import sample_rows
 from workbench.feedback import Judgements
 
 THETA = 0.5
 """The share of isolation in the total score."""
 
+_FITTED_ROWS = 25_600  # as many as its trees draw between them
 
-def isolation_scores(values: np.ndarray, seed: int = 0) -> np.ndarray:
+
+class Isolation:
     """The standard score of an isolation forest, not rescaled: 0.5 is ordinary, 1 is alone."""
-    return IsolationForest(random_state=seed).fit(values).decision_scores_
+
+    def __init__(self, values: np.ndarray, seed: int = 0) -> None:
+        self._values = values
+        sample = values[sample_rows(len(values), _FITTED_ROWS, seed)]
+        self._forest = IsolationForest(random_state=seed).fit(sample)
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        """The scores at some positions, without waiting for those of a long table."""
+        return self._forest.decision_function(self._values[rows])
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self._forest.decision_function(self._values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,9 +46,8 @@ class Grid:
         self.frame = frame
         self.axes = sorted(_axes(frame, interest), key=lambda axis: bool(axis.levels))
         self._ordered = sum(not axis.levels for axis in self.axes)
-        self._bins = np.empty((len(frame), len(self.axes)), np.uint8)
-        for position, axis in enumerate(self.axes):
-            self._bins[:, position] = axis.bins
+        bins = np.array([axis.bins for axis in self.axes], np.uint8).reshape(-1, len(frame))
+        self._bins = bins.T.copy()
         cuts = np.array([len(axis.cuts) for axis in self.axes[: self._ordered]])
         self._no_cut = np.where(np.arange(GAP) < cuts[:, None], 0.0, -np.inf)
         self._no_gap = np.where((self._bins == GAP).any(axis=0), 0.0, -np.inf)
@@ -109,8 +108,9 @@ class Grid:
 def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
     # By name, so that ties between columns do not depend on their order in the table.
     for column in sorted(frame.columns):
-        for part in DATE_PARTS if frame[column].dtype.kind == "M" else ("",):
-            cells = part_of(frame[column], part)
+        whole = frame[column]
+        for part in DATE_PARTS if whole.dtype.kind == "M" else ("",):
+            cells = part_of(whole, part)
             make = _number_axis if cells.dtype.kind in "iuf" else _category_axis
             axis = make(column, part, cells, interest)
             if np.ptp(axis.bins) > 0:
@@ -122,13 +122,14 @@ def _number_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray)
     present = np.flatnonzero(~np.isnan(values))
     order = present[np.argsort(values[present])]
     ascending = values[order]
-    cuts = np.unique(ascending)[:-1]
+    cuts = ascending[:-1][ascending[:-1] != ascending[1:]]
     if len(cuts) >= POOLED:
         mass = np.cumsum(interest[order] + interest.mean())
         picks = np.searchsorted(mass, np.linspace(0, mass[-1], POOLED)[:-1])
         cuts = np.unique(ascending[picks].clip(max=cuts[-1]))
     bins = np.full(len(values), GAP, np.uint8)
-    bins[order] = np.searchsorted(cuts, ascending)
+    sizes = np.diff(np.searchsorted(ascending, cuts, "right"), prepend=0, append=len(order))
+    bins[order] = np.arange(len(sizes), dtype=np.uint8).repeat(sizes)
     return Axis(column, part, values, bins, cuts)
 
 

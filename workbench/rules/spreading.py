@@ -24,7 +24,7 @@ MOST_DIRECTIONS = 12
 def spread(examples: Examples, values: np.ndarray, opinion: Opinion) -> np.ndarray:
     """New chances for the examples, given the table's scaled features. Labels are kept."""
     rows, known, labelled = examples.positions, examples.chances, examples.labelled
-    index = NeighbourIndex(_places(values[rows], opinion.levels[rows], known))
+    index = NeighbourIndex(_places(values[rows], opinion.levels[rows], known), tree=False)
     chances = opinion.chances[rows]
     if len(index.distinct) <= 2 * NEIGHBOURS:
         return known
@@ -50,8 +50,8 @@ def _places(values: np.ndarray, levels: np.ndarray, known: np.ndarray) -> np.nda
         shifts = np.abs(known**2 @ points) / (points.std(axis=0) + 1e-9)
         points *= (0.5 + shifts / (shifts.mean() + 1e-9)) ** 0.7
         if points.shape[1] > MOST_DIRECTIONS:
-            scatter = points.T @ (points * (known[:, None] + 0.05))
-            points = points @ np.linalg.eigh(scatter)[1][:, -MOST_DIRECTIONS:]
+            weighted = np.multiply(points, np.sqrt(known[:, None] + 0.05), dtype=np.float32)
+            points = points @ np.linalg.eigh(weighted.T @ weighted)[1][:, -MOST_DIRECTIONS:]
     places = np.column_stack([points, np.sqrt(points.var(axis=0).sum()) * levels])
     return places.round(6)  # a matrix product can leave copies one bit apart
 

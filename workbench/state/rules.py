@@ -15,12 +15,12 @@ from workbench.rules import (
     NORMAL,
     AutomaticLabels,
     Describer,
+    Isolation,
     Kinds,
     Opinion,
     Rule,
     Sampler,
     automatic_labels,
-    isolation_scores,
     learn_as_published,
     learn_from_opinion,
 )
@@ -48,7 +48,7 @@ class Rules(RuleList):
         self._ranker, self._ensemble = ranker, ranker.ensemble
         self._memory = KindMemory()
         self._grouped: tuple[Fit, Judgements, KindMemory, Kinds] | None = None
-        self._isolation: tuple[object, np.ndarray] | None = None
+        self._isolation: tuple[object, Isolation] | None = None
         self._isolating = threading.Lock()
         self._learnt_from: Judgements | None = None
 
@@ -149,12 +149,13 @@ class Rules(RuleList):
     def isolation(self) -> pd.Series:
         """How easily each row is set apart from the others: 0.5 is ordinary, 1 is alone."""
         fit = self._ensemble.fit
-        return pd.Series(self.isolation_of(fit), fit.table.frame.index, name="isolation", copy=True)
+        scores = self.isolation_of(fit).scores
+        return pd.Series(scores, fit.table.frame.index, name="isolation", copy=True)
 
-    def isolation_of(self, fit: Fit) -> np.ndarray:
+    def isolation_of(self, fit: Fit) -> Isolation:
         with self._isolating:
             if self._isolation is None or self._isolation[0] is not fit.table:
-                self._isolation = fit.table, isolation_scores(fit.space.values, fit.seed)
+                self._isolation = fit.table, Isolation(fit.space.values, fit.seed)
             return self._isolation[1]
 
     @property
@@ -205,7 +206,7 @@ class Rules(RuleList):
 
     def _automatic(self, fit: Fit, judgements: Judgements, kinds: Kinds) -> AutomaticLabels:
         similarity = kinds.centres.similarity(fit.space.values).max(axis=1)
-        return automatic_labels(self.isolation_of(fit), similarity, judgements)
+        return automatic_labels(self.isolation_of(fit).scores, similarity, judgements)
 
     def _remember(self, memory: KindMemory, rules: list[Rule]) -> None:
         self._commit(rules, kinds=memory.to_plain())

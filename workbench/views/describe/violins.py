@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from bokeh import events, models
 
+from workbench.feedback import highest
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
 from workbench.views.formats import shorten
@@ -15,6 +16,7 @@ from workbench.views.region import Window
 
 OWNER = "violins"
 SAMPLE_ROWS = 20_000
+TOP_ROWS = 5
 MOST_KINDS = 8
 MOST_DOTS = 200
 HALF_WIDTH = 0.4
@@ -27,20 +29,18 @@ class Violins(Pane):
     def __init__(self, link: Link, attention: Attention) -> None:
         super().__init__(link)
         self._attention = attention
-        self._isolation = np.empty(0)
-        self._top = Html().show(theme.heading("Scores", "Working…"))
+        how = "How alone a row is, and how like each kind. Drag to select."
         key = theme.legend(
             theme.swatch(ISOLATION, "wider: more rows"),
             theme.swatch(theme.INK, "labelled anomaly", "▲"),
             theme.swatch("black", "pointed at", "━"),
         )
         self.figure = self._build()
-        self.layout = theme.card(self._top, self.figure, Html().show(key))
-        fit, rules = self.bench.ensemble.fit, self.bench.rules
-        if len(self.table.frame) <= SAMPLE_ROWS:
-            self._start(rules.isolation_of(fit))
-        else:
-            link.background(lambda: rules.isolation_of(fit), self._start)
+        top = Html().show(theme.heading("Scores", how))
+        self.layout = theme.card(top, self.figure, Html().show(key))
+        link.on(self._paint, "labels", "rules", "ensemble")
+        link.on(self._paint_hovered, "hover")
+        link.on(self._paint_brush, "selection")
 
     def _build(self) -> Any:
         box = models.BoxSelectTool(renderers=[])
@@ -80,36 +80,35 @@ class Violins(Pane):
         plot.on_event(events.Tap, lambda _: self.bench.selection.clear(OWNER))
         return plot
 
-    def _start(self, isolation: np.ndarray) -> None:
-        self._isolation = isolation
-        how = "How alone a row is, and how like each kind. Drag to select."
-        self._top.show(theme.heading("Scores", how))
-        self.link.on(self._paint, "labels", "rules", "ensemble")
-        self.link.on(self._paint_hovered, "hover")
-        self.link.on(self._paint_brush, "selection")
-
-    def _scores(self, rows: np.ndarray | slice) -> np.ndarray:
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
         """(violins, rows)."""
         similarity = self._kinds.centres.similarity(self._values[rows])
-        return np.vstack([self._isolation[rows], similarity.T[self._shown]])
+        return np.vstack([self._isolation.of(rows), similarity.T[self._shown]])
 
     def _brushed(self, box: Window) -> None:
-        if len(self._isolation):
-            left, right, low, high = box
-            at = int(np.clip(round((left + right) / 2), 0, len(self._shown)))
-            scores = self._scores(slice(None))[at] if at else self._isolation
+        left, right, low, high = box
+        at = int(np.clip(round((left + right) / 2), 0, len(self._shown)))
+
+        def select(scores: np.ndarray) -> None:
             self.bench.selection.brush(OWNER, (low <= scores) & (scores <= high), (at, low, high))
+
+        if at:
+            select(self._kinds.centres.similarity(self._values)[:, self._shown[at - 1]])
+        else:  # the first such brush sends every row through the forest
+            self.link.background(lambda: self._isolation.scores, select)
 
     def _paint(self) -> None:
         kinds, colours = self.bench.rules.grouping(), self.bench.rules.colours
-        self._kinds, self._values = kinds, self.bench.ensemble.fit.space.values
+        fit = self.bench.ensemble.fit
+        self._kinds, self._values = kinds, fit.space.values
+        self._isolation = self.bench.rules.isolation_of(fit)
         self._shown = np.sort(np.argsort(-np.bincount(kinds.members), kind="stable")[:MOST_KINDS])
         names = [kinds.names[at] for at in self._shown]
         dots = slice(None, None, len(kinds.positions) // MOST_DOTS + 1)
         anomalies, members = kinds.positions[dots], kinds.members[dots]
-        # With the extremes, so that a sampled violin still reaches as far as the rows do.
+        # With the top rows, so that a sampled violin still reaches as far as the rows do.
         sample = np.arange(0, len(self._values), len(self._values) // SAMPLE_ROWS + 1)
-        sample = np.union1d(sample, [np.argmax(self._isolation), *anomalies])
+        sample = np.union1d(sample, [*highest(self.link.ranking.base, TOP_ROWS), *anomalies])
         outlines = [_outline(scores) for scores in self._scores(sample)]
         self._shapes.data = {
             "xs": [at + xs for at, (xs, _) in enumerate(outlines)],
