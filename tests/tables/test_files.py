@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -234,6 +235,22 @@ def test_sheets_by_name_and_number():
     assert len(read(book, "a.xlsx").with_options(sheet=2)) == 3
     with pytest.raises(WorkbenchError, match="'big' and 'small'"):
         read(book, "a.xlsx", sheet="medium")
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_workbooks(suffix):
+    """Written by xlwt, pyxlsbwriter and odfpy, with a title above the header."""
+    table, rows = read_table(Path(__file__).with_name("fixtures") / f"orders.{suffix}"), range(40)
+    assert table.frame.fillna({"gap": -1}).to_dict("list") == {
+        "order": [f"A{row:03}" for row in rows],
+        "day": pd.date_range("2024-01-01", periods=40).tolist(),
+        "at": pd.date_range("2024-01-01 03:04:05", periods=40, freq="7h").tolist(),
+        "amount": [round(row * row % 97 * 1.37, 2) for row in rows],
+        "items": [row % 5 for row in rows],
+        "city": ["Zürich", "Oslo"] * 20,
+        "ok": [row % 3 == 0 for row in rows],
+        "gap": [-1 if row % 4 else row + 0.5 for row in rows],
+    }
 
 
 def test_arff():

@@ -10,6 +10,7 @@ import pandas as pd
 from workbench.model.frozen import Blend, Model
 from workbench.plain import Plain
 from workbench.tables import Table
+from workbench.tables.notes import counted
 
 _PROBE_ROWS = 64
 _TOLERANCE = 1e-4
@@ -56,7 +57,7 @@ class Version:
 
     @property
     def title(self) -> str:
-        labels = f"{self.labels:,} label{'' if self.labels == 1 else 's'}"
+        labels = counted(self.labels, "label")
         if not self.name:
             return f"the current model, which follows the labels ({labels})"
         return f"version {self.name!r}, frozen {self.time} ({labels})"

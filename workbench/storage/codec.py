@@ -19,6 +19,8 @@ from workbench.plain import Plain
 
 TAG = "$"
 
+_TEXT = pd.StringDtype("pyarrow", np.nan)
+
 # In order: a Timestamp is a datetime, and a datetime is a date.
 _SCALARS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "NaT": (type(pd.NaT), str, lambda _: pd.NaT),
@@ -120,7 +122,7 @@ def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> 
         column = column.sparse.to_dense()
     if column.dtype != object:
         try:
-            table = pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False)
+            table = _as_arrow(column)
         except pa.ArrowException:
             column = column.astype(object)
         else:
@@ -143,7 +145,17 @@ def _column(parts: Plain, fetch: Callable[[str], bytes]) -> pd.Series:
     table.validate(full=True)
     if parts["wrapped"]:
         return pd.Series(pd.arrays.ArrowExtensionArray(table["cells"]))
-    return table.to_pandas()["cells"]
+    if table.schema.metadata:
+        return table.to_pandas()["cells"]
+    return table["cells"].to_pandas().copy()  # numbers would be read-only
+
+
+def _as_arrow(column: pd.Series) -> pa.Table:
+    """With pandas' account of the dtype only where Arrow's is not enough, since it is slow."""
+    dtype = column.dtype
+    if dtype == _TEXT or (isinstance(dtype, np.dtype) and dtype.kind in "biuf"):
+        return pa.table({"cells": pa.array(column)})
+    return pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False)
 
 
 def _cell(cell: Any) -> Any:

@@ -66,7 +66,8 @@ def _hash_cells(cells: pd.Series) -> tuple[np.ndarray, np.ndarray | slice]:
         if cells.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
             return _hash_numbers(numbers), each
     text = in_one_piece(as_text(cells))
-    if len(text[:1000].unique()) > 800:
+    head = text[: max(1000, len(text) // 50)]
+    if len(head.unique()) > 0.8 * len(head):
         return _hash_text(text), each
     spellings, places = distinct(text)
     return np.append(_hash_text(spellings), np.uint64(0)), places

@@ -26,13 +26,15 @@ def find_encoding(source: Source) -> str:
         except LookupError:
             raise WorkbenchError(f"{asked!r} is not an encoding. Try utf-8 or cp1252.") from None
         return asked
-    import chardet
-
     # A table's first accent may come after megabytes of digits, which say nothing.
     with source.open() as stream:
         start = stream.peek(SAMPLE)  # type: ignore[attr-defined]
         pieces = iter(lambda: stream.read(SAMPLE), b"")
         sample = next((piece for piece in pieces if not piece.isascii()), start)
+    if sample.isascii() and b"\0" not in sample:  # nothing to tell; UTF-16 would have zero bytes
+        return "utf-8"
+    import chardet
+
     encoding = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise WorkbenchError(
