@@ -51,7 +51,7 @@ def test_rows_that_only_match_a_rule_are_counted(bench, tmp_path):
     april = transactions(500, seed=5)
     april.to_csv(tmp_path / "april.csv", index=False)
     missed = ((april["amount"] > 100) & ~bench.score(april)["flag"]).sum()
-    summary = Scored.of(tmp_path / "april.csv", bench.project.version()).summary
+    summary = Scored.of(tmp_path / "april.csv", bench.project.version()).report.summary
     assert missed > 1 and f"A rule matches {missed} more rows" in summary
 
 

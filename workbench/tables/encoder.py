@@ -150,16 +150,18 @@ class Encoder:
         codes = np.empty((len(frame), len(self.code_columns)), np.int32)
         code_slots = dict(zip(self.code_columns, codes.T, strict=True))
         numbers = _numbers(frame, [x.column for x in self._parts if isinstance(x, Numbers)])
+        # Taken here, since a frame's first look-up of a name is not safe on several threads.
+        others = {x.column: frame[x.column] for x in self._parts if not isinstance(x, Numbers)}
 
         def fill(place: int) -> None:
             part, slots = self._parts[place], values[self._first_features[place] :]
             if isinstance(part, Levels):
-                code_slots[part.column][:] = found = part.codes(frame[part.column])
+                code_slots[part.column][:] = found = part.codes(others[part.column])
                 slots[0] = part.rarity[found]
             elif isinstance(part, Numbers):
                 part.encode(numbers[part.column], slots)
             else:
-                part.encode(frame[part.column], slots)
+                part.encode(others[part.column], slots)
 
         each_column(fill, range(len(self._parts)), len(frame))
         return Encoded(values.T, codes)

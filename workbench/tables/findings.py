@@ -40,7 +40,7 @@ class Strays(dict[str, Stray]):
 
 
 def gap_notes(frame: pd.DataFrame, scored: list[str]) -> list[Note]:
-    counts = {name: int(pd.isna(frame[name].array).sum()) for name in scored}
+    counts = {name: int(np.count_nonzero(pd.isna(frame[name].array))) for name in scored}
     gappy = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__, reverse=True)
     if not gappy:
         return []

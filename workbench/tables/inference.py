@@ -63,12 +63,9 @@ def _columns(
     columns = each_column(with_role, enumerate(columns), rows)
     notes += _role_notes([column for column in columns if column.name not in chosen], cells)
     columns = hold_out_answers(columns, cells, chosen, loaded.named, notes)
-    return [
-        with_levels(column, cells[column.name], notes)
-        if column.kind == "text" and column.role in ("categorical", "truth")
-        else column
-        for column in columns
-    ]
+    levelled = each_column(lambda column: with_levels(column, cells[column.name]), columns, rows)
+    notes += [note for _, note in levelled if note]
+    return [column for column, _ in levelled]
 
 
 def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Note]:

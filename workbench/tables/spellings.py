@@ -52,8 +52,10 @@ def settle_spellings(
     return settled
 
 
-def with_levels(column: Column, cells: Cells, notes: list[Note]) -> Column:
-    """Fix each category's commonest spelling."""
+def with_levels(column: Column, cells: Cells) -> tuple[Column, Note | None]:
+    """Fix each category's commonest spelling, and tell if others were merged with it."""
+    if column.kind != "text" or column.role not in ("categorical", "truth"):
+        return column, None
     shown = tidy(cells.spellings, "NFC")
     gaps = is_among(shown, MISSING) & ~_only_look_missing(shown) | is_among(shown, cells.code_words)
     keys = level_keys(shown, column.keep_case)
@@ -63,14 +65,15 @@ def with_levels(column: Column, cells: Cells, notes: list[Note]) -> Column:
     found = found[~gaps].sort_values(["count", "shown"], ascending=[False, True])
     found = found.drop_duplicates("shown")
     merged = found[found.duplicated("key")]
-    if len(merged):
-        alike = found["shown"][found["key"] == merged["key"].iloc[0]]
-        text = (
-            f"In {quoted(column.name)}, spellings such as {listed(alike, 3)} are one category."
-            " If letter case matters, give keep_case=True (--keep-case)."
-        )
-        notes.append(Note(text, {"keep_case": True}, "Keep letter case apart"))
-    return replace(column, levels=tuple(found["shown"].drop(merged.index).tolist()))
+    column = replace(column, levels=tuple(found["shown"].drop(merged.index).tolist()))
+    if not len(merged):
+        return column, None
+    alike = found["shown"][found["key"] == merged["key"].iloc[0]]
+    text = (
+        f"In {quoted(column.name)}, spellings such as {listed(alike, 3)} are one category."
+        " If letter case matters, give keep_case=True (--keep-case)."
+    )
+    return column, Note(text, {"keep_case": True}, "Keep letter case apart")
 
 
 def refuse_other_spelling(column: Column, cells: Cells, given: dict[str, Any]) -> None:

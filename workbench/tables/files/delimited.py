@@ -113,12 +113,13 @@ class _Parser:
         pending = b""
         for block in blocks:
             pending += block
-            table = self._parse(pending, line)
+            quotes = b'"' in pending
+            table = self._parse(pending, line, quotes)
             if table is None:
                 if len(pending) > 2 * MAX_LINE:
                     break
                 continue
-            line += pending.count(b"\n") if b'"' in pending else len(table)
+            line += pending.count(b"\n") if quotes else len(table)
             pending = b""
             yield table.to_pandas().set_axis(range(self.limit), axis=1)
         if pending:
@@ -126,9 +127,8 @@ class _Parser:
             line += closed[-1].last_line if closed else 0
             raise WorkbenchError(f"A quote opens on line {line + 1:,} and never closes.")
 
-    def _parse(self, block: bytes, line: int) -> pa.Table | None:
+    def _parse(self, block: bytes, line: int, quotes: bool) -> pa.Table | None:
         """None if the block ends inside quotes: an empty row added to it is then swallowed."""
-        quotes = b'"' in block
         if quotes:
             block += (self._separator * (self.width - 1) + "\n").encode()
         columns = None
