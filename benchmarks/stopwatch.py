@@ -16,7 +16,7 @@ from tests.browser import FLAGS, Browser, until
 PROBE = """
 window.probe = {start: 0, busy: 0, patches: 0};
 const touch = (time = performance.now()) => { probe.busy = Math.max(probe.busy, time) };
-for (const name of ['pointerup', 'keydown', 'wheel'])
+for (const name of ['pointerup', 'pointermove', 'keydown', 'wheel', 'change'])
   addEventListener(name, () => { probe.start = performance.now(); probe.patches = 0 }, true);
 for (const name of ['drawImage', 'stroke', 'fill', 'fillText']) {
   const draw = CanvasRenderingContext2D.prototype[name];
@@ -32,7 +32,11 @@ window.WebSocket = class extends WebSocket {
   constructor(...args) {
     super(...args);
     this.addEventListener('message', ({data}) => {
-      if (typeof data === 'string' && data.includes('PATCH-DOC')) { probe.patches++; touch() }
+      const text = data instanceof ArrayBuffer ? new TextDecoder().decode(data) : String(data);
+      if (!text.includes('PATCH-DOC')) return;
+      probe.patches++;
+      touch();
+      requestAnimationFrame(() => touch());
     });
   }
 };
@@ -47,6 +51,9 @@ window.hasPicture = () => [...(window.Bokeh?.index?.all_views?.() ?? [])].some(
   view => view.model.data_source?.get_column('image')?.length && view.parent.has_finished()
     && view.parent.model.name !== 'parallel-coordinates');  // ours shows before the map does
 """
+WORKING = (
+    'progress, .node.waiting, :text-matches("^(Working|Placing|Ranking|Scoring|Preparing).*…$")'
+)
 
 
 @contextmanager
@@ -97,6 +104,9 @@ def timed(screen, gesture, quiet=0.7, served=True):
     gesture()
     if served:
         screen.page.wait_for_function("probe.patches > 0", polling=100)
+    settle(screen, quiet)
+    while screen.page.locator(WORKING).locator("visible=true").count():
+        time.sleep(quiet)
     settle(screen, quiet)
     return screen.page.evaluate("probe.busy - probe.start") / 1000
 

@@ -1,76 +1,21 @@
 """The tour in real JupyterLab, with every other host refused."""
 
 import json
-import os
-import secrets
 import shutil
-import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.browser import until
+from tests.jupyterlab import open_notebook, run, serving
 
 TOUR = Path(__file__).parents[2] / "apps" / "tour.ipynb"
-CODE = [
-    "".join(cell["source"])
-    for cell in json.loads(TOUR.read_text(encoding="utf-8"))["cells"]
-    if cell["cell_type"] == "code"
-]
 
 
 @pytest.fixture
 def lab(tmp_path):
-    shutil.copy(TOUR, tmp_path)
-    token, runtime = secrets.token_hex(), tmp_path / "jupyter"
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    options = {
-        "ip": "127.0.0.1",
-        "port": port,
-        "IdentityProvider.token": token,
-        "ServerApp.allow_root": True,
-        "ServerApp.open_browser": False,
-        "LabApp.expose_app_in_browser": True,
-        # These three would ask other hosts.
-        "LabApp.news_url": None,
-        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-        "LabApp.extension_manager": "readonly",
-    }
-    folders = {f"JUPYTER_{name}_DIR": str(runtime) for name in ("CONFIG", "DATA", "RUNTIME")}
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *(f"--{key}={to}" for key, to in options.items())],
-        cwd=tmp_path,
-        env=os.environ | folders | {"IPYTHONDIR": str(runtime)},
-    )
-    try:
-        until(lambda: any(runtime.glob("jpserver-*-open.html")))
-        yield f"http://127.0.0.1:{port}/lab/tree/tour.ipynb?token={token}"
-    finally:
-        server.terminate()
-        server.wait()
-
-
-def run(screen, beginning):
-    """Run the cell that begins so, and return its output's text."""
-    (code,) = [each for each in CODE if each.startswith(beginning)]
-    return screen.page.evaluate(
-        """async code => {
-            const panel = jupyterapp.shell.currentWidget, cells = panel.content.widgets;
-            const at = cells.findIndex(cell => cell.model.sharedModel.source === code);
-            panel.content.activeCellIndex = at;
-            await jupyterapp.commands.execute('notebook:run-cell');
-            const outputs = cells[at].model.outputs.toJSON();
-            const error = outputs.find(each => each.output_type === 'error'
-                || each.name === 'stderr' && /Error|WARNING/.test(each.text));
-            if (error) throw Error(JSON.stringify(error));
-            return outputs.map(each => each.text ?? each.data['text/plain'] ?? '').join('');
-        }""",
-        code,
-    )
+    with serving(Path(shutil.copy(TOUR, tmp_path))) as url:
+        yield url
 
 
 def evaluate(screen, expression):
@@ -98,11 +43,8 @@ def test_the_tour_is_stored_without_outputs():
 
 
 def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):
-    screen = browser.open(lab, size=(1900, 1300))
+    screen = open_notebook(browser, lab)
     page = screen.page
-    page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
-    )
     run(screen, "import workbench")
     screen.wait_for("scatter")
 
@@ -122,12 +64,19 @@ def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):
     screen.until(lambda: len(screen.source("scatter-labels")["x"]) == 40)
     assert "amount" in run(screen, "bench.rules")
 
-    # A page built after the first display, and a key that JupyterLab must not take as its own.
-    screen.click("Describe")
-    screen.wait_for("describe-scatter")
+    # Keys that JupyterLab would take as its own commands.
     cells = page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length")
-    page.keyboard.press("a")
+    page.get_by_label("Weight of lof-1").fill("20")
+    page.keyboard.press("Enter")
+    page.get_by_label("Unpin lof-1").wait_for()
+    page.get_by_text("Is this an anomaly?").click()
+    for count in (41, 42):
+        page.keyboard.press("a")
+        screen.until(lambda count=count: len(screen.source("scatter-labels")["x"]) == count)
     assert page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length") == cells
+
+    screen.click("Describe")  # a page built after the first display
+    screen.wait_for("describe-scatter")
 
     run(screen, "import panel")
     page.wait_for_function("modelOf('scatter')?.document === Bokeh.documents.at(-1)")

@@ -39,7 +39,7 @@ class Html(JSComponent):
 
     content = param.String()
 
-    _esm = asset(__file__, "morph.js") + asset(__file__, "html.js")
+    _esm = "".join(asset(__file__, name) for name in ("morph.js", "keys.js", "html.js"))
     _stylesheets: ClassVar = [asset(__file__, "html.css")]
 
     def __init__(

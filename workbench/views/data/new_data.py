@@ -28,25 +28,14 @@ class Scored:
     version: Version
     report: Report
     top: pd.DataFrame
-    only_matched: int
-    """Rows that match a rule, but score too low to be flagged."""
 
     @classmethod
     def of(cls, path: Path, version: Version) -> "Scored":
-        report, flagged, only_matched = Report(version.model), [], 0
+        report, flagged = Report(version.model), []
         for batch in score_file(path, report):
             results = batch.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis="columns")
             flagged.append(results[results["flag"]].nlargest(SHOWN_ROWS, "score"))
-            only_matched += int((results["rule"].ne("") & ~results["flag"]).sum())
-        top = pd.concat(flagged).nlargest(SHOWN_ROWS, "score")
-        return cls(path, version, report, top, only_matched)
-
-    @property
-    def summary(self) -> str:
-        if not self.only_matched:
-            return self.report.summary
-        more = counted(self.only_matched, "more row")
-        return f"{self.report.summary} A rule matches {more}, with lower scores."
+        return cls(path, version, report, pd.concat(flagged).nlargest(SHOWN_ROWS, "score"))
 
     def to_bytes(self, format: str) -> bytes:
         batches = score_file(self.path, Report(self.version.model), typed=format != "csv")
@@ -147,7 +136,9 @@ class NewDataPane(Pane):
             return [tag("div", tag("p", text, class_=style, role="status"), class_="scroll")]
         notes = scored.version.notes + scored.report.notes
         return [
-            tag("p", tag("b", scored.path.name), f": {scored.summary}", class_="outcome why"),
+            tag(
+                "p", tag("b", scored.path.name), f": {scored.report.summary}", class_="outcome why"
+            ),
             tag("p", f"Scored with {scored.version.title}.", class_="hint"),
             line(
                 button(
