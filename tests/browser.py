@@ -25,7 +25,9 @@ window.isStill = name => {
   const texts = [...Bokeh.index.all_views()].filter(each => each.model.data?.content);
   const empty = each => each.el.checkVisibility() && !each.shadow_el.querySelector('.content > *');
   if (texts.some(empty)) return false;
-  window.lastPlace = JSON.stringify([name, view.el.getBoundingClientRect(), view.frame.bbox]);
+  const {x_range: x, y_range: y, bbox} = view.frame, ends = [x.start, x.end, y.start, y.end];
+  if (!ends.every(Number.isFinite)) return false;
+  window.lastPlace = JSON.stringify([name, view.el.getBoundingClientRect(), bbox, ends]);
   return window.lastPlace === before;
 };
 """

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
+from scipy.stats import rankdata
 
 from workbench.ensembles import BUILT_IN, agreement
 from workbench.errors import WorkbenchError
 from workbench.views.compare import parameters
+from workbench.views.compare.study import ranks_of
 from workbench.views.glyph_matrix import geometry
 
 
@@ -12,6 +14,11 @@ def random_scores(count, seed=0):
     rng = np.random.default_rng(seed)
     noise = rng.normal(size=(200, count)) * rng.uniform(0.1, 3, count)
     return (rng.normal(size=(200, 1)) + noise).astype(np.float32)
+
+
+def test_ranks_run_from_the_highest_score_and_ties_go_to_the_earlier_row():
+    scores = np.append(random_scores(1).round(1), np.float32([0.0, -0.0, 0.0, -1e30, 1e30]))
+    assert ranks_of(scores).tolist() == (rankdata(-scores, "ordinal") - 1).tolist()
 
 
 def test_similarity_is_of_distances_scaled_by_their_median():

@@ -109,6 +109,11 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     assert download.value.path().read_text() == rules.to_sql()
 
     choose(screen, "Export", "")
+    written = rules[0]
+    screen.click("✕")
+    screen.until(lambda: not len(rules))
+    screen.click("Undo delete")
+    screen.until(lambda: list(rules) == [written])
     rules.edit(rules[0], [("heat", ">", 100)])
     screen.until(lambda: wordings(screen) == ["heat > 100"])
     screen.click("Review")

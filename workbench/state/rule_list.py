@@ -88,16 +88,20 @@ class RuleList(Part):
     def move(self, rule: RuleName, position: int) -> None:
         """Put a rule at a place in the order, from 0. The first rule that matches a row wins."""
         with self._writer.lock:
-            moved = self[rule]
-            rules = [each for each in self if each is not moved]
-            rules.insert(position, moved)
-            self._commit(rules)
-        self.announce()
+            self.put_back(self[rule], position)
 
     def delete(self, rule: RuleName) -> None:
         with self._writer.lock:
             deleted = self[rule]
             self._commit([each for each in self if each is not deleted])
+        self.announce()
+
+    def put_back(self, rule: Rule, position: int) -> None:
+        """Undo the deletion of a rule."""
+        with self._writer.lock:
+            rules = [each for each in self if each.id != rule.id]
+            rules.insert(position, rule)
+            self._commit(rules)
         self.announce()
 
     def problem(self, rule: Rule) -> str:

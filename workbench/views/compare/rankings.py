@@ -19,7 +19,6 @@ LISTED = 100
 NO_PAIR = "There is only one component. Add another under Components."
 _LOWEST_ROW, _TALLEST_ROW, _WIDEST_GAP = 10, 22, 14  # pixels
 _GUTTER = 64
-_BINS = 40
 
 
 @dataclass(frozen=True)
@@ -109,9 +108,8 @@ class RankingView(StudyPane):
 
 def _head(side: Side, stack: Stack, hand: str) -> Markup:
     """The side's name over a histogram of all its scores, dark where the listed rows are."""
-    squeezed = np.arcsinh(side.scores, dtype=float)  # linear near 0, logarithmic far out
-    counts, bins = np.histogram(squeezed, _BINS)
-    listed, edges = np.histogram(squeezed[stack.positions], bins)[0], np.sinh(bins)
+    counts, bins = side.histogram
+    listed, edges = np.histogram(np.arcsinh(side.scores[stack.positions]), bins)[0], np.sinh(bins)
     heights = np.log1p(counts) / np.log1p(counts.max())
     bars = (
         tag(
@@ -128,8 +126,14 @@ def _head(side: Side, stack: Stack, hand: str) -> Markup:
     return tag(
         "div",
         line(tag("h3", side.name), hint("all scores; listed rows are dark")),
-        tag("svg", *bars, viewBox=f"0 0 {_BINS} 1", preserveAspectRatio="none", class_="histogram"),
-        line(*(tag("span", f"{edge:.3g}") for edge in edges[:: _BINS // 2]), class_="ends"),
+        tag(
+            "svg",
+            *bars,
+            viewBox=f"0 0 {len(counts)} 1",
+            preserveAspectRatio="none",
+            class_="histogram",
+        ),
+        line(*(tag("span", f"{edge:.3g}") for edge in edges[:: len(counts) // 2]), class_="ends"),
         class_=hand,
     )
 

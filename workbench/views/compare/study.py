@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from workbench.compute import map_threads
 from workbench.ensembles import Agreement, Fit, agreement
 from workbench.state.ranking import Ranking
 from workbench.views.compare.columns import Columns
@@ -13,11 +15,16 @@ from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
+HISTOGRAM_BINS = 40
+
 
 def ranks_of(scores: np.ndarray) -> np.ndarray:
     """Each row's rank from 0, the highest score first. Ties go to the earlier row."""
+    bits = (0 - scores).astype(np.float32).view(np.int32).astype(np.int64)
+    # The score over the row's number, in one integer: sorting those is several times quicker.
+    keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | np.arange(len(scores))
     ranks = np.empty(len(scores), np.int32)
-    ranks[np.argsort(-scores, kind="stable")] = np.arange(len(scores))
+    ranks[np.sort(keys) & 0xFFFFFFFF] = np.arange(len(scores))
     return ranks
 
 
@@ -29,6 +36,11 @@ class Side:
     ids: list[str]
     scores: np.ndarray
     ranks: np.ndarray
+
+    @cached_property
+    def histogram(self) -> tuple[np.ndarray, np.ndarray]:
+        """Counts and bin edges of the scores' arcsinh: linear near 0, logarithmic far out."""
+        return np.histogram(np.arcsinh(self.scores), HISTOGRAM_BINS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +56,13 @@ class Evidence:
     @classmethod
     def of(cls, fit: Fit, before: "Evidence | None") -> "Evidence":
         known = before.sides if before else {}
-        sides = {}
-        for id, scores in zip(fit.ids, fit.scores.T, strict=True):
+
+        def side(at: int) -> Side:
+            id, scores = fit.ids[at], fit.scores[:, at]
             same = id in known and np.array_equal(known[id].scores, scores)
-            sides[id] = Side(id, [id], scores, known[id].ranks if same else ranks_of(scores))
+            return Side(id, [id], scores, known[id].ranks if same else ranks_of(scores))
+
+        sides = dict(zip(fit.ids, map_threads(side, range(len(fit.ids))), strict=True))
         found = agreement(fit.scores, top=geometry.TOP, seed=fit.seed)
         pairs = geometry.recommended(found.tau, Lineup.of(fit).healthy())
         return cls(fit, before.columns if before else Columns(fit), sides, found, pairs)

@@ -37,6 +37,7 @@ class RulesPane(Pane):
         self._attention, self._rules = attention, link.bench.rules
         self._choices = {"method": "default", "class": "", "format": ""}
         self._learning = False
+        self._deleted: list[tuple[Rule, int]] = []
         rules = self._rules
         actions = {
             "choose": self._choose,
@@ -51,7 +52,8 @@ class RulesPane(Pane):
             "pin": lambda action: rules.pin(action.value, not rules[action.value].pinned),
             "enable": lambda action: rules.enable(action.value, not rules[action.value].enabled),
             "earlier": self._move_up,
-            "delete": lambda action: rules.delete(action.value),
+            "delete": self._delete,
+            "undelete": self._undelete,
         }
         self._top = self.form("rule-controls", actions)
         self._list = self.form("rules", actions, sizing_mode="stretch_both")
@@ -86,10 +88,21 @@ class RulesPane(Pane):
         rule = self._rules[action.value]
         self._editor.open(rule.conditions, rule.kind, rule.id)
 
+    def _place(self, rule_id: str) -> int:
+        return list(self._rules).index(self._rules[rule_id])
+
     def _move_up(self, action: Action) -> None:
-        self._rules.move(
-            action.value, max(0, list(self._rules).index(self._rules[action.value]) - 1)
-        )
+        self._rules.move(action.value, max(0, self._place(action.value) - 1))
+
+    def _delete(self, action: Action) -> None:
+        rule, place = self._rules[action.value], self._place(action.value)
+        self._rules.delete(rule)
+        self._deleted.append((rule, place))
+
+    def _undelete(self, _: Action) -> None:
+        if self._deleted:
+            self._rules.put_back(*self._deleted[-1])
+            self._deleted.pop()
 
     def _is_selected(self, rule: Rule) -> bool:
         clause = self.bench.selection.clauses.get(OWNER)
@@ -144,6 +157,7 @@ class RulesPane(Pane):
                 button(write, "write"),
                 self._menu("format", {"": "export…", **formats}, "Export"),
                 button("Download", "download") if self._choices["format"] else "",
+                button("Undo delete", "undelete") if self._deleted else "",
                 class_="wrap",
             ),
         )
