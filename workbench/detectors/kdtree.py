@@ -122,7 +122,6 @@ def _descend(
     leaf: np.ndarray,
     sums: np.ndarray,
     picks: np.ndarray,
-    buckets: np.ndarray,
     squares: np.ndarray,
     found: np.ndarray,
 ) -> int:
@@ -181,9 +180,9 @@ def _descend(
                 picks[0, np.uint64(count)] = positions[np.uint64(start + place)]
                 count += leaf[place] <= limit
             if count > k + k // 3:
-                count = keep_nearest(sums, picks, buckets, count, k)
+                count = keep_nearest(sums, picks, count, k)
                 limit = sums[0, k - 1]
-        for pick in range(keep_nearest(sums, picks, buckets, count, k)):
+        for pick in range(keep_nearest(sums, picks, count, k)):
             squares[row, pick], found[row, pick] = sums[0, pick], picks[0, pick]
     return scanned
 

@@ -1,23 +1,23 @@
 """The shortlist of one row's nearest reference rows, which both searches fill.
 
-A shortlist is three arrays: squared distances and positions, each with a second row to sort in,
-and the buckets of a counting sort. Numba does not notice a change here in the kernels that call
-this one: delete `__pycache__` after editing.
+A shortlist is two arrays, of squared distances and of positions. Each has a second row to sort in,
+and the positions have a third for the buckets of a counting sort. Numba does not notice a change
+here in the kernels that call this one: delete `__pycache__` after editing.
 """
 
 import numpy as np
 
 from workbench.compute import subkernel
 
+BUCKETS = 64
 
-def shortlist(capacity: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return np.empty((2, capacity)), np.empty((2, capacity), np.uint32), np.empty(64, np.uint32)
+
+def shortlist(capacity: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty((2, capacity)), np.empty((3, max(capacity, BUCKETS)), np.uint32)
 
 
 @subkernel
-def keep_nearest(
-    sums: np.ndarray, picks: np.ndarray, buckets: np.ndarray, count: int, k: int
-) -> int:
+def keep_nearest(sums: np.ndarray, picks: np.ndarray, count: int, k: int) -> int:
     """Sort the nearest k of `count` candidates to the front, and return how many are kept.
 
     Of equally distant ones, the earliest in the reference wins. A counting sort, which has no
@@ -26,19 +26,19 @@ def keep_nearest(
     farthest = 1e-300
     for pick in range(count):
         farthest = sums[0, pick] if sums[0, pick] > farthest else farthest
-    scale = (len(buckets) - 1) / farthest
-    for bucket in range(len(buckets)):
-        buckets[bucket] = 0
+    scale = (BUCKETS - 1) / farthest
+    for bucket in range(BUCKETS):
+        picks[2, bucket] = 0
     for pick in range(count):
-        buckets[np.uint32(sums[0, pick] * scale)] += 1
+        picks[2, np.uint32(sums[0, pick] * scale)] += 1
     total = needed = 0
-    for bucket in range(len(buckets)):
-        buckets[bucket], total = total, total + buckets[bucket]
+    for bucket in range(BUCKETS):
+        picks[2, bucket], total = total, total + picks[2, bucket]
         needed = total if needed < k else needed
     for pick in range(count):
         chosen = np.uint32(sums[0, pick] * scale)
-        slot = buckets[chosen]
-        sums[1, slot], picks[1, slot], buckets[chosen] = sums[0, pick], picks[0, pick], slot + 1
+        slot = picks[2, chosen]
+        sums[1, slot], picks[1, slot], picks[2, chosen] = sums[0, pick], picks[0, pick], slot + 1
     for pick in range(needed):
         square, position = sums[1, pick], picks[1, pick]
         place = np.uint64(pick if pick < k else k)

@@ -91,7 +91,6 @@ def _sift(
     open_groups: np.ndarray,
     sums: np.ndarray,
     picks: np.ndarray,
-    buckets: np.ndarray,
     squares: np.ndarray,
     found: np.ndarray,
 ) -> int:
@@ -137,7 +136,7 @@ def _sift(
             _measure(rows, row, reference, picks, kept, count, sums)
             measured += count - kept
             if count > kept:
-                kept = keep_nearest(sums, picks, buckets, count, k)
+                kept = keep_nearest(sums, picks, count, k)
             done, limit = limit, sums[0, k - 1] * scale if kept == k else np.inf
         for pick in range(kept):
             squares[row, pick], found[row, pick] = sums[0, pick], picks[0, pick]

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.compute import kernel, map_threads
 from workbench.errors import WorkbenchError
+from workbench.sampling import sample_rows
 
 SAMPLE_ROWS = 2000
 
@@ -50,8 +51,7 @@ def agreement(
     sample = np.flatnonzero(chosen)
     size, top = len(sample), min(top, len(sample))
     if sampled := not exact and size > max(SAMPLE_ROWS, top):
-        drawn = np.random.default_rng(seed).choice(size, max(SAMPLE_ROWS, top), replace=False)
-        sample = sample[np.sort(drawn)]
+        sample = sample[sample_rows(size, max(SAMPLE_ROWS, top), seed)]
     components = range(scores.shape[1])
     rankings = [_Ranking(scores[:, place][sample]) for place in components]
     if sampled:

@@ -11,7 +11,8 @@ from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN
 from workbench.ensembles.members import Member, fit_member, raw_scores
 from workbench.ensembles.references import References
-from workbench.ensembles.scaling import Space, sample_rows
+from workbench.ensembles.scaling import Space
+from workbench.sampling import sample_rows
 from workbench.tables.notes import counted
 
 _TOP_ROWS = 20

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.ensembles.scaling import sample_rows
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
+from workbench.sampling import sample_rows
 
 NORMALISERS = ("robust", "minmax", "rank")
 

@@ -10,9 +10,10 @@ from numbers import Integral, Real
 import numpy as np
 
 from workbench.detectors import KNN
-from workbench.ensembles.scaling import Space, sample_rows
+from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import column_names, feature_positions
 from workbench.errors import WorkbenchError
+from workbench.sampling import sample_rows
 
 POOL_ROWS = 4096
 _FIRST_PASS_ROWS = 256

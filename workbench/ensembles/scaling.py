@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.compute import map_blocks
+from workbench.compute import map_blocks, map_threads
 from workbench.plain import Plain
+from workbench.sampling import sample_rows
 from workbench.tables import Encoded, Feature
 
 _LINEAR_RANGE = 3.0
@@ -57,7 +58,7 @@ class Scaler:
             return _measure(values[:, position], sample)
 
         sample = sample_rows(len(values), _SAMPLE_ROWS, seed=0)
-        return cls(features, *np.array(list(map(measure, range(len(features))))).T.copy())
+        return cls(features, *np.array(map_threads(measure, range(len(features)))).T.copy())
 
     def transform(self, encoded: Encoded) -> Space:
         values = np.empty(encoded.values.shape, np.float32)
@@ -86,13 +87,6 @@ class Scaler:
     @classmethod
     def from_plain(cls, plain: Plain, features: tuple[Feature, ...]) -> "Scaler":
         return cls(features, **{name: np.array(values) for name, values in plain.items()})
-
-
-def sample_rows(rows: int, most: int, seed: int) -> np.ndarray:
-    """The sorted positions of a seeded sample, or of all rows if there are at most `most`."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, float]:

@@ -10,9 +10,9 @@ from workbench.ensembles.agreement import kendall_tau
 from workbench.ensembles.components import detector_info
 from workbench.ensembles.fit import Fit
 from workbench.ensembles.members import Member, fit_member, raw_scores
-from workbench.ensembles.scaling import sample_rows
 from workbench.errors import UnknownNameError
 from workbench.progress import Progress, silent
+from workbench.sampling import sample_rows
 
 _STEPS = 9
 _SAMPLE_ROWS = 1_000

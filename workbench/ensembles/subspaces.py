@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.ensembles.scaling import Space, sample_rows
+from workbench.ensembles.scaling import Space
 from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.sampling import sample_rows
 from workbench.tables.options import folded
 
 BAGGINGS = ("all", "random", "non-redundant", "rotated")

@@ -112,8 +112,8 @@ class Embedding:
         floor = 0.5 + self.mismatch * len(rows.codes) / 2
         constants = np.array([self.mismatch, floor, 1 / self.reach], np.float32)
         anchored = anchors.coordinates, anchors.codes, pulls
-        scratch = np.zeros((2, len(rows)), np.float32)
-        _add_similarities(*anchored, rows.coordinates, rows.codes, constants, *scratch, out)
+        sizes, squares = np.zeros((2, len(rows)), np.float32)
+        _add_similarities(*anchored, rows.coordinates, rows.codes, constants, sizes, squares, out)
         return out
 
 

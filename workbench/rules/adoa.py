@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from workbench.detectors import IsolationForest
-from workbench.ensembles.scaling import sample_rows
 from workbench.feedback import Judgements
+from workbench.sampling import sample_rows
 
 THETA = 0.5
 """The share of isolation in the total score."""

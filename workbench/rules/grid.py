@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from workbench.compute import kernel
+from workbench.compute import kernel, map_threads
 from workbench.rules.conditions import DATE_PARTS, Condition, levels_of, numbers, part_of
 
 BINS = 96
@@ -105,26 +105,30 @@ class Grid:
                 yield totals[position], self.axes[self._ordered + position].among(test, named)
 
 
-def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
+def _axes(frame: pd.DataFrame, interest: np.ndarray) -> list[Axis]:
+    masses = interest + interest.mean()
+
+    def cut(source: tuple[str, str, pd.Series]) -> Axis:
+        make = _number_axis if source[2].dtype.kind in "iuf" else _category_axis
+        return make(*source, masses)
+
     # By name, so that ties between columns do not depend on their order in the table.
-    for column in sorted(frame.columns):
-        whole = frame[column]
-        for part in DATE_PARTS if whole.dtype.kind == "M" else ("",):
-            cells = part_of(whole, part)
-            make = _number_axis if cells.dtype.kind in "iuf" else _category_axis
-            axis = make(column, part, cells, interest)
-            if np.ptp(axis.bins) > 0:
-                yield axis
+    sources = [
+        (column, part, part_of(cells, part))
+        for column, cells in ((name, frame[name]) for name in sorted(frame.columns))
+        for part in (DATE_PARTS if cells.dtype.kind == "M" else ("",))
+    ]
+    return [axis for axis in map_threads(cut, sources) if np.ptp(axis.bins) > 0]
 
 
-def _number_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray) -> Axis:
+def _number_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> Axis:
     values = numbers(cells)
     present = np.flatnonzero(~np.isnan(values))
     order = present[np.argsort(values[present])]
     ascending = values[order]
     cuts = ascending[:-1][ascending[:-1] != ascending[1:]]
     if len(cuts) >= POOLED:
-        mass = np.cumsum(interest[order] + interest.mean())
+        mass = np.cumsum(masses[order])
         picks = np.searchsorted(mass, np.linspace(0, mass[-1], POOLED)[:-1])
         cuts = np.unique(ascending[picks].clip(max=cuts[-1]))
     bins = np.full(len(values), GAP, np.uint8)
@@ -133,9 +137,9 @@ def _number_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray)
     return Axis(column, part, values, bins, cuts)
 
 
-def _category_axis(column: str, part: str, cells: pd.Series, interest: np.ndarray) -> Axis:
+def _category_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> Axis:
     codes, levels = pd.factorize(cells, sort=True)
-    mass = np.bincount(codes + 1, interest + interest.mean(), len(levels) + 1)[1:]
+    mass = np.bincount(codes + 1, masses, len(levels) + 1)[1:]
     named = np.sort(np.argsort(-mass, kind="stable")[:POOLED])
     bin_of_code = np.append(np.full(len(levels), POOLED), GAP)
     bin_of_code[named] = np.arange(len(named))
