@@ -2,7 +2,7 @@
 
 python -m benchmarks.detectors [TABLE ...]
 
-With no names: `cover`, and the neighbour search and forest on the other tables too. With names:
+With no names: every detector on the four tables of the targets, and the map on `cover`. With names:
 every peer on those tables, which takes about a minute each.
 """
 
@@ -28,6 +28,8 @@ from workbench.detectors.gaussian import gaussian_sums
 from workbench.detectors.neighbours import NeighbourIndex
 from workbench.ensembles.agreement import agreement
 from workbench.ensembles.projection import mds, project
+
+TABLES = ["cover", "http", "campaign", "mnist"]
 
 
 def standardised(name, rows):
@@ -114,12 +116,11 @@ def map_rows(name):
 
 
 def target_rows(names):
-    yield from map(
-        neighbour_row, names or ["cover", "http", "donors", "campaign", "mnist", "InternetAds"]
-    )
-    yield from map(forest_row, names or ["cover", "http", "campaign", "mnist"])
-    for name in names or ["cover"]:
+    yield from map(neighbour_row, names or [*TABLES, "donors", "InternetAds"])
+    yield from map(forest_row, names or TABLES)
+    for name in names or TABLES:
         yield from pyod_rows(name)
+    for name in names or TABLES[:1]:
         yield from map_rows(name)
 
 
