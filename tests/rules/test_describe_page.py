@@ -71,10 +71,14 @@ def test_the_wine_scenario(browser, shared):
     choose(screen, "Label as", f"kind:{rule.kind}")
     for row in more:
         label(row)
-    screen.page.get_by_text("The labels have changed").wait_for()
+    screen.page.get_by_text("or the table have changed").wait_for()
     assert list(generate()["rule"]) != list(before["rule"])
     assert set(rules.predict()[more]) == {rule.kind}
     assert rules.colours == colours
+
+    screen.drag("violins", (-0.2, 0.55), (0.2, 0.9))
+    screen.until(lambda: first in bench.selection.rows)
+    assert rules.isolation[bench.selection.rows].min() > 0.53
 
 
 def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, planted):
@@ -92,7 +96,7 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     choose(screen, "Column", "4")
     screen.page.locator("select[aria-label=Value]").select_option("a")
     screen.page.get_by_title("Leave out a").wait_for()
-    screen.click("Save rule")
+    screen.page.get_by_label("Kind", exact=True).press("Enter")
     screen.until(lambda: wordings(screen) == ["heat >= 100 and valve is a"])
     assert screen.text(".entry h3") == name
 
@@ -108,7 +112,7 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
         screen.click("Download")
     assert download.value.path().read_text() == rules.to_sql()
 
-    choose(screen, "Export", "")
+    screen.click("‹ Rules")
     written = rules[0]
     screen.click("✕")
     screen.until(lambda: not len(rules))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from workbench.compute import kernel, map_threads
+from workbench.compute import kernel
 from workbench.rules.conditions import DATE_PARTS, Condition, levels_of, numbers, part_of
 
 BINS = 96
@@ -105,20 +105,17 @@ class Grid:
                 yield totals[position], self.axes[self._ordered + position].among(test, named)
 
 
-def _axes(frame: pd.DataFrame, interest: np.ndarray) -> list[Axis]:
+def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
     masses = interest + interest.mean()
-
-    def cut(source: tuple[str, str, pd.Series]) -> Axis:
-        make = _number_axis if source[2].dtype.kind in "iuf" else _category_axis
-        return make(*source, masses)
-
     # By name, so that ties between columns do not depend on their order in the table.
-    sources = [
-        (column, part, part_of(cells, part))
-        for column, cells in ((name, frame[name]) for name in sorted(frame.columns))
-        for part in (DATE_PARTS if cells.dtype.kind == "M" else ("",))
-    ]
-    return [axis for axis in map_threads(cut, sources) if np.ptp(axis.bins) > 0]
+    for column in sorted(frame.columns):
+        whole = frame[column]
+        for part in DATE_PARTS if whole.dtype.kind == "M" else ("",):
+            cells = part_of(whole, part)
+            make = _number_axis if cells.dtype.kind in "iuf" else _category_axis
+            axis = make(column, part, cells, masses)
+            if np.ptp(axis.bins) > 0:
+                yield axis
 
 
 def _number_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> Axis:
