@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.plain import Plain
+from workbench.sampling import sample_rows
 
 _SAMPLE_ROWS = 10_000
 _MOST_LEVELS = 20
@@ -125,6 +126,5 @@ def _ordered(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[str, np.nd
 
 
 def _sample(frame: pd.DataFrame) -> pd.DataFrame:
-    if len(frame) <= _SAMPLE_ROWS:
-        return frame
-    return frame.take(np.random.default_rng(0).choice(len(frame), _SAMPLE_ROWS, replace=False))
+    rows = sample_rows(len(frame), _SAMPLE_ROWS)
+    return frame.take(rows) if len(rows) < len(frame) else frame

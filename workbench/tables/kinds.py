@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from workbench.errors import WorkbenchError
+from workbench.sampling import sample_rows
 from workbench.tables.columns import Cells, Column, Kind
 from workbench.tables.dates import Dates, from_numbers, times
 from workbench.tables.notes import quoted
 from workbench.tables.numbers import Numerals
-from workbench.tables.text import MISSING, in_one_piece, is_among, matches, spread, tidy
+from workbench.tables.text import MISSING, in_one_piece, is_among, matches, tidy
 
 DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha", "dob"}
 TIME_WORDS = {"time", "ts", "at", "epoch", "day", "dt", "created", "updated", "posted", "when"}
@@ -55,7 +56,7 @@ def _natural_kind(name: str, cells: Cells, role: str | None) -> Kind:
         return "text" if cells.counts[~is_among(tidy(cells.spellings), MISSING)].any() else "number"
     if is_among(words, frozenset({"true", "false"})).all():
         return "boolean"
-    sample = words.take(spread(len(words), 200))
+    sample = words.take(sample_rows(len(words), 200))
     enough = 1 if len(words) <= 200 else 60
     if matches(sample, r"\d").sum() < enough:
         return "text"
@@ -85,7 +86,7 @@ def _are_codes(cells: Cells) -> bool:
     if cells.stored_as != "O" or sum(bool(_FRACTION.match(cell)) for cell in cells.glance) > 10:
         return False
     sample = in_one_piece(cells.sample.text).drop_null()
-    sample = tidy(sample.take(spread(len(sample), 2000)))
+    sample = tidy(sample.take(sample_rows(len(sample), 2000)))
     sample = sample.filter(matches(sample, r"\d"))
     if not len(sample) or matches(sample, r"^\d+$").mean() < 0.9:
         return False
@@ -105,5 +106,5 @@ def _stand_for_dates(name: str, numbers: np.ndarray) -> bool:
     low, high = np.quantile(numbers, [0.02, 0.98], method="nearest")
     # "time" may well be a duration: under such a name, day numbers must be recent and close.
     earliest, stretch = (20_000, 2) if dated or low > 1e7 else (36_000, 1.15)
-    unread = np.isnat(from_numbers(numbers[spread(len(numbers), 2000)]))
+    unread = np.isnat(from_numbers(numbers[sample_rows(len(numbers), 2000)]))
     return bool(low > earliest and high < stretch * low and unread.mean() < 0.05)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from workbench.sampling import sample_rows
 from workbench.tables.columns import Cells, Column, are_whole
 from workbench.tables.kinds import name_words
 from workbench.tables.notes import Note, quoted
-from workbench.tables.text import is_among, spread
+from workbench.tables.text import is_among
 
 
 def _set(words: str) -> frozenset[str]:
@@ -105,7 +106,7 @@ def _text_role(words: list[str], cells: Cells) -> str:
     different, rows = cells.written.sum(), cells.counts[cells.written].sum()
     if not different:
         return "categorical"
-    sample = cells.words.drop_null().take(spread(different, 200))
+    sample = cells.words.drop_null().take(sample_rows(different, 200))
     length = pc.mean(pc.count_substring(sample, " ")).as_py() + 1
     prose = bool(PROSE_WORDS.intersection(words[-1:]))
     if different > max(rows / 2, 20) or different == rows >= 5:

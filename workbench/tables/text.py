@@ -118,10 +118,3 @@ def to_floats(text: pa.Array) -> np.ndarray:
 def only(text: pa.Array, kept: np.ndarray) -> pa.Array:
     """The same cells, with a gap wherever `kept` is false."""
     return pc.if_else(pa.array(kept), text, None)
-
-
-def spread(rows: int, count: int) -> np.ndarray:
-    """At most `count` positions from all over a table."""
-    if rows <= count:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, count, replace=False))

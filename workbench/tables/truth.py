@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
+from workbench.sampling import sample_rows
 from workbench.tables.notes import Note, counted, listed, quoted
-from workbench.tables.text import spread
 
 NORMAL_WORDS = frozenset(
     {"normal", "benign", "negative", "inlier", "nominal", "legit", "legitimate", "genuine", "ok"}
@@ -87,7 +87,7 @@ def _guess(keys: list[str], counts: np.ndarray, gaps: int) -> list[bool]:
 
 
 def _leak_notes(frame: pd.DataFrame, roles: dict[str, str], truth: np.ndarray) -> list[Note]:
-    rows = spread(len(frame), LEAK_SAMPLE)
+    rows = sample_rows(len(frame), LEAK_SAMPLE)
     truth = truth[rows]
     if min(truth.sum(), (~truth).sum()) < 5:
         return []

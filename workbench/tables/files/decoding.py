@@ -17,6 +17,7 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("ascii", "cp1252", "cp1251", "cp932", "gb18030", "cp949"),
 )
+MEDIA = ("image/", "audio/", "video/", "application/pdf")
 
 
 def find_encoding(source: Source) -> str:
@@ -35,8 +36,13 @@ def find_encoding(source: Source) -> str:
         return "utf-8"
     import chardet
 
-    encoding = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
+    found = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)
+    if (encoding := found["encoding"]) is None:
+        if (kind := found["mime_type"] or "").startswith(MEDIA):
+            raise WorkbenchError(
+                f"{source.file.name} is not a table: it holds {kind}. Give a file such as CSV,"
+                " Excel or Parquet."
+            )
         raise WorkbenchError(
             f"{source.file.name} does not look like text. Give it the extension of its format,"
             " or if it is text, give encoding= (--encoding)."
