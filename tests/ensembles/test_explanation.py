@@ -81,6 +81,31 @@ def test_reasons_in_words(fit, changes, reason):
     ]
 
 
+def test_an_outage_is_one_reason_and_its_filled_cells_are_no_clue():
+    frame = blob(600, 8).add(3 * np.random.default_rng(1).normal(size=600), axis=0)
+    frame.iloc[:3, :2], frame.iloc[:3, 2:] = 5.0, np.nan
+    fit = fitted(frame)
+    assert "and 4 more are missing" in reasons(fit.model, fit.table.frame[:1], fit.prior)[0]
+    assert why(fit, 0)["expected"]["x0"] > 3
+
+
+def test_a_value_that_is_as_expected_is_no_further_reason():
+    frame = blob(400, 8).round()
+    fit = fitted(frame)
+    lines = reasons(fit.model, fit.table.frame, fit.prior)
+    assert all("expected" in clause for line in lines for clause in line.split("; ")[1:])
+    for row in range(10):
+        table = why(fit, row)
+        assert table["share"].sum() == pytest.approx(1)
+        assert not table[1:].query("value == expected")["share"].any()
+
+
+def test_a_time_of_day_is_given_without_a_date():
+    clock = pd.Series([f"12:{minute % 60:02}" for minute in range(299)] + ["04:00"])
+    fit = fitted(blob(300, 2).assign(time=clock))
+    assert reasons(fit.model, fit.table.frame[-1:], fit.prior)[0].startswith("time is 04:00")
+
+
 def test_a_reason_agrees_with_the_explanation_in_any_batch(fit):
     frame = fit.table.frame[:40]
     together = reasons(fit.model, frame, fit.prior)

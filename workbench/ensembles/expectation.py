@@ -11,6 +11,8 @@ _SIMILAR_ROWS = 11
 _CLUES = 8
 _LEAST_RELEVANCE = 0.02
 """What a feature with no linear relation counts for: it may have a curved one."""
+_FILLED_SHARE = 1e-3
+"""What a missing cell counts for: the value filled in only decides when there is no other clue."""
 _BLOCK = 2_000
 
 
@@ -20,7 +22,7 @@ class Expectation:
     def __init__(
         self, model: EnsembleModel, ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray
     ) -> None:
-        self._scaled = np.array(ordinary.T, order="C")
+        self._scaled, self._column_of = np.array(ordinary.T, order="C"), column_of
         self._clues, self._relevance = _clues(ordinary, order, column_of)
         self._number_at = np.full(len(self._clues), -1)
         self._categories: dict[int, tuple[np.ndarray, list[Any]]] = {}
@@ -32,10 +34,17 @@ class Expectation:
                 own = codes[:, encoder.code_columns.index(feature.column)]
                 self._categories[column_of[position]] = own, [*encoder.levels[feature.column], None]
 
-    def values(self, scaled: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> list[Any]:
-        """For each pair of a row and a column's number: the median, the commonest level or None."""
+    def values(
+        self, scaled: np.ndarray, gaps: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> list[Any]:
+        """For each pair of a row and a column's number: the median, the commonest level or None.
+
+        `gaps` marks the missing cells, by row and column.
+        """
         similar = np.zeros((len(rows), min(_SIMILAR_ROWS, self._scaled.shape[1])), np.int64)
-        clues, relevance = self._clues[columns], self._relevance[columns]
+        clues = self._clues[columns]
+        relevance = self._relevance[columns]
+        relevance[gaps[rows[:, None], self._column_of[clues]]] *= _FILLED_SHARE
         own = scaled[rows[:, None], clues]
 
         def find(block: slice) -> None:

@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 
 from workbench.ensembles.attribution import Attribution
+from workbench.ensembles.clauses import gap_clause, value_clause
 from workbench.ensembles.expectation import Expectation
 from workbench.ensembles.model import EnsembleModel
 from workbench.ensembles.subspaces import feature_positions
 from workbench.errors import WorkbenchError
-from workbench.tables.notes import quoted
 
 _MOST_NAMED = 3
 _NAMED_SHARE = 0.25
 """A reason names the columns that have at least this much of the first column's share."""
+_GAP_SHARE = 0.01
+"""Missing cells make one clause, which counts those with at least this much of its share."""
 _BLOCK_CELLS = 500_000
 
 
@@ -45,19 +47,25 @@ _explainers: WeakKeyDictionary[EnsembleModel, _Explainer] = WeakKeyDictionary()
 def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
     """For the one row of a typed frame, by column and largest share first.
 
-    `expected` is what rows that are similar in the other columns have; a date has none.
+    `expected` is what rows that are similar in the other columns have; a date has none. Only the
+    first column keeps its share if its value is just that.
     """
     if len(frame) != 1:
         raise WorkbenchError(f"An explanation is of one row, not {len(frame)}.")
     explainer, values = _explainer(model), model.space(frame).values
     shares = explainer.shares(values, weights)[0]
+    own, numbers = frame[explainer.columns].to_numpy(object), np.arange(len(shares))
+    gaps = pd.isna(own)
+    usual = explainer.expectation.values(values, gaps, np.zeros_like(numbers), numbers)
+    expected = np.array(usual, object)
+    idle = np.where(gaps[0], np.nan, own[0]) == expected
+    shares[idle & (numbers != shares.argmax())] = 0
     ranked = np.argsort(-shares, kind="stable")
     columns = [explainer.columns[number] for number in ranked]
-    expected = explainer.expectation.values(values, np.zeros_like(ranked), ranked)
     table = {
-        "value": frame[columns].to_numpy(object)[0],
-        "expected": np.array(expected, object),
-        "share": shares[ranked],
+        "value": own[0, ranked],
+        "expected": expected[ranked],
+        "share": shares[ranked] / shares.sum(),
     }
     index = pd.Index(columns, name="column")
     return pd.DataFrame({name: pd.Series(v, index, v.dtype) for name, v in table.items()})
@@ -79,38 +87,31 @@ def _explainer(model: EnsembleModel) -> _Explainer:
 def _reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> list[str]:
     explainer, space = _explainer(model), model.space(frame)
     shares = explainer.shares(space.values, weights)
+    gaps = frame[explainer.columns].isna().to_numpy()
+    gap_shares = shares * gaps
+    shares = _with_gaps_pooled(shares, gap_shares)
     ranked = np.argsort(-shares, axis=1, kind="stable")[:, :_MOST_NAMED]
     largest = np.take_along_axis(shares, ranked, axis=1)
     rows, places = np.nonzero(largest >= _NAMED_SHARE * largest[:, :1])
     numbers = ranked[rows, places]
-    expected = explainer.expectation.values(space.values, rows, numbers)
+    expected = explainer.expectation.values(space.values, gaps, rows, numbers)
     cells = {n: frame[explainer.columns[n]].tolist() for n in np.unique(numbers).tolist()}
     codes = dict(zip(model.encoder.code_columns, space.codes.T, strict=True))
     clauses: list[list[str]] = [[] for _ in range(len(frame))]
     for row, number, usual in zip(rows.tolist(), numbers.tolist(), expected, strict=True):
-        column = explainer.columns[number]
-        unseen = column in codes and codes[column][row] < 0
-        clauses[row].append(_clause(column, cells[number][row], usual, unseen=unseen))
+        column, value = explainer.columns[number], cells[number][row]
+        if gaps[row, number]:
+            count = np.count_nonzero(gap_shares[row] >= _GAP_SHARE * shares[row, number])
+            missing = np.argsort(-gap_shares[row], kind="stable")[: max(count, 1)]
+            clauses[row].append(gap_clause([explainer.columns[each] for each in missing]))
+        elif value != usual or not clauses[row]:
+            unseen = column in codes and codes[column][row] < 0
+            clauses[row].append(value_clause(column, value, usual, unseen=unseen))
     return ["; ".join(parts) for parts in clauses]
 
 
-def _clause(column: str, value: object, expected: object, *, unseen: bool) -> str:
-    if pd.isna(value):
-        return f"{column} is missing"
-    if isinstance(value, pd.Timestamp):
-        return f"{column} is {value:%a %Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    stated = f"{column} is {_shown(value, expected)}"
-    if unseen:
-        return f"{stated} (never seen before)"
-    if expected is None or expected == value:
-        return stated
-    return f"{stated} (expected {_shown(expected, value)})"
-
-
-def _shown(value: object, beside: object) -> str:
-    """A number gets four significant digits, or as many more as tell it from the one `beside`."""
-    if not isinstance(value, float):
-        return quoted(value)
-    other = beside if isinstance(beside, int | float) and beside != value else np.nan
-    digits = next((n for n in range(4, 15) if f"{value:.{n}g}" != f"{other:.{n}g}"), 15)
-    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+def _with_gaps_pooled(shares: np.ndarray, gap_shares: np.ndarray) -> np.ndarray:
+    """Each row's gaps as one cause, in the largest one's place: an outage spreads over many."""
+    pooled = shares - gap_shares
+    pooled[np.arange(len(shares)), gap_shares.argmax(axis=1)] += gap_shares.cumsum(axis=1)[:, -1]
+    return pooled
