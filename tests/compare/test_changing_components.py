@@ -54,6 +54,7 @@ def test_a_parameter_can_be_typed_and_a_wrong_one_is_refused(lens, screen):
     screen.until(lambda: not screen.page.locator(".node.waiting").count())
     type_into(screen, "lof n_neighbors", "many")
     screen.until(lambda: "n_neighbors is a whole number" in screen.text(".notice"))
+    screen.until(lambda: screen.page.get_by_label("lof n_neighbors").input_value() == "33")
     assert values_of(lens, "lof") == {33}
 
 

@@ -20,7 +20,8 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
     assert screen.text(".evidence td") == clumps.explain(first).index[0]
     assert "fraud" not in screen.text(".evidence")
 
-    page.locator(".review-card [name=kind]").fill("<b>ring</b>")
+    page.keyboard.press("k")
+    page.keyboard.type("<b>ring</b>")
     page.locator(".review-card [name=note]").press_sequentially("an aside")  # a, n and s are text
     screen.click("Anomaly")
     screen.until(lambda: len(labels) == 1)

@@ -93,6 +93,17 @@ def test_a_long_fit_is_shared_and_keeps_no_other_tab_waiting(bench, browser, mon
     assert fits == ["glass"]
 
 
+def test_a_tab_can_go_back_to_a_table_with_its_labels(browser):
+    screen = browser.open(browser.serve(lambda: tabs.app("glass")))
+    screen.click("Anomaly")
+    screen.until(lambda: screen.text(".label-counts").startswith("1 anomaly"))
+    screen.click("Data")
+    screen.click("breast-cancer")
+    screen.page.locator(".earlier").get_by_text("glass").click()
+    screen.until(lambda: screen.text(".earlier button") == "breast-cancer")
+    assert screen.text(".label-counts").startswith("1 anomaly")
+
+
 def upload(path, **options):
     source = (path, {"uploaded": True, **options})
     return open_projects.wait_for(open_projects.opening(source, "a tab"), source, lambda *_: None)

@@ -142,3 +142,14 @@ def test_a_new_file_is_reviewed_with_what_was_learnt(served, saved, rows, tmp_pa
     assert set(review.labels.frame.index) == set(rows)
     review.ensemble.add("lof")
     assert wb.load(review.project.saver.path).scores.equals(review.scores)
+
+
+def test_a_review_keeps_the_rules_that_it_started_with(bench):
+    truth = bench.table.truth_kinds
+    for kind in ("cloned card", "card testing"):
+        bench.labels.mark(truth.index[truth == kind][:5], "anomaly", kind=kind)
+    learnt = [rule.conditions for rule in bench.rules.learn() if rule.decides]
+    review = wb.Workbench(bench.project.applied_to(bench.table.frame.iloc[::2]))
+    review.labels.mark(review.scores.idxmin(), "anomaly")
+    assert learnt and [rule.conditions for rule in review.rules.learn()][: len(learnt)] == learnt
+    assert not any(rule.pinned for rule in bench.rules)

@@ -1,6 +1,7 @@
 """The Data page and the strip of score over time, in a browser."""
 
 import base64
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import workbench as wb
 from workbench.views import upload
+from workbench.views.data.profile import profile
 from workbench.views.link import Link
 from workbench.views.timeline import Timeline
 
@@ -50,6 +52,15 @@ def test_each_change_refits_and_keeps_the_labels(browser):
     screen.click("Keep all rows")
     screen.until(lambda: len(bench.scores) == len(frame))
     assert bench.labels.frame["label"].to_dict() == {row: "anomaly"}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.arange(24), np.arange(19, 65.0), pd.date_range("1970-01-01", periods=24, freq="h")],
+)
+def test_evenly_spread_steps_give_an_even_histogram(values):
+    chart = profile(pd.Series(values).repeat(3), "numeric").chart
+    assert set(re.findall(r"v-([\d.]+)", chart)) == {"20.0"}
 
 
 def test_a_file_larger_than_one_message_is_uploaded_whole(browser, bench, tmp_path):

@@ -1,6 +1,6 @@
 """A model as it is kept and deployed: with a name, a date and a test of itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -40,8 +40,10 @@ class Version:
         probe = table.frame[table.scored_columns].take(positions).set_axis(positions)
         for name in probe.select_dtypes("category"):
             probe[name] = probe[name].cat.remove_unused_categories()
-        time = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-        return cls("", time, "", labels, probe, scores[positions], model)
+        return cls("", _now(), "", labels, probe, scores[positions], model)
+
+    def frozen_as(self, name: str, author: str) -> "Version":
+        return replace(self, name=name, time=_now(), author=author)
 
     def __repr__(self) -> str:
         return f"<{self.title}>"
@@ -85,3 +87,7 @@ class Version:
     @classmethod
     def from_plain(cls, plain: Plain) -> "Version":
         return cls(**plain)
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -105,7 +105,7 @@ def _resume(shown: App, earlier: Place) -> None:
     earlier.catch_up()
     shown.tab.page, before = earlier.page, earlier.app
     if before is not None and not earlier.connected and before.author == shown.author:
-        shown.bench, earlier.app = before.bench, None
+        shown.bench, shown.tab.opened, earlier.app = before.bench, before.tab.opened, None
         before.close()
     shown.open(earlier.source)
 

@@ -68,7 +68,8 @@ class Project:
     def freeze(self, name: str, author: str = "") -> Version:
         current = self.version()
         current.model.score(current.probe)  # refuses a component that cannot score new rows
-        self.versions.add(version := replace(current, name=str(name).strip(), author=author))
+        version = current.frozen_as(str(name).strip(), author)
+        self.versions.add(version)
         return version
 
     def results(self, *, typed: bool = False) -> pd.DataFrame:
@@ -84,6 +85,9 @@ class Project:
             blend, rules = current.model.blend, self.rules.to_plain()
         project = Project(now.fit.applied_to(now.fit.table.like(source), progress))
         project.rules.restore(rules)
+        for rule in project.rules:
+            if rule.decides and not rule.kept:  # a few new labels could not learn it again
+                project.rules.pin(rule)
         project.origin = {"centres": current.model.describer.centres.to_plain()}
         project.ranker.restore(vars(replace(now.settings, budget=None)))
         project.ranker.inherit(blend.weights, blend.corrections, blend.threshold)

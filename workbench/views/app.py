@@ -36,7 +36,8 @@ NOTEBOOK_HEIGHT = 900
 
 # The pages lie on one another. A hidden one keeps its size, so it comes back with no redrawing.
 _STACK = {"flex": "1 1 0", "min-height": "0"}
-_SLOT = {"position": "absolute", "inset": "0"}
+_SLOT = {"position": "absolute", "inset": "0", "overflow": "auto"}
+_LEGIBLE_HEIGHT = "690px"  # in a lower window the page scrolls
 
 
 def view_class(path: str) -> Any:
@@ -57,7 +58,7 @@ class App(Stage):
         if page not in PAGES:
             raise UnknownNameError(f"There is no page called {page!r}: choose {', '.join(PAGES)}.")
         tab = Tab(page=page)
-        styles = {"background": theme.BACKDROP, "min-height": "640px", "padding": "3px"}
+        styles = {"background": theme.BACKDROP, "padding": "3px"}
         size: dict[str, Any]
         if tab.served:
             size = {"sizing_mode": "stretch_both", "styles": styles | {"height": "100vh"}}
@@ -141,6 +142,8 @@ class App(Stage):
         if self.bench is None or self.bench.project is not project:
             self.bench = Workbench(project, author=self.author)
             self.tab.say(" ".join(project.notes))
+        if project.saver.path is not None:
+            self.tab.opened[project.saver.path] = project.table.name
         open_projects.release(self._holder, keep=project)
         self.build()
 
@@ -156,7 +159,9 @@ class App(Stage):
             link.show(other == name)
         if name not in self._pages:
             self._pages[name] = link = self.new_link()
-            self._slots[name].objects = list(theme.column((1, view_class(PAGES[name])(link))))
+            page = view_class(PAGES[name])(link).layout
+            page.styles = page.styles | {"min-height": _LEGIBLE_HEIGHT}
+            self._slots[name].objects = [page]
         for other, slot in self._slots.items():
             shown = "visible" if other == name else "hidden"
             slot.styles = _SLOT | {"visibility": shown, "content-visibility": shown}

@@ -137,6 +137,10 @@ class DateAxis(NumberAxis):
     def _numbers(self, values: pd.Series) -> np.ndarray:
         return ((pd.to_datetime(values) - _EPOCH) / _SECOND).to_numpy(float)
 
+    def _round(self, value: float, *, nearest: bool = False) -> float:
+        """A tick's text drops the seconds by itself, and a round number of them is another day."""
+        return value if nearest else super()._round(value)
+
     def _threshold(self, value: float) -> float | str:
         return self._moment(value).isoformat(sep=" ")
 

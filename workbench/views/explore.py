@@ -20,4 +20,6 @@ class ExplorePage(Pane):
             *([(1.2, Timeline(link))] if time_columns(link.table) else []),
         )
         side = theme.column((1.9, ReviewPane(link)), (1, WeightsPane(link)))
-        self.layout = theme.column((4, theme.row((3, figures), (1, side))), (1, RowTable(link)))
+        above = theme.row((3, figures), (1, side))
+        side.styles = side.styles | {"min-width": "350px"}  # the card's four buttons
+        self.layout = theme.column((4, above), (1, RowTable(link)))

@@ -7,6 +7,13 @@ function save({ filename, content }) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+function reset(el, { action, value }) {
+  for (const field of el.querySelectorAll("input")) {
+    const refused = field.dataset.action === action && (field.dataset.value ?? "") === value;
+    if (refused && !field.beingTyped) field.value = field.defaultValue;
+  }
+}
+
 export function render({ model, el }) {
   const send = (target) => {
     const fields = Object.fromEntries([...el.querySelectorAll("[name]")].map((field) => [field.name, field.value]));
@@ -29,7 +36,7 @@ export function render({ model, el }) {
   const removal = new AbortController();
   listenForKeys(el, removal.signal);
   model.on("remove", () => removal.abort());
-  model.on("msg:custom", save);
+  model.on("msg:custom", (message) => (message.refused ? reset(el, message.refused) : save(message)));
   model.on("content", draw);
   draw();
 }

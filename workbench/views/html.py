@@ -34,7 +34,7 @@ class Html(JSComponent):
 
     `data-key="a"` gives a button a key. An element lasts over a redraw, with its focus and scroll,
     while its `name`, `data-action`, `data-value` and `data-form` stay the same. A field with a
-    `data-form` also keeps what was typed in it.
+    `data-form` also keeps what was typed in it. One whose action returns False gets its value back.
     """
 
     content = param.String()
@@ -43,7 +43,7 @@ class Html(JSComponent):
     _stylesheets: ClassVar = [asset(__file__, "html.css")]
 
     def __init__(
-        self, actions: Mapping[str, Callable[[Action], None]] | None = None, **params: Any
+        self, actions: Mapping[str, Callable[[Action], object]] | None = None, **params: Any
     ) -> None:
         super().__init__(**{"margin": 0, "sizing_mode": "stretch_width", **params})
         self._actions = actions or {}
@@ -61,8 +61,9 @@ class Html(JSComponent):
         return super()._get_properties(doc) | {"bundle": str(hash(self._esm))}
 
     def _handle_msg(self, data: Any) -> None:
-        if (action := self._actions.get(data["action"])) is not None:
-            action(Action(data["value"], data.get("input"), data["fields"]))
+        action = self._actions.get(data["action"], lambda _: None)
+        if action(Action(data["value"], data.get("input"), data["fields"])) is False:
+            self._send_msg({"refused": {"action": data["action"], "value": data["value"]}})
 
 
 def join(parts: Iterable[Any]) -> Markup:

@@ -1,4 +1,4 @@
-// Gives buttons their data-key, and settles which keys are ours and which are a notebook's.
+// Gives controls their data-key, and settles which keys are ours and which are a notebook's.
 
 const typing = (event) =>
   event.composedPath()[0].matches?.("input:not([type=range]), textarea, select");
@@ -14,8 +14,11 @@ export function listenForKeys(el, signal) {
     app.toggleAttribute("data-lm-suppress-shortcuts", plain || typing(event));
     const ours = !app.closest(".jp-Notebook") || event.composedPath().includes(app);
     if (!plain || !ours || event.repeat || typing(event)) return;
-    const button = [...el.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toLowerCase());
-    if (button?.checkVisibility({ visibilityProperty: true })) button.click();
+    const control = [...el.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toLowerCase());
+    if (!control?.checkVisibility({ visibilityProperty: true })) return;
+    event.preventDefault();
+    if (control.matches("input")) control.select();
+    else control.click();
   };
   addEventListener("keydown", onKey, { capture: true, signal });
   el.tabIndex = -1; // a click anywhere in it keeps the keys here
@@ -24,6 +27,7 @@ export function listenForKeys(el, signal) {
     // Leaving a field sends it, which Enter alone does not in JupyterLab, and frees the keys.
     if ((key === "Enter" && target.matches("input")) || (key === "Escape" && target.dataset.form)) el.focus();
     if (key === "Enter" && target.matches("input[data-action]")) target.focus();
+    else if (key === "Enter" && target.matches("input")) el.querySelector("[type=submit]")?.click();
   });
 }
 

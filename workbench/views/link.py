@@ -102,14 +102,16 @@ class Link:
         if first and self._visible and not self._closed:
             self.tab.soon(self._repaint)
 
-    def gesture(self, action: Callable[..., Any]) -> Callable[..., None]:
-        """Wrap a callback, so that a user's mistake becomes a message in the header."""
+    def gesture(self, action: Callable[..., Any]) -> Callable[..., bool]:
+        """Wrap a callback, so that a user's mistake becomes a message in the header, and False."""
 
         @wraps(action)
-        def attempt(*args: Any) -> None:
+        def attempt(*args: Any) -> bool:
             if self.bench.table is self.table:  # else the click is on a page about to be rebuilt
                 with self.reporting():
                     action(*args)
+                    return True
+            return False
 
         return attempt
 

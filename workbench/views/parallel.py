@@ -23,9 +23,9 @@ from workbench.views.region import Window
 OWNER, SCORE_OWNER = "axes", "score-axis"
 MOST_COLUMNS = 11
 TOP_LINES = 10
-MARGINS = (0.5, 0.7)  # left and right of the axes, in gaps
-_LINE_PIXELS = 11
-_HEIGHTS = (-0.03, 1.04)
+MARGINS = (0.5, 0.95)  # left and right of the axes, in gaps
+_LINE_PIXELS = 9
+_HEIGHTS = (-0.04, 1.06)
 BLUES = ("#00000000", *interp_palette(("#9ccfcb", "#3f86b8", "#173a6b"), SHADES - 1))
 GREYS = ("#00000000", *interp_palette(("#eceef2", "#c2c7d0"), SHADES - 1))
 TOP_COLOUR, BRUSH_COLOUR = "#7a2a8c", "#e69f00"
@@ -36,6 +36,7 @@ class ParallelCoordinates(Pane):
 
     title = "Columns"
     how_to_read = "A line for each row. Drag along an axis to keep a range; click it to let go."
+    most_columns = MOST_COLUMNS
 
     def __init__(self, link: Link, name: str = "parallel-coordinates") -> None:
         super().__init__(link)
@@ -73,8 +74,8 @@ class ParallelCoordinates(Pane):
         )
         plot.toolbar.active_drag = box
         plot.xaxis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0)
-        plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=0)
-        self._titles = theme.TickLabels(plot.xaxis[0], MOST_COLUMNS + 1)
+        plot.xaxis.update(major_label_text_color=theme.INK, major_label_standoff=4)
+        self._titles = theme.TickLabels(plot.xaxis[0], self.most_columns + 1)
 
         self._all, self._selected = (
             theme.source(f"{prefix}-all", "image", "x", "dw"),
@@ -114,7 +115,7 @@ class ParallelCoordinates(Pane):
         return plot
 
     def _turn(self, action: Action) -> None:
-        last = max(0, len(self._columns) - MOST_COLUMNS)
+        last = max(0, len(self._columns) - self.most_columns)
         self._first = int(np.clip(int(action.value or action.input), 0, last))
         self.link.touch("columns")
 
@@ -162,7 +163,7 @@ class ParallelCoordinates(Pane):
 
     def _paint_axes(self) -> None:
         known = {axis.name: axis for axis in self.axes[1:]}
-        names = self._columns[self._first : self._first + MOST_COLUMNS]
+        names = self._columns[self._first : self._first + self.most_columns]
         self.axes = [
             NumberAxis("score", pd.Series(self.link.ranking.scores)),
             *(known.get(name) or axis_for(name, self.table.frame[name]) for name in names),
@@ -224,20 +225,24 @@ class ParallelCoordinates(Pane):
 
     def _pager(self) -> list[object]:
         count, first = len(self._columns), self._first
-        if count <= MOST_COLUMNS:
+        if count <= self.most_columns:
             return []
         names = {at: shorten(name, 24) for at, name in enumerate(self._columns)}
         return [
-            tag("span", f"{first + 1}–{first + MOST_COLUMNS} of {count:,}", class_="hint"),
+            tag("span", f"{first + 1}–{first + self.most_columns} of {count:,}", class_="hint"),
             button(
-                "‹", "columns", first - MOST_COLUMNS, disabled=not first, title="Earlier columns"
+                "‹",
+                "columns",
+                first - self.most_columns,
+                disabled=not first,
+                title="Earlier columns",
             ),
             menu(names, first, "columns", title="Go to a column"),
             button(
                 "›",
                 "columns",
-                first + MOST_COLUMNS,
-                disabled=first + MOST_COLUMNS >= count,
+                first + self.most_columns,
+                disabled=first + self.most_columns >= count,
                 title="Later columns",
             ),
         ]
@@ -256,12 +261,12 @@ class ParallelCoordinates(Pane):
 
 
 def _spaced(labels: list[tuple[float, str]], line: float) -> list[tuple[float, str]]:
-    """Labels a `line` apart: one that is nearly so moves up a little, and the rest are left out."""
+    """Those of the labels that fit a `line` apart. The two ends go first."""
     kept: list[tuple[float, str]] = []
-    for height, text in sorted(labels):
-        free = kept[-1][0] + line if kept else height
-        if free - height < line / 2:
-            kept.append((max(height, free), text))
+    ordered = sorted(labels)
+    for height, text in ordered[-1:] + ordered[:-1]:
+        if all(abs(height - other) >= line for other, _ in kept):
+            kept.append((height, text))
     return kept
 
 
@@ -269,5 +274,5 @@ def _wrapped(title: str, room: int) -> str:
     """At most two lines of `room` characters, broken between words where there are any."""
     if len(title) <= room:
         return title
-    cut = max(title.rfind(mark, 3, room) for mark in " _-.") + 1 or room
+    cut = max(title.rfind(mark, 3, room + 2) for mark in " _-.") + 1 or room
     return f"{title[:cut].strip()}\n{shorten(title[cut:], room)}"

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -39,6 +40,7 @@ class Tab(param.Parameterized):
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
         self.output: pn.viewable.Viewable | None = None  # what a notebook is sent after a repaint
+        self.opened: dict[Path, str] = {}  # each project file seen here, and its table's name
         self._document: Document | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         self.attach(pn.state.curdoc)

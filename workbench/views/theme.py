@@ -44,7 +44,7 @@ def plot(name: str | None = None, **options: Any) -> figure:
     return plot
 
 
-def on_box(plot: figure, brushed: Callable[[Window], None]) -> None:
+def on_box(plot: figure, brushed: Callable[[Window], object]) -> None:
     """Call `brushed` when a box has been dragged out and let go."""
 
     def dragged(event: events.SelectionGeometry) -> None:
@@ -116,7 +116,7 @@ def _shared(parts: Sequence[tuple[float, Any]]) -> list[pn.viewable.Viewable]:
 
 
 def heading(title: str, how_to_read: str, *controls: object) -> Markup:
-    return line(tag("h2", title), hint(how_to_read), *controls)
+    return line(tag("h2", title), hint(how_to_read), *controls, class_="heading")
 
 
 def legend(*entries: object) -> Markup:

@@ -95,7 +95,7 @@ class CombinedRanking(StudyPane):
         )
         typed = tag("input", type="number", value=first, data_action="rank", aria_label="From rank")
         self._html.show(
-            theme.heading("Combined", "Rank, row and barcode."),
+            theme.heading("Combined", "The weighted ensemble alone."),
             self._verdict,
             line(tag("span", "from", class_="hint"), typed, slider),
             tag(

@@ -197,9 +197,9 @@ def _field(detector: str, values: list[float], colour: str) -> Markup:
     )
     return tag(
         "label",
-        tag("i", class_="dot", style=f"background:{colour}"),
-        tag("span", detector, " ", tag("small", info.parameter, class_="hint"), class_="clip grow"),
+        tag("span", detector, tag("small", info.parameter, class_="hint"), class_="clip grow"),
         field,
+        style=f"border-color:{colour}",
         data_link=detector,
         data_tip=f"{info.title}: {info.parameter}, from {info.low:g} to {info.high:g}",
     )

@@ -12,7 +12,7 @@ from workbench.views.compare import parameters
 from workbench.views.compare.interactive import Interactive
 from workbench.views.compare.study import Study, StudyPane
 from workbench.views.glyph_matrix.geometry import TOP
-from workbench.views.html import Action, button, hint, line, menu, tag
+from workbench.views.html import Action, button, line, menu, tag
 
 _HEADINGS = {
     "weight": "Its share of the combined score",
@@ -69,7 +69,7 @@ class HealthView(StudyPane):
         choice = {"name": "detector", "data_form": "add", "aria_label": "The detector to add"}
         self._html.show(
             line(menu(self._detectors, None, None, class_="grow", **choice), button("Add", "add")),
-            line(hint("Problems show in red. Type to change parameters.")),
+            tag("p", "Problems show in red. Type to change parameters.", class_="hint"),
             tag("div", table, class_="scroll"),
         )
 

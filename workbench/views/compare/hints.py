@@ -32,7 +32,7 @@ class Hints(StudyPane):
         self._rows: list[int] = []
         actions = {"pair": self._open, "rows": lambda _: self.bench.selection.pick(self._rows)}
         self.layout = Interactive(
-            self.link, "hints", actions, sizing_mode="stretch_width", height=24, margin=(1, 6)
+            self.link, "hints", actions, sizing_mode="stretch_width", height=26, margin=(1, 6)
         )
         study.on(self._paint, "selection", "labels")
 
@@ -79,5 +79,5 @@ class Hints(StudyPane):
 
 
 def _advice(text: str, *buttons: Markup, class_: str = "") -> Markup:
-    words = tag("span", text, class_=f"clip {class_}", data_tip=text)
+    words = tag("span", text, class_=f"clip two-lines {class_}", data_tip=text)
     return tag("span", words, *buttons, class_="advice")

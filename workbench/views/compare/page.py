@@ -27,13 +27,12 @@ class ComparePage(Pane):
         pair = Tabs(study, {"Rankings": RankingView, "Rank against rank": RankScatter})
         validation = theme.row((3, TrialsView(study)), (2, CombinedRanking(study)))
         views = theme.row(
-            (8, theme.column((0, DetectorView(study)), (1, components))),
+            (8.6, theme.column((0, DetectorView(study)), (1, components))),
             (17, theme.column((2.1, GlyphMatrix(link, "inspection")), (1, validation))),
-            (15, theme.column((2.1, pair), (1, RowTable(link)))),
+            (14.4, theme.column((2.1, pair), (1, RowTable(link)))),
         )
         page = theme.column((0, Hints(study)), (1, views))
-        # In a smaller window the page scrolls, and the views keep a legible size.
-        page.styles = {"min-height": "700px", "min-width": "1280px"}
+        page.styles = {"min-width": "1240px"}  # in a narrower window it scrolls, and stays legible
         self.layout = pn.Column(
             page, sizing_mode="stretch_both", margin=0, styles={"overflow": "auto"}
         )

@@ -125,7 +125,7 @@ def _head(side: Side, stack: Stack, hand: str) -> Markup:
     )
     return tag(
         "div",
-        line(tag("h3", side.name), hint("all scores; listed rows are dark")),
+        line(tag("h3", side.name), hint("dark: listed rows")),
         tag(
             "svg",
             *bars,

@@ -98,6 +98,7 @@ class SubspaceView(StudyPane):
             line(
                 hint(f"{columns.caveat}Click a column to add or drop it."),
                 menu(methods, "", "bagging", aria_label="Draw every subspace again"),
+                class_="heading",
             ),
             tag("div", *figures, class_="polygons scroll", style=f"--least:{least}px"),
             theme.legend(

@@ -17,5 +17,6 @@ class DataPage(Pane):
         reread = Rereader(link)
         above = theme.row((3, NotesPane(link, reread)), (2, SettingsPane(link, reread)))
         table = theme.column((2, above), (5, ColumnsPane(link, reread)))
+        above.styles = above.styles | {"min-height": "218px"}  # all of the settings
         side = theme.column((0, OpenPane(link)), (1, NewDataPane(link)))
         self.layout = theme.row((5, table), (2, side))

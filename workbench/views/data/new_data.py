@@ -150,6 +150,7 @@ class NewDataPane(Pane):
                 tag("span", class_="grow"),
                 tag("span", "Download", class_="hint"),
                 *(button(format, "download", format) for format in FORMATS),
+                class_="wrap",
             ),
             tag(
                 "div",

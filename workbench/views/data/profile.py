@@ -55,10 +55,21 @@ def _range(present: pd.Series) -> tuple[Markup, str]:
     if low == high:
         return Markup(), f"always {low}"
     values = present.to_numpy()
-    values = (values.view(np.int64) if values.dtype.kind == "M" else values) / 2  # no overflow
-    places = (values - values.min()) / np.ptp(values)
-    counts = np.bincount(np.minimum(places * BARS, BARS - 1).astype(int), minlength=BARS)
+    counts = _histogram(values.view(np.int64) if values.dtype.kind == "M" else values)
     return _chart(counts), f"{low} to {high}, median {middle}"
+
+
+def _histogram(values: np.ndarray) -> np.ndarray:
+    """Whole numbers and times get as many steps in each bar, or they would show false gaps."""
+    places = values / 2 - values.min() / 2  # halved against overflow
+    span = places.max()
+    sample = np.unique(places[:: len(places) // SAMPLE + 1])
+    steps = span / np.diff(sample).min(initial=span)
+    if steps < 10 * BARS and np.allclose(ticks := sample / span * steps, ticks.round()):
+        return np.bincount(
+            (places / span * steps).round().astype(int) // (round(steps) // BARS + 1)
+        )
+    return np.histogram(places, BARS)[0]
 
 
 def _chart(counts: np.ndarray, *, apart: bool = False) -> Markup:

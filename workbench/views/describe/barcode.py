@@ -21,6 +21,7 @@ STEPS = 10  # image columns to a gap
 class Barcode(ParallelCoordinates):
     title = "Values"
     how_to_read = "A thin line for each row's value. Drag along a strip to keep a range."
+    most_columns = 9  # a date must fit between two strips
 
     def __init__(self, link: Link, attention: Attention) -> None:
         self._attention = attention

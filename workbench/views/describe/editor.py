@@ -117,7 +117,7 @@ class RuleEditor(Pane):
                     button("and…", "more"),
                     tag("span", class_="grow"),
                     button("Cancel", "cancel"),
-                    button("Save rule", "save", class_="primary"),
+                    button("Save rule", "save", class_="primary", type="submit"),
                 ),
                 class_="form",
             )

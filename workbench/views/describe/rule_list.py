@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -20,12 +21,31 @@ from workbench.views.pane import Pane
 
 OWNER = "rule"
 METHODS = {"default": "usual method", "narrow": "narrow rules", "adoa": "ADOA tree"}
-EXPORTS: dict[str, tuple[str, str, Callable[[Rules], str]]] = {
-    "text": ("text", "rules.txt", Rules.to_text),
-    "sql": ("SQL", "rules.sql", Rules.to_sql),
-    "typed-sql": ("SQL, clean table", "rules.sql", partial(Rules.to_sql, typed=True)),
-    "pandas": ("pandas", "rules.py", Rules.to_pandas),
-    "json": ("JSON", "rules.json", Rules.to_json),
+
+
+class Export(NamedTuple):
+    title: str
+    filename: str
+    write: Callable[[Rules], str]
+    remark: str = ""
+
+
+EXPORTS = {
+    "text": Export("text", "rules.txt", Rules.to_text),
+    "typed-sql": Export(
+        "SQL, clean table",
+        "rules.sql",
+        partial(Rules.to_sql, typed=True),
+        "For SQLite or DuckDB, where numbers, dates and gaps are already typed.",
+    ),
+    "sql": Export(
+        "SQL, raw table",
+        "rules.sql",
+        Rules.to_sql,
+        "For SQLite or DuckDB. It is long, as it reads each cell as this file was read.",
+    ),
+    "pandas": Export("pandas", "rules.py", Rules.to_pandas, "An expression in pd and a frame df."),
+    "json": Export("JSON", "rules.json", Rules.to_json),
 }
 
 
@@ -40,7 +60,8 @@ class RulesPane(Pane):
         self._deleted: list[tuple[Rule, int]] = []
         rules = self._rules
         actions = {
-            "choose": self._choose,
+            "choose": lambda action: self._choose(action.value, action.input),
+            "list": lambda _: self._choose("format", ""),
             "learn": self._learn,
             "write": self._write,
             "download": self._download,
@@ -63,8 +84,8 @@ class RulesPane(Pane):
         link.on(self._paint_export, "rules", "rule-choices")
         link.on(self._paint_list, "rules", "labels", "selection", "highlight", "rule-choices")
 
-    def _choose(self, action: Action) -> None:
-        self._choices[action.value] = action.input
+    def _choose(self, choice: str, option: str) -> None:
+        self._choices[choice] = option
         self.link.touch("rule-choices")
 
     def _learn(self, _: Action) -> None:
@@ -98,6 +119,7 @@ class RulesPane(Pane):
         rule, place = self._rules[action.value], self._place(action.value)
         self._rules.delete(rule)
         self._deleted.append((rule, place))
+        self.link.tab.say("Deleted the rule. “Undo delete”, above the rules, brings it back.")
 
     def _undelete(self, _: Action) -> None:
         if self._deleted:
@@ -131,9 +153,8 @@ class RulesPane(Pane):
         self.link.tab.say(f"Labelled {counted(done, 'row')}: {rule.kind}.{left}")
 
     def _download(self, _: Action) -> None:
-        if self._choices["format"]:
-            filename, export = EXPORTS[self._choices["format"]][1:]
-            self._top.download(filename, export(self._rules).encode())
+        if export := EXPORTS.get(self._choices["format"]):
+            self._top.download(export.filename, export.write(self._rules).encode())
 
     def _menu(self, choice: str, options: dict[str, str], title: str) -> Markup:
         if self._choices[choice] not in options:
@@ -142,7 +163,7 @@ class RulesPane(Pane):
 
     def _paint_controls(self) -> None:
         classes = {name: shorten(name, 24) for name in (*self._rules.colours, NORMAL)}
-        formats = {name: f"export: {title}" for name, (title, *_) in EXPORTS.items()}
+        formats = {name: f"export: {each.title}" for name, each in EXPORTS.items()}
         learn = "Working…" if self._learning else "Generate rules"
         write = "Save brush as rule" if self.bench.selection.conditions else "Write a rule"
         self._top.show(
@@ -156,19 +177,26 @@ class RulesPane(Pane):
                 self._menu("method", METHODS, "Method"),
                 button(write, "write"),
                 self._menu("format", {"": "export…", **formats}, "Export"),
-                button("Download", "download") if self._choices["format"] else "",
                 button("Undo delete", "undelete") if self._deleted else "",
                 class_="wrap",
             ),
         )
 
     def _paint_export(self) -> None:
-        if self._choices["format"]:
+        if export := EXPORTS.get(self._choices["format"]):
             try:
-                code = tag("pre", EXPORTS[self._choices["format"]][2](self._rules))
+                code = tag("pre", export.write(self._rules))
             except WorkbenchError as error:
                 code = tag("p", str(error), class_="error")
-            self._list.show(tag("div", code, class_="scroll"))
+            self._list.show(
+                line(
+                    button("‹ Rules", "list", title="Back to the list of rules"),
+                    hint(export.remark),
+                    button("Download", "download", class_="primary"),
+                    class_="heading",
+                ),
+                tag("div", code, class_="scroll"),
+            )
 
     def _paint_list(self) -> None:
         rules, colours = self._rules, {**self._rules.colours, NORMAL: theme.NORMAL}
@@ -187,11 +215,13 @@ class RulesPane(Pane):
                 "Rules describe the anomalies that you label. Label at least one to generate them."
             )
         if self._rules.stale:
-            return "The labels have changed. Generate again: rules that you pinned or wrote stay."
+            return "The labels or the table have changed. Generate again: your own rules stay."
         if not len(self._rules):
             return "Press Generate rules to describe each kind."
         lacking = [name for name in kinds if all(rule.kind != name for rule in self._rules)]
-        return f"No rule describes {', '.join(lacking)} yet." if lacking else ""
+        if lacking:
+            return f"No rule describes {', '.join(lacking)} yet."
+        return "A rule always fits the labels that it was learnt from. Review its rows to test it."
 
     def _entry(self, rule: Rule, colour: str) -> Markup:
         counts, problem = self._rules.counts(rule), self._rules.problem(rule)
@@ -250,7 +280,11 @@ class RulesPane(Pane):
 
 def _evidence(counts: dict[str, int]) -> str:
     parts = [counted(counts["hits"], "hit"), counted(counts["misses"], "miss", "misses")]
-    parts += [f"{counts['bulk']:,} labelled in bulk"] * (counts["bulk"] > 0)
+    if counts["bulk"]:
+        parts = [
+            *parts * (counts["hits"] + counts["misses"] > 0),
+            f"{counts['bulk']:,} labelled in bulk",
+        ]
     return (
         f"{counted(counts['rows'], 'row')}: {', '.join(parts)}, {counts['unreviewed']:,} unreviewed"
     )

@@ -84,6 +84,7 @@ class ReviewsPane(Pane):
         lines = {name: (column.index, column) for name, column in found.items()}
         if len(hits := self.bench.review.tally(self.link.ranking).hits):
             lines[OWN] = (np.arange(len(hits) + 1), np.append(0, hits.cumsum()))
+            lines.setdefault("best possible", (lines[OWN][0],) * 2)
         self.chart.show(lines, STROKES)
         how = "The steeper, the better." if lines else "Review some rows on Explore to see a line."
         legend = theme.legend(*(key(STROKES[name], name) for name in lines))

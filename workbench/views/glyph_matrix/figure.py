@@ -34,6 +34,7 @@ def key() -> list[Markup]:
         theme.swatch(theme.MUTED, "same row", "╲"),
         theme.swatch("black", "suggested", "○"),
         theme.swatch(CHOSEN, "selected"),
+        theme.swatch(TAU_COLOURS[-1], "top right: close if alike", "●"),
     ]
 
 

@@ -15,7 +15,7 @@ from workbench.views.pane import Pane
 from workbench.views.review.evidence import evidence
 
 REASONS = {
-    "likely": ("Likely anomaly", "The highest score among the rows without a label."),
+    "likely": ("Highest score left", "The highest score among the rows without a label."),
     "unlike": ("Unlike any reviewed", "The suspicious row least like all that were reviewed."),
     "audit": ("Random audit", "Drawn at random, to estimate what the flags miss."),
     "chosen": ("Your choice", "You picked this row, or took its label back."),
@@ -95,12 +95,26 @@ class ReviewPane(Pane):
             tag("div", self._evidence, class_="scroll", data_value=card.position),
             line(hint("Bars: share of the score. Right: the nearest rows.")),
             line(
-                tag("input", name="kind", placeholder="kind (optional)", list="kinds", **field),
+                tag(
+                    "input",
+                    name="kind",
+                    value=self._ruled_kind(card),
+                    placeholder="kind (optional; K)",
+                    list="kinds",
+                    data_key="k",
+                    **field,
+                ),
                 tag("datalist", *(tag("option", value=kind) for kind in kinds), id="kinds"),
                 tag("input", name="note", placeholder="note (optional)", **field),
                 class_="fields",
             ),
         ]
+
+    def _ruled_kind(self, card: Card) -> str:
+        """That of the first pinned or written rule to match the row. An audit must not be led."""
+        rules = self.bench.rules
+        kept = (rule for rule in rules if rule.kept and rule.decides and card.reason != "audit")
+        return next((rule.kind for rule in kept if rules.mask(rule)[card.position]), "")
 
     def _nothing_left(self) -> Markup:
         confined = self.review.confined and self.bench.selection.active

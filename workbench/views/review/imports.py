@@ -24,10 +24,14 @@ class LabelImport:
 
     def markup(self) -> list[Markup]:
         columns = dict(enumerate(self.link.table.frame.columns))
+        roles = list(self.link.table.roles.values())
+        likeliest = next(
+            (roles.index(role) for role in ("truth", "categorical") if role in roles), 0
+        )
         parts = [
             tag("p", "From a column of anomaly/normal, yes/no or 1/0. Empty cells get no label."),
             line(
-                menu(columns, None, None, name="column", aria_label="Column", class_="grow"),
+                menu(columns, likeliest, None, name="column", aria_label="Column", class_="grow"),
                 button("Import column", "load"),
             ),
             tag("p", "Or from a file with a label and an id or row column."),
