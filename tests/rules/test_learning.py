@@ -128,6 +128,17 @@ def test_a_rule_on_a_column_that_is_then_ignored_is_kept_but_not_applied(labelle
     assert labelled.rules.learn()[0] == rule
 
 
+def test_a_list_of_categories_does_not_memorise_a_few_labels():
+    random = np.random.default_rng(0)
+    levels = pd.DataFrame(random.integers(0, 30, (600, 4))).astype(str).add_prefix("c")
+    frame = ("level " + levels).assign(x=random.normal(size=600), y=random.normal(size=600))
+    bench = wb.Workbench(frame, progress=False)
+    bench.labels.mark(range(8), "anomaly")
+    bench.labels.mark(range(8, 40), "normal")
+    values = [each.value for rule in bench.rules.learn() for each in rule.conditions]
+    assert max(len(value) if isinstance(value, tuple) else 1 for value in values) <= 2
+
+
 def test_a_rare_kind_is_not_swamped_by_rows_outside_the_sample():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(40_000, 3)), columns=list("abc"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.rules.conditions import COMPARISONS, Condition
+from workbench.rules.conditions import COMPARISONS, MEMBERSHIPS, Condition
 from workbench.rules.examples import Examples
 from workbench.rules.rounding import round_threshold
 from workbench.rules.simplify import simplified
@@ -29,11 +29,19 @@ def without(items: tuple | list, position: int) -> tuple | list:
 
 @dataclass(frozen=True)
 class Cover:
-    """`gains[k, i]` is the worth of giving example i the kind k. Each condition costs `price`."""
+    """`gains[k, i]` is the worth of giving example i the kind k.
+
+    Each condition costs `price`, and each category in a list, past its first, `level_price`.
+    """
 
     examples: Examples
     gains: np.ndarray
     price: float
+    level_price: float = 0.0
+
+    def cost(self, conditions: Conditions) -> float:
+        levels = sum(len(each.value) - 1 for each in conditions if each.test in MEMBERSHIPS)
+        return self.price * len(conditions) + self.level_price * levels
 
     def mask(self, conditions: Conditions) -> np.ndarray:
         return self.examples.grid.mask(conditions)
@@ -46,7 +54,7 @@ class Cover:
         return earned
 
     def value(self, drafts: list[Draft]) -> float:
-        return self.earned(drafts).sum() - self.price * size(drafts)
+        return self.earned(drafts).sum() - sum(self.cost(draft.conditions) for draft in drafts)
 
     def at_stake(self, drafts: list[Draft], position: int) -> np.ndarray:
         """What each example would add by matching the draft at `position`, given the others."""

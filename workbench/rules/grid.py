@@ -65,10 +65,10 @@ class Grid:
             passed &= self._masks[condition]
         return passed
 
-    def best(self, gains: np.ndarray, among: np.ndarray, price: float) -> Condition:
+    def best(self, gains: np.ndarray, among: np.ndarray, level_price: float) -> Condition:
         """The condition whose rows, of those `among`, have the greatest total gain.
 
-        Each category that a condition names must earn `price`, or lists would memorise the labels.
+        Each category that a list names past its first must earn `level_price`.
         """
         sums = np.zeros((len(self.axes), BINS))
         _add_to_bins(self._bins, gains, among, sums)
@@ -81,7 +81,7 @@ class Grid:
         if self._ordered:
             found += self._best_thresholds(sums[: self._ordered, :GAP])
         if self._ordered < len(self.axes):
-            found += self._best_lists(sums[self._ordered :, :GAP], price)
+            found += self._best_lists(sums[self._ordered :, :GAP], level_price)
         return max(found, key=lambda each: each[0])[1]
 
     def _best_thresholds(self, sums: np.ndarray) -> Iterator[tuple[float, Condition]]:
@@ -95,13 +95,14 @@ class Grid:
 
     def _best_lists(self, sums: np.ndarray, price: float) -> Iterator[tuple[float, Condition]]:
         for test, sign, start in (("in", 1, 0.0), ("not in", -1, sums.sum(axis=1))):
-            worth = sign * sums[:, :POOLED] - price
-            totals = start + np.sort(worth)[:, -MOST_VALUES:].clip(0).sum(axis=1)
-            totals = np.where(worth.max(axis=1) > 0, totals + price, -np.inf)
+            worth = sign * sums[:, :POOLED]
+            best = np.sort(worth)[:, -MOST_VALUES:]
+            totals = start + best[:, -1] + (best[:, :-1] - price).clip(0).sum(axis=1)
+            totals = np.where(best[:, -1] > 0, totals, -np.inf)
             position = int(totals.argmax())
             if np.isfinite(totals[position]):
-                top = np.argsort(-worth[position], kind="stable")[:MOST_VALUES]
-                named = top[worth[position, top] > 0]
+                first, *rest = np.argsort(-worth[position], kind="stable")[:MOST_VALUES]
+                named = [first, *(level for level in rest if worth[position, level] > price)]
                 yield totals[position], self.axes[self._ordered + position].among(test, named)
 
 

@@ -14,6 +14,11 @@ STRICTNESS = (1, 4, 20)
 """While a rule grows, its unwanted rows together count this many times its wanted ones."""
 PRICE = 0.01
 """A condition must add this share of all there is to gain."""
+LEVEL_LABELS = 0.6
+"""A further category in a list must add this share of what a labelled anomaly does.
+
+Among dozens of categories, some always hold one by luck, and the list would memorise the labels.
+"""
 LABELS_SHARE = 0.3
 LEAST_LABEL_WEIGHT = 4.0
 OTHER_KIND = 0.7
@@ -26,12 +31,14 @@ def expected_gains(examples: Examples, kinds: Kinds, cutoff: float) -> Cover:
     # However large the table, the labels keep a say.
     mass = weights * chances
     share = LABELS_SHARE * mass[~labelled].sum() / max(mass[labelled].sum(), 1)
-    weights[labelled] *= max(LEAST_LABEL_WEIGHT, share)
+    label_weight = max(LEAST_LABEL_WEIGHT, share)
+    weights[labelled] *= label_weight
     kind = np.arange(len(kinds.names))[:, None]
     unnamed = (kind >= kinds.named) & (examples.kinds >= kinds.named)
     credit = np.where(kind == examples.kinds, 1, OTHER_KIND * unnamed)
     gains = weights * (chances * credit - cutoff)
-    return Cover(examples, gains, PRICE * gains.max(axis=0).clip(0).sum())
+    price = PRICE * gains.max(axis=0).clip(0).sum()
+    return Cover(examples, gains, price, max(price, LEVEL_LABELS * label_weight * (1 - cutoff)))
 
 
 def normal_gains(examples: Examples) -> Cover:
@@ -39,8 +46,9 @@ def normal_gains(examples: Examples) -> Cover:
     anomalous = examples.weights * examples.chances
     normal = examples.weights - anomalous
     sure = anomalous * (examples.chances >= 0.5)
-    gains = normal / max(normal.sum(), 1) - 2 * sure / max(sure.sum(), 1)
-    return Cover(examples, gains[None], 2 * PRICE)
+    penalty = 2 / max(sure.sum(), 1)  # for each anomaly
+    gains = normal / max(normal.sum(), 1) - penalty * sure
+    return Cover(examples, gains[None], 2 * PRICE, max(2 * PRICE, penalty))
 
 
 @dataclass(frozen=True)
@@ -126,10 +134,10 @@ class Search:
         return conditions
 
     def _best(self, gains: np.ndarray, among: np.ndarray) -> Condition:
-        return self.cover.examples.grid.best(gains, among, self.cover.price)
+        return self.cover.examples.grid.best(gains, among, self.cover.level_price)
 
     def _worth(self, conditions: Conditions, gains: np.ndarray) -> float:
         inside = gains[self.cover.mask(conditions)]
         if inside.max(initial=0) <= 0:
             return -np.inf
-        return inside.sum() - self.cover.price * len(conditions)
+        return inside.sum() - self.cover.cost(conditions)
