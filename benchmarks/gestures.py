@@ -6,6 +6,9 @@ from functools import partial
 from benchmarks import stopwatch
 from benchmarks.brushing import DRAGS
 
+RANKINGS_DRAWN = """() => Bokeh.documents.some(document => [...document.all_models].some(
+  model => model.content?.includes?.('class="sides"'))) && (performance.now() - probe.start) / 1e3"""
+
 
 def in_the_app(screen, second_file, quiet):
     page, timed = screen.page, partial(stopwatch.timed, screen, quiet=quiet)
@@ -24,7 +27,9 @@ def in_the_app(screen, second_file, quiet):
 
     times = _on_explore(screen, quiet, served=True)
     times["Pin a weight"] = timed(partial(enter, "Weight of lof-1", "20"))
-    times["Open Compare"] = timed(partial(screen.click, "Compare"))
+    screen.click("Compare")
+    times["Open Compare"] = page.wait_for_function(RANKINGS_DRAWN, timeout=600_000).json_value()
+    times["The same, with every sensitivity curve"] = timed(lambda: None)
     times["Refit a detector"] = timed(partial(enter, "knn n_neighbors", "12"))
     times["Open Describe"] = timed(partial(screen.click, "Describe"))
     times["Hover over a row, in four panes"] = timed(partial(_point_at_a_label, screen))

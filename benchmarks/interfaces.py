@@ -97,8 +97,9 @@ def in_the_app(path):
         start = time.perf_counter()
         with ours(path, path.parent) as url:
             screen = browser.open(url)
+            times["Start to a sign of life"] = time.perf_counter() - start
             screen.page.locator(".header, [role=status]").first.wait_for()
-            times["Start to progress or page"] = time.perf_counter() - start
+            times["Start to progress bar or page"] = time.perf_counter() - start
             stopwatch.wait_for_picture(screen)
             times["Start to first picture"] = time.perf_counter() - start
             used = gestures.in_the_app(screen, path, quiet=_quiet(times))

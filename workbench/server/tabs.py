@@ -11,7 +11,7 @@ from typing import Any
 import panel as pn
 from bokeh.document import Document
 from bokeh.models import CustomJS
-from panel.io.resources import LOCAL_DIST
+from panel.io.resources import BASE_TEMPLATE, LOCAL_DIST
 
 from workbench.state import open_projects
 from workbench.state.jobs import Job
@@ -25,6 +25,7 @@ TITLE = "Anomaly workbench"
 REMEMBERED_TABS = 1_000
 _HEAD_START_SECONDS = 2.5
 _OFFLINE = asset(__file__, "offline.js")
+_PAGE = BASE_TEMPLATE.environment.from_string(asset(__file__, "page.html"))
 
 
 @dataclass
@@ -69,7 +70,7 @@ def app(
         # Only once the new page has loaded is it plain whether the old one has gone.
         pn.state.onload(partial(shown.tab.soon, partial(_resume, shown, earlier)))
     if request is not None:
-        document.title = TITLE
+        document.title, document.template = TITLE, _PAGE
         # A session that a late websocket starts would take Panel's styles from another host.
         document.template_variables.setdefault("dist_url", LOCAL_DIST)
         for event in ("connection_lost", "client_reconnected"):

@@ -32,6 +32,11 @@ class Axis:
         return (self.heights(self.column) * LEVELS).astype(np.uint8)
 
     @cached_property
+    def counts(self) -> np.ndarray:
+        """The rows at each level."""
+        return np.bincount(self.levels, minlength=LEVELS)
+
+    @cached_property
     def labels(self) -> list[tuple[float, str]]:
         """What to write beside the axis, and at what height."""
         return self.ticks() + [(GAP_HEIGHT, "missing")] * self.has_gaps

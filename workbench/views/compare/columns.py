@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workbench.compute import map_threads
 from workbench.ensembles import Fit, mds
 
 MOST_COLUMNS = 200  # more would be under a pixel each
@@ -21,7 +22,7 @@ class Columns:
         self.scored = list(self._values)
         self.names = self.scored[:MOST_COLUMNS]  # those that are drawn
         self._values = {name: self._values[name] for name in self.names}
-        figures = np.array([_figures(values) for values in self._values.values()])
+        figures = np.array(map_threads(_figures, self._values.values()))
         self._means, self._spreads, spans = figures.T
         # Of each column scaled to 0..1, so that its unit does not count.
         self.variances = (self._spreads / np.where(spans > 0, spans, 1)) ** 2

@@ -19,6 +19,7 @@ LISTED = 100
 NO_PAIR = "There is only one component. Add another under Components."
 _LOWEST_ROW, _TALLEST_ROW, _WIDEST_GAP = 10, 22, 14  # pixels
 _GUTTER = 64
+_BINS = 40
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,10 @@ class RankingView(StudyPane):
 
 def _head(side: Side, stack: Stack, hand: str) -> Markup:
     """The side's name over a histogram of all its scores, dark where the listed rows are."""
-    counts, bins = side.histogram
-    listed, edges = np.histogram(np.arcsinh(side.scores[stack.positions]), bins)[0], np.sinh(bins)
+    ends = np.array([side.scores.min(), side.scores.max()])
+    edges = np.sinh(np.linspace(*np.arcsinh(ends), _BINS + 1))  # linear near 0, logarithmic far out
+    edges = np.clip([-np.inf, *edges[1:-1], np.inf], *ends).astype(np.float32)
+    counts, listed = (np.histogram(side.scores[rows], edges)[0] for rows in (..., stack.positions))
     heights = np.log1p(counts) / np.log1p(counts.max())
     bars = (
         tag(
@@ -129,11 +132,11 @@ def _head(side: Side, stack: Stack, hand: str) -> Markup:
         tag(
             "svg",
             *bars,
-            viewBox=f"0 0 {len(counts)} 1",
+            viewBox=f"0 0 {_BINS} 1",
             preserveAspectRatio="none",
             class_="histogram",
         ),
-        line(*(tag("span", f"{edge:.3g}") for edge in edges[:: len(counts) // 2]), class_="ends"),
+        line(*(tag("span", f"{edge:.3g}") for edge in edges[:: _BINS // 2]), class_="ends"),
         class_=hand,
     )
 

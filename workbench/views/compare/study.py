@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from workbench.views.glyph_matrix import geometry
 from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.link import Link
 from workbench.views.pane import Pane
-
-HISTOGRAM_BINS = 40
 
 
 def ranks_of(scores: np.ndarray) -> np.ndarray:
@@ -36,11 +33,6 @@ class Side:
     ids: list[str]
     scores: np.ndarray
     ranks: np.ndarray
-
-    @cached_property
-    def histogram(self) -> tuple[np.ndarray, np.ndarray]:
-        """Counts and bin edges of the scores' arcsinh: linear near 0, logarithmic far out."""
-        return np.histogram(np.arcsinh(self.scores), HISTOGRAM_BINS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ class Barcode(ParallelCoordinates):
             return {"image": [], "x": [], "dw": []}
         everything = len(positions) == len(self.table.frame)
         counts = np.column_stack(
-            [_counts(axis, slice(None) if everything else positions) for axis in self.axes]
+            [axis.counts if everything else _counts(axis, positions) for axis in self.axes]
         )
         shades = np.ceil((SHADES - 1) * np.log1p(counts) / np.log1p(counts.max()))
         # No more lines than the screen has pixels, or the browser would drop some.
@@ -93,18 +93,17 @@ class Barcode(ParallelCoordinates):
         """Each line owns the heights that are nearer to it than to the next."""
         tips: dict[str, list[Any]] = {name: [] for name in self._tips.data}
         for at, axis in enumerate(self.axes):
-            counts = _counts(axis, slice(None))
-            levels = np.flatnonzero(counts)
+            levels = np.flatnonzero(axis.counts)
             edges = [0.0, *_height((levels[1:] + levels[:-1]) / 2), 1.0]
             tips["x"] += [at - WIDTH / 2] * len(levels)
             tips["bottom"] += edges[:-1]
             tips["top"] += edges[1:]
             tips["column"] += [axis.name] * len(levels)
-            tips["place"] += _places(axis, levels, counts[levels])
+            tips["place"] += _places(axis, levels, axis.counts[levels])
         self._tips.data = tips
 
 
-def _counts(axis: Axis, rows: np.ndarray | slice) -> np.ndarray:
+def _counts(axis: Axis, rows: np.ndarray) -> np.ndarray:
     return np.bincount(axis.levels[rows], minlength=LEVELS)
 
 

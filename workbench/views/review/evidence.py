@@ -34,12 +34,11 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
         share = shares.get(name, 0)
         tip = f"{name}: {share:.0%} of the score" if name in shares else f"{name} is not scored"
         heading = tag("td", _breakable(name), class_="bar", style=f"--share:{share:.1%}", title=tip)
-        own_style = "own words" if isinstance(own, str) else "own"  # a number must not be broken
         if name in shares and table.roles[name] != "datetime":  # a date needs the whole line
             usual = "" if expected[name] is None else expected[name]
-            values = [_cell(own, class_=own_style), *map(_cell, (usual, *theirs))]
+            values = [_cell(own, class_="own"), *map(_cell, (usual, *theirs))]
         else:
-            values = [_cell(own, class_=own_style, colspan=2 + len(theirs))]
+            values = [_cell(own, class_="own", colspan=2 + len(theirs))]
         body.append(tag("tr", heading, *values))
     return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body), class_="evidence")
 
