@@ -34,8 +34,9 @@ def peer(rows):
     return stopwatch.server("panel", "serve", PEER, *options, last=("--args", rows))
 
 
-def shown(browser, url, quiet=1.0):
+def shown(browser, url, quiet, ready="body"):
     screen = browser.open(url)
+    screen.page.locator(ready).wait_for(timeout=600_000)
     stopwatch.wait_for_picture(screen)
     stopwatch.settle(screen, quiet)
     return screen
@@ -48,7 +49,7 @@ def brushes(rows, folder):
     table = Path(folder, f"{rows}.parquet")
     correlated_rows(rows)[COLUMNS].to_parquet(table)
     with ours(table, folder) as url, stopwatch.browser() as browser:
-        screen = shown(browser, url, quiet)
+        screen = shown(browser, url, quiet, ready=".label-counts")  # not the preview
         for figure, drag in DRAGS.items():
             seconds = stopwatch.brush_seconds(screen, figure, *drag)
             what = f"Brush on `{figure}`, {rows:,} rows"

@@ -6,8 +6,9 @@ from functools import partial
 from benchmarks import stopwatch
 from benchmarks.brushing import DRAGS
 
-RANKINGS_DRAWN = """() => Bokeh.documents.some(document => [...document.all_models].some(
-  model => model.content?.includes?.('class="sides"'))) && (performance.now() - probe.start) / 1e3"""
+RANKINGS_DRAWN = """() => Bokeh.documents.flatMap(document => [...document.all_models])
+  .some(model => model.content?.includes?.('class="sides"'))
+  && (performance.now() - probe.start) / 1000"""
 
 
 def in_the_app(screen, second_file, quiet):

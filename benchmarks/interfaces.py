@@ -102,6 +102,10 @@ def in_the_app(path):
             times["Start to progress bar or page"] = time.perf_counter() - start
             stopwatch.wait_for_picture(screen)
             times["Start to first picture"] = time.perf_counter() - start
+            if not screen.page.locator(".label-counts").count():  # that was a preview
+                screen.page.locator(".label-counts").wait_for(timeout=600_000)
+                stopwatch.wait_for_picture(screen)
+            times["The same, of every row"] = time.perf_counter() - start
             used = gestures.in_the_app(screen, path, quiet=_quiet(times))
             browser.close_tabs()
         start = time.perf_counter()

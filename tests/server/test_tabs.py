@@ -2,13 +2,16 @@
 
 import gc
 import logging
+import shutil
 import threading
 import weakref
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.browser import until
+from workbench.ensembles import fit_ensemble
 from workbench.server import tabs
 from workbench.state import open_projects
 from workbench.views.app import App
@@ -76,7 +79,7 @@ def test_a_reload_loses_nothing_a_copy_has_its_own_selection_and_closing_frees_a
 def test_a_long_fit_is_shared_and_keeps_no_other_tab_waiting(bench, browser, monkeypatch):
     may_end, fits = threading.Event(), []
 
-    def slow_fit(source, progress):
+    def slow_fit(source, progress, _before_fit):
         fits.append(source)
         progress(0.5, "Fitting slowly")
         may_end.wait()
@@ -91,6 +94,30 @@ def test_a_long_fit_is_shared_and_keeps_no_other_tab_waiting(bench, browser, mon
     for screen in screens:
         assert screen.text(".selection") == "5,000 rows"
     assert fits == ["glass"]
+
+
+def test_a_large_table_is_previewed_until_it_is_fitted(browser, monkeypatch, tmp_path):
+    may_end = threading.Event()
+
+    def slow_fit(table, progress, **options):
+        progress(0.5, "Fitting slowly")
+        may_end.wait()
+        return fit_ensemble(table, **options)
+
+    monkeypatch.setattr("workbench.state.opening.fit_ensemble", slow_fit)
+    monkeypatch.setattr("workbench.state.preview.LARGE_ROWS", 100)
+    monkeypatch.setattr("workbench.state.preview.PREVIEW_ROWS", 60)
+    path = shutil.copy(GLASS, tmp_path)
+    screen = browser.open(browser.serve(lambda: tabs.app(path, where="Mg > 0")), "scatter")
+    screen.page.get_by_text("Fitting slowly").wait_for()
+    assert "60 rows" in screen.text(".row-table .hint")
+    screen.drag("parallel-coordinates", (1, 0.05), (1, 0.6))
+    screen.until(lambda: "selected rows" in screen.text(".row-table .hint"))
+    screen.click("Anomaly")
+    screen.page.get_by_text("This is a preview").wait_for()
+    may_end.set()
+    assert screen.text(".selection") == f"{(pd.read_csv(GLASS)['Mg'] > 0).sum()} rows"
+    assert screen.text(".label-counts") == "0 anomalies, 0 normal"
 
 
 def test_a_tab_can_go_back_to_a_table_with_its_labels(browser):

@@ -27,6 +27,7 @@ class Job(Part):
         super().__init__()
         self.title = title
         self.result: Any = None
+        self.preview: Any = None  # what the work has to show before its result, if anything
         self.error: Exception | None = None
         self.cancelled = False
         self._work, self._after = work, after
@@ -73,6 +74,7 @@ class Job(Part):
             if not isinstance(error, WorkbenchError):
                 log.exception("%s failed", self.title)
         finally:
+            self.preview = None
             del self._work, self._after  # they may hold a whole table
             self.done = True
             self.announce()

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from workbench.plain import Plain
 from workbench.progress import Progress
 from workbench.state.jobs import Job
 from workbench.state.opening import open_project
+from workbench.state.preview import preview_of
 from workbench.state.project import Project
-from workbench.tables import DEMOS, read_table
+from workbench.tables import DEMOS, Table, read_table
 
 Source: TypeAlias = tuple[str | Path, dict[str, Any]]
 """What `open_project` takes: a demo's name or a file, and keywords."""
@@ -35,8 +37,11 @@ _closing: Job | None = None
 def opening(source: Source, holder: Hashable) -> Job:
     """The job whose result is the Project. It starts at the first call, or after a failure."""
 
+    def before_fit(table: Table, fitting: Plain) -> None:
+        job.preview = preview_of(table, fitting)
+
     def work(progress: Progress) -> Project:
-        project = open_project(source[0], progress, **source[1])
+        project = open_project(source[0], progress, before_fit, **source[1])
         project.ranker.current()  # here, where it keeps no tab waiting
         return project
 
@@ -45,7 +50,8 @@ def opening(source: Source, holder: Hashable) -> Job:
         file = _files.get(key) or key
         key = next((name for name, entry in _open.items() if entry.file == file), key)
         if key not in _open or _open[key].job.error is not None:
-            _open[key] = _Entry(Job("Opening", work, after=_closing).start())
+            job = Job("Opening", work, after=_closing)
+            _open[key] = _Entry(job.start())
         _open[key].holders.add(holder)
         return _open[key].job
 

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
@@ -25,15 +25,31 @@ from workbench.storage import (
     work_in,
 )
 from workbench.storage.places import Series, data_folder, short_hash
-from workbench.tables import DASK_SAMPLE_ROWS, is_dask, is_demo, read_cells, read_sample, read_table
+from workbench.tables import (
+    DASK_SAMPLE_ROWS,
+    Table,
+    is_dask,
+    is_demo,
+    read_cells,
+    read_sample,
+    read_table,
+)
 from workbench.tables.keys import row_keys
 from workbench.tables.notes import counted
 from workbench.writing import check_writable, is_writable
 
 FIT_OPTIONS = ("components", "bagging", "preset", "normaliser", "seed")
 
+BeforeFit: TypeAlias = Callable[[Table, Plain], None]
+"""Is given the table as it was read, and the keywords with which it is about to be fitted."""
 
-def new_project(source: Any, options: Mapping[str, Any], progress: Progress = silent) -> Project:
+
+def new_project(
+    source: Any,
+    options: Mapping[str, Any],
+    progress: Progress = silent,
+    before_fit: BeforeFit = lambda *_: None,
+) -> Project:
     """Read and fit. `options` are `sample` and the keywords of `read_table` and `fit_ensemble`."""
     reading, fitting = _split(options)
     progress(0.0, "Reading the table")
@@ -41,6 +57,7 @@ def new_project(source: Any, options: Mapping[str, Any], progress: Progress = si
         table = read_sample(source, rows, fitting.get("seed", 0), progress, **reading)
     else:
         table = read_table(source, **reading)
+    before_fit(table, fitting)
     return Project(fit_ensemble(table, **fitting, progress=progress))
 
 
@@ -68,6 +85,7 @@ def open_unsaved(source: str, options: Mapping[str, Any], progress: Progress) ->
 def open_project(
     source: str | Path,
     progress: Progress = silent,
+    before_fit: BeforeFit = lambda *_: None,
     *,
     uploaded: bool = False,
     learnt: Project | None = None,
@@ -109,9 +127,9 @@ def open_project(
     if earlier:
         if not aside and is_writable(earlier[-1]):
             Lock(earlier[-1]).close()  # refuses while labels are still being given there
-        project, idle = _carry_over(earlier[-1], source, options, progress)
+        project, idle = _carry_over(earlier[-1], source, options, progress, before_fit)
     else:
-        project, idle = new_project(source, options, progress), False
+        project, idle = new_project(source, options, progress, before_fit), False
     project.origin = origin
     # One that nobody worked on is replaced, or a file that changes daily would leave hundreds.
     target = earlier[-1] if idle and not aside else series.next_path()
@@ -168,7 +186,7 @@ def _autosaved(project: Project, path: Path, progress: Progress) -> Project:
 
 
 def _carry_over(
-    old: Path, source: str | Path, options: Plain, progress: Progress
+    old: Path, source: str | Path, options: Plain, progress: Progress, before_fit: BeforeFit
 ) -> tuple[Project, bool]:
     """The old project's work on the table as it is now, and whether its file can be replaced."""
     parts = read_project(old)[0]
@@ -182,6 +200,7 @@ def _carry_over(
         table = read_table(source, **reading)
         notes = [f"The earlier choices of how to read it no longer apply. {error}"]
     table = table.with_options(**reading)
+    before_fit(table, fitting)
     if not set(table.roles) & set(before.table.scored_columns):  # another table altogether
         return new_project(table, fitting, progress), False
     if fitting:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
+from workbench.sampling import sample_rows
 from workbench.tables.columns import Column
 from workbench.tables.demos import DEMO_OPTIONS, demo_source, is_demo
 from workbench.tables.files import as_file
@@ -144,6 +145,13 @@ class Table(Rows):
         if loaded is self._loaded and options == self._options:
             return self
         return Table.inferred(loaded, options)
+
+    def sample(self, rows: int) -> "Table":
+        """At most this many of the rows, drawn at random and read as they are here."""
+        chosen = sample_rows(len(self), rows)
+        loaded = replace(self._loaded, cells=self.cells.iloc[chosen], file=None)
+        options = replace(self._options, where="")
+        return Table(loaded, options, self.reading, self.frame.iloc[chosen], list(self.notes))
 
     def like(self, source: Any, **options: Any) -> "Table":
         """New rows as a table with this one's reading. Nothing is inferred; extras are ignored."""

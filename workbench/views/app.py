@@ -11,12 +11,14 @@ from workbench.errors import UnknownNameError
 from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
+from workbench.state.preview import PREVIEW_ROWS
 from workbench.state.project import Project
 from workbench.state.workbench import Workbench
 from workbench.tables import DEMOS
 
 # A page learns of custom models only as it loads, so those of the later pages are defined now.
 from workbench.views import theme, upload  # noqa: F401
+from workbench.views.alone import Alone
 from workbench.views.compare import interactive  # noqa: F401
 from workbench.views.header import Header
 from workbench.views.html import Html, button, line, tag
@@ -70,10 +72,9 @@ class App(Stage):
         self._pages: dict[str, Link] = {}
         self._opening: Job | None = None
         self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
-        self._splash = Html(
-            {"demo": lambda action: self._request((action.value, {})), "back": self._go_back},
-            sizing_mode="stretch_both",
-        )
+        actions = {"demo": lambda action: self._request((action.value, {})), "back": self._go_back}
+        self._splash = Html(actions, sizing_mode="stretch_both")
+        self._over_preview = Html(actions, margin=(3, 6))
         tab.param.watch(lambda _: tab.soon(self._show_page), "page")
         tab.param.watch(lambda event: self._request(event.new), "source", onlychanged=False)
         self.build()
@@ -99,8 +100,8 @@ class App(Stage):
             return
         self.objects = [self._splash]
         self._opening = job = Job("Opening", partial(open_projects.wait_for, shared, source))
-        job.param.watch(lambda _: self.tab.soon(partial(self._follow, job)), "version")
-        self._follow(job)
+        job.param.watch(lambda _: self.tab.soon(partial(self._follow, job, shared)), "version")
+        self._follow(job, shared)
         job.start()
 
     def close(self) -> None:
@@ -120,13 +121,18 @@ class App(Stage):
         else:
             self.tab.say(f"There is no demo called {source[0]!r}.", failed=True)
 
-    def _follow(self, job: Job) -> None:
+    def _follow(self, job: Job, shared: Job) -> None:
         if job is not self._opening:
             return
         back = [] if self.bench is None else [button(f"Back to {self.bench.table.name}", "back")]
         if not job.done:
             parts = [tag("h2", job.step or "Opening"), tag("progress", value=job.share), *back]
+            if self._show_preview(shared.preview):
+                note = f"You can brush {PREVIEW_ROWS:,} random rows until the whole table is ready."
+                self._over_preview.show(theme.heading("Preview", note, *parts))
+                return
         elif job.error is not None:
+            self.objects = [self._splash]
             parts = [
                 tag("h2", "This table cannot be opened"),
                 tag("p", str(job.error), class_="error"),
@@ -137,6 +143,14 @@ class App(Stage):
             self._show(job.result)
             return
         self._splash.show(tag("div", *parts, class_="centred", role="status"))
+
+    def _show_preview(self, preview: Project | None) -> bool:
+        """Returns whether one is on show."""
+        if preview is not None and self._over_preview not in self.objects:
+            page = view_class(PAGES["Explore"])
+            sample = Alone(Workbench(preview), page, sizing_mode="stretch_both", styles=_STACK)
+            self.objects = [self._over_preview, sample]
+        return self._over_preview in self.objects
 
     def _show(self, project: Project) -> None:
         if self.bench is None or self.bench.project is not project:

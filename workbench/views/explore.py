@@ -17,7 +17,7 @@ class ExplorePage(Pane):
         figures = theme.column(
             (5, theme.row((1, Scatter(link)), (1, GlyphMatrix(link)))),
             (3, ParallelCoordinates(link)),
-            *([(1.2, Timeline(link))] if time_columns(link.table) else []),
+            *([(1.4, Timeline(link))] if time_columns(link.table) else []),
         )
         side = theme.column((1.9, ReviewPane(link)), (1, WeightsPane(link)))
         above = theme.row((3, figures), (1, side))

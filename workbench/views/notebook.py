@@ -4,12 +4,9 @@ from typing import Any
 
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.state.workbench import Workbench
-from workbench.views import theme
+from workbench.views.alone import Alone
 from workbench.views.app import PAGES, App, view_class
-from workbench.views.html import Html, button, tag
 from workbench.views.kernel import notebook_shell
-from workbench.views.stage import Stage
-from workbench.views.tab import Tab
 from workbench.views.timeline import time_columns
 
 # Each pane's class, and a height that suits it.
@@ -25,29 +22,6 @@ PANES = {
 }
 
 
-class Alone(Stage):
-    """One pane. With no header over it, it tells the outcome of its gestures itself."""
-
-    def __init__(self, bench: Workbench, path: str, **layout: Any) -> None:
-        super().__init__(bench, Tab(), **layout)
-        self._class = view_class(path)
-        self.build()
-
-    def build(self) -> None:
-        self.close()
-        link = self.new_link()
-        notice = Html({"dismiss": lambda _: self.tab.say("")}, css_classes=["header"])
-
-        def tell() -> None:
-            text = tag("span", self.tab.message, class_="error" if self.tab.failed else None)
-            box = tag("div", text, button("×", "dismiss"), class_="line notice", role="status")
-            notice.show(box if self.tab.message else "")
-
-        link.watch(self.tab, "message", "message")
-        link.on(tell, "message")
-        self.objects = list(theme.column((0, notice), (1, self._class(link))))
-
-
 def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
     """`layout` takes Panel's sizing keywords, such as `width` and `height`."""
     if name not in PANES:
@@ -58,7 +32,7 @@ def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
     if "sizing_mode" not in layout:
         mode = "fixed" if "width" in layout else "stretch_width"
         layout = {"sizing_mode": mode, "height": height, **layout}
-    return Alone(bench, path, **layout)
+    return Alone(bench, view_class(path), **layout)
 
 
 def mimebundle(bench: Workbench, include: Any = None, exclude: Any = None) -> Any:

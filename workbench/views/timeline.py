@@ -153,7 +153,8 @@ class Timeline(Pane):
         counts = np.bincount(bars, minlength=len(highest))[:-1]
         drawn = np.flatnonzero(counts)
         low, high = scale.edges[0], scores.max()  # ordinary rows stay low
-        height = np.maximum(highest[drawn] - low, 0) / (high - low or 1.0)
+        # The root, or one extreme row would flatten every other bar.
+        height = np.sqrt(np.maximum(highest[drawn] - low, 0) / (high - low or 1.0))
         return {
             "left": self._edges[drawn],
             "right": self._edges[drawn + 1],

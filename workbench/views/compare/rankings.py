@@ -109,9 +109,10 @@ class RankingView(StudyPane):
 
 def _head(side: Side, stack: Stack, hand: str) -> Markup:
     """The side's name over a histogram of all its scores, dark where the listed rows are."""
-    ends = np.array([side.scores.min(), side.scores.max()])
-    edges = np.sinh(np.linspace(*np.arcsinh(ends), _BINS + 1))  # linear near 0, logarithmic far out
-    edges = np.clip([-np.inf, *edges[1:-1], np.inf], *ends).astype(np.float32)
+    low, high = side.scores.min(), side.scores.max()
+    # Linear near 0 and logarithmic far out. Rounding must not leave the two ends outside.
+    edges = np.sinh(np.linspace(np.arcsinh(low), np.arcsinh(high), _BINS + 1))
+    edges = np.clip([low, *edges[1:-1], high], low, high)
     counts, listed = (np.histogram(side.scores[rows], edges)[0] for rows in (..., stack.positions))
     heights = np.log1p(counts) / np.log1p(counts.max())
     bars = (
