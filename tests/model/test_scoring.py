@@ -6,8 +6,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import workbench as wb
-from workbench.model import RESULTS, Report, ScoringWarning, score_file, scoring
-from workbench.model.frozen import Percentiles
+from workbench.model import Report, ScoringWarning, score_file, scoring
+from workbench.model.frozen import RESULTS, Percentiles
 from workbench.tables import read_sample, transactions
 
 

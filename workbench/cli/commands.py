@@ -49,7 +49,7 @@ def inspect(arguments: Namespace) -> None:
 
 
 def detect(arguments: Namespace) -> None:
-    from workbench.model import RESULTS, write_table
+    from workbench.model import results_in, write_table
     from workbench.model.scoring import count_ruled, flag_summary
 
     target, format = _output(arguments, arguments.file)
@@ -67,7 +67,7 @@ def detect(arguments: Namespace) -> None:
         outcome = [*report.notes, report.summary]
     else:
         write_table(scored := bench.results(typed=format != "csv"), target, format)
-        results = scored.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis=1)  # without any prefix
+        results = results_in(scored)
         outcome = [flag_summary(len(results), int(results["flag"].sum()), count_ruled(results))]
     tell(*dict.fromkeys([*_notes(bench), *outcome]))
 

@@ -3,19 +3,19 @@
 `estimator` and `cluster` are imported by name, since they need scikit-learn and Dask.
 """
 
-from workbench.model.frozen import RESULTS, Blend, Model, joined
+from workbench.model.frozen import Blend, Model, joined, results_in
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, ScoringWarning, score_file, score_rows
 from workbench.model.version import Version
 
 __all__ = [
-    "RESULTS",
     "Blend",
     "Model",
     "Report",
     "ScoringWarning",
     "Version",
     "joined",
+    "results_in",
     "score_file",
     "score_rows",
     "write_table",

@@ -126,3 +126,8 @@ def joined(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
         return free(f"workbench_{name}") if name in cells.columns else name
 
     return cells.assign(**{free(name): results[name].array for name in results.columns})
+
+
+def results_in(scored: pd.DataFrame) -> pd.DataFrame:
+    """Our columns of a `joined` frame, without any prefix."""
+    return scored.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis="columns")

@@ -57,7 +57,5 @@ def _arrow(cells: pd.Series) -> pa.Array:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # numbers mixed with words, say
         array = pa.array(cells.astype(object).astype("str"))
-    array = in_one_piece(
-        array
-    )  # much of Arrow's work is for each piece, such as compiling a pattern
+    array = in_one_piece(array)  # Arrow would compile a pattern again for each piece
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from workbench.model import RESULTS, Report, Version, score_file, write_table
+from workbench.model import Report, Version, results_in, score_file, write_table
 from workbench.model.output import FORMATS
 from workbench.state.jobs import Job
 from workbench.tables.notes import counted
@@ -32,8 +32,7 @@ class Scored:
     @classmethod
     def of(cls, path: Path, version: Version) -> "Scored":
         report, flagged = Report(version.model), []
-        for batch in score_file(path, report):
-            results = batch.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis="columns")
+        for results in map(results_in, score_file(path, report)):
             flagged.append(results[results["flag"]].nlargest(SHOWN_ROWS, "score"))
         return cls(path, version, report, pd.concat(flagged).nlargest(SHOWN_ROWS, "score"))
 
