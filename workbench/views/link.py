@@ -170,7 +170,7 @@ class Link:
     def _take_ranking(self) -> bool:
         """Take the newest ranking if that is quick; else have it computed, and come back."""
         ranker = self.bench.ranker
-        if ranker.fresh or len(self.table.frame) <= INLINE_RANKING_ROWS or not self.tab.served:
+        if ranker.fresh or len(self.table.frame) <= INLINE_RANKING_ROWS or not self.tab.live:
             ranking = ranker.current()
         else:
             if self._ranking_job is None or self._ranking_job.done:

@@ -49,6 +49,11 @@ class Tab(param.Parameterized):
     def served(self) -> bool:
         return self._document is not None
 
+    @property
+    def live(self) -> bool:
+        """Whether there is an event loop, so that slow work can be shown when it ends."""
+        return self.served or self._loop is not None
+
     def attach(self, document: Document | None) -> None:
         """Take turns with the document's session if it has one, or with a notebook's cells."""
         if document is not None and document.session_context is not None:

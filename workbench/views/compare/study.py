@@ -134,7 +134,7 @@ class Study:
                 self.evidence, self._ranking, self.ready = evidence, ranking, True
                 self.link.touch("evidence")
 
-        if self.link.tab.served:
+        if self.link.tab.live:
             self.link.background(lambda: Evidence.of(ranking.fit, before), take)
         else:
             take(Evidence.of(ranking.fit, before))
