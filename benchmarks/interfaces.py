@@ -15,7 +15,6 @@ from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 
-import nbformat
 import pandas as pd
 from pyod.models.iforest import IForest
 
@@ -117,10 +116,8 @@ def in_the_app(path):
 
 
 def in_a_notebook(path):
-    notebook = Path(tempfile.mkdtemp(dir=path.parent), "timed.ipynb")
-    cell = nbformat.v4.new_code_cell(f"import workbench as wb\nwb.Workbench({str(path)!r})")
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), notebook)
+    code = f"import workbench as wb\nwb.Workbench({str(path)!r})"
+    notebook = jupyterlab.one_cell(Path(tempfile.mkdtemp(dir=path.parent)), code)
     with jupyterlab.serving(notebook, subprocess.DEVNULL) as url, stopwatch.browser() as browser:
         screen = jupyterlab.open_notebook(browser, url)
         start = time.perf_counter()

@@ -7,7 +7,17 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import nbformat
+
 from tests.browser import until
+
+
+def one_cell(folder, code):
+    """The path of a new notebook."""
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=kernel)
+    nbformat.write(notebook, path := folder / "one-cell.ipynb")
+    return path
 
 
 @contextmanager

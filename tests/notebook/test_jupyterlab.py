@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.jupyterlab import open_notebook, run, serving
+from tests.jupyterlab import one_cell, open_notebook, run, serving
 
 TOUR = Path(__file__).parents[2] / "apps" / "tour.ipynb"
 
@@ -40,6 +40,14 @@ def brush(screen, share):
 def test_the_tour_is_stored_without_outputs():
     cells = json.loads(TOUR.read_text(encoding="utf-8"))["cells"]
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+
+
+def test_a_change_made_before_the_output_is_drawn_still_shows(browser, tmp_path):
+    code = "import workbench as wb\ndisplay(b := wb.Workbench('glass'))\nb.selection.select([1, 2])"
+    with serving(one_cell(tmp_path, code)) as url:
+        screen = open_notebook(browser, url)
+        run(screen, "import")
+        screen.until(lambda: screen.text(".selection") == "2 of 214 rows")
 
 
 def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):

@@ -39,4 +39,5 @@ export function render({ model, el }) {
   model.on("msg:custom", (message) => (message.refused ? reset(el, message.refused) : save(message)));
   model.on("content", draw);
   draw();
+  if (model.awaited) send({ dataset: { action: "drawn" } });
 }

@@ -38,6 +38,7 @@ class Html(JSComponent):
     """
 
     content = param.String()
+    awaited = param.Boolean(doc="Whether the browser is to say when it has drawn this.")
 
     _esm = "".join(asset(__file__, name) for name in ("morph.js", "keys.js", "html.js"))
     _stylesheets: ClassVar = [asset(__file__, "html.css")]
@@ -51,6 +52,9 @@ class Html(JSComponent):
     def show(self, *parts: str) -> "Html":
         self.content = str(join(parts))
         return self
+
+    def when_drawn(self, callback: Callable[[Action], object]) -> None:
+        self._actions, self.awaited = {**self._actions, "drawn": callback}, True
 
     def download(self, filename: str, content: bytes) -> None:
         """Have the browser save a file."""

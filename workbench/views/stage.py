@@ -8,6 +8,7 @@ from bokeh.model import Model
 
 from workbench.state.workbench import Workbench
 from workbench.views.access import guard
+from workbench.views.html import Html
 from workbench.views.kernel import load_panel, release_with_cell
 from workbench.views.link import Link
 from workbench.views.tab import Tab
@@ -52,6 +53,8 @@ class Stage(pn.Column):
         self.tab.attach(doc)
         if not self.objects:
             self.build()
+        if comm is not None:
+            self.tab.wait_until_drawn(self.select(Html)[0])
         model = super()._get_model(doc, root, parent, comm)
         if comm is not None:
             release_with_cell(root or model)

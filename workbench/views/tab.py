@@ -11,6 +11,7 @@ import param
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
+from workbench.views.html import Html
 from workbench.views.kernel import notebook_shell
 
 
@@ -43,6 +44,7 @@ class Tab(param.Parameterized):
         self.opened: dict[Path, str] = {}  # each project file seen here, and its table's name
         self._document: Document | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._held: list[Callable[[], None]] | None = None
         self.attach(pn.state.curdoc)
 
     @property
@@ -60,6 +62,11 @@ class Tab(param.Parameterized):
             self._document = document
         elif (shell := notebook_shell()) is not None:
             self._loop = shell.kernel.io_loop.asyncio_loop
+
+    def wait_until_drawn(self, part: Html) -> None:
+        """A notebook drops what it is sent before it has drawn the output, so hold repaints."""
+        self._held = self._held or []
+        part.when_drawn(self._release)
 
     def say(self, message: str, *, failed: bool = False) -> None:
         self.param.update(message=message, failed=failed)
@@ -86,6 +93,14 @@ class Tab(param.Parameterized):
                 pn.state.onload(partial(self.soon, callback))
 
     def _in_notebook(self, callback: Callable[[], None]) -> None:
+        if self._held is not None:
+            self._held.append(callback)
+            return
         callback()
         if self.output is not None:
             pn.io.push_notebook(self.output)
+
+    def _release(self, _event: object) -> None:
+        held, self._held = self._held, None
+        for callback in held or ():
+            self.soon(callback)
