@@ -61,8 +61,10 @@ class Html(JSComponent):
         self._send_msg({"filename": filename, "content": content})
 
     def _get_properties(self, doc: Any) -> dict[str, Any]:
-        """A bundle runs as it is. Else the browser transpiles the script for each instance."""
-        return super()._get_properties(doc) | {"bundle": str(hash(self._esm))}
+        properties = super()._get_properties(doc)
+        properties["data"].syncable = False  # a notebook would send each drawing back
+        # A bundle runs as it is. Else the browser transpiles the script for each instance.
+        return properties | {"bundle": str(hash(self._esm))}
 
     def _handle_msg(self, data: Any) -> None:
         action = self._actions.get(data["action"], lambda _: None)

@@ -55,8 +55,8 @@ def on_box(plot: figure, brushed: Callable[[Window], object]) -> None:
 
 
 def source(name: str, *columns: str) -> models.ColumnDataSource:
-    """An empty source, for a repaint to fill."""
-    return models.ColumnDataSource({column: [] for column in columns}, name=name)
+    """An empty source, for a repaint to fill. If it could sync, a notebook would send all back."""
+    return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
 
 
 class TickLabels:

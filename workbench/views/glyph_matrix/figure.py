@@ -221,7 +221,6 @@ class MatrixFigure:
         plot.line(**self._source("lit-links"), **lit)
         plot.circle(**self._source("lit", "radius"), radius="radius", fill_color=None, **lit)
         rings, links = self.sources["lit"], self.sources["lit-links"]
-        rings.syncable = links.syncable = False
         arguments = {"overview": self.sources["overview"], "rings": rings, "links": links}
         light = models.CustomJS(code=_HOVER, args=arguments | {"diagonal": DIAGONAL})
         plot.js_on_event(events.MouseMove, light)
