@@ -1,6 +1,7 @@
 """The exported page, opened from disk and checked against Python."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import kendalltau
 
@@ -184,3 +185,15 @@ def test_labels_outlive_a_reload_and_import_into_this_table_only(screen, bench, 
     other = wb.Workbench("glass", components=["knn"], progress=False)
     with pytest.raises(wb.WorkbenchError, match="made for another table"):
         other.labels.load(path)
+
+
+def test_a_wide_table_shows_its_columns_a_page_at_a_time(browser, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 45))).add_prefix("c")
+    wb.Workbench(frame, components=["knn", "lof"]).export(tmp_path / "wide.html")
+    page = browser.open((tmp_path / "wide.html").as_uri()).page
+    page.wait_for_selector("#rows td")
+    assert page.locator("#rows th").all_inner_texts()[3:] == list(frame)[:40]
+    page.get_by_label("The table's columns on show").select_option(label="columns 41–45")
+    assert page.locator("#rows th").all_inner_texts()[3:] == list(frame)[40:]
+    name, _, _, *cells = page.locator("#rows tbody tr").first.locator("td").all_inner_texts()
+    np.testing.assert_allclose(np.array(cells, float), frame.iloc[int(name), 40:], rtol=1e-5)

@@ -6,6 +6,7 @@ import { labels } from "./labels.js";
 import { among, change, descending, listed, maskWhere, onChange, ranking, selected, state } from "./state.js";
 
 const PAGE_ROWS = 25;
+const PAGE_COLUMNS = 40;
 let sort = null; // { column, down, order }, or null for by score
 let start = 0;
 
@@ -37,6 +38,11 @@ function heading(name, column) {
   return element("th", { className, title: name, onclick: () => sortBy(column) }, name + arrow);
 }
 
+function shownColumns() {
+  const first = Number(byId("table-columns").value);
+  return data.columns.slice(first, first + PAGE_COLUMNS);
+}
+
 function line(row) {
   const cell = (text, className = "") => element("td", { className }, text);
   const label = labels.all.get(row);
@@ -49,7 +55,7 @@ function line(row) {
     cell(textOf(data.names, row)),
     cell(ranking().scores[row].toFixed(3), "number"),
     cell(label ? label.kind || label.label : "", label?.label),
-    ...data.columns.map((column) => cell(textOf(column, row), column.numeric ? "number" : "")),
+    ...shownColumns().map((column) => cell(textOf(column, row), column.numeric ? "number" : "")),
   );
 }
 
@@ -61,7 +67,7 @@ onChange(() => {
     element(
       "thead",
       {},
-      element("tr", {}, ...head, ...data.columns.map((column) => heading(column.name, column))),
+      element("tr", {}, ...head, ...shownColumns().map((column) => heading(column.name, column))),
     ),
     element("tbody", {}, ...Array.from(page, line)),
   );
@@ -79,6 +85,12 @@ function turn(pages) {
   change();
 }
 
+for (let value = 0; value < data.columns.length; value += PAGE_COLUMNS) {
+  const last = Math.min(value + PAGE_COLUMNS, data.columns.length);
+  byId("table-columns").append(element("option", { value }, `columns ${value + 1}–${last}`));
+}
+byId("table-columns").hidden = data.columns.length <= PAGE_COLUMNS;
+byId("table-columns").onchange = () => change();
 byId("earlier").onclick = () => turn(-1);
 byId("later").onclick = () => turn(1);
 byId("search").oninput = () => change();
