@@ -13,7 +13,7 @@ import pytest
 import workbench as wb
 from workbench.cli import main, table_arguments
 from workbench.cli.arguments import build_parser
-from workbench.model import RESULTS
+from workbench.model.frozen import RESULTS
 from workbench.tables import transactions
 
 COMMANDS = ("serve", "inspect", "detect", "score", "freeze", "rules", "export", "simulate")
