@@ -18,7 +18,7 @@ from workbench.errors import WorkbenchError
 from workbench.tables.files.aligned import find_cuts, split_at_spaces
 from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
 from workbench.tables.files.dialect import escapes_quotes, find_separator, unescaped
-from workbench.tables.files.layout import HEAD_ROWS, find_layout
+from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
 from workbench.tables.files.source import Source
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.limits import MAX_LINE
@@ -43,6 +43,11 @@ def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
         parser = _Parser(source.separator, lines)
         head = list(islice(parser.records(first), head_rows))
         layout = find_layout([record.fields for record in head], source)
+        if (row := layout.header_row) is not None and source.separator != " ":
+            # It is parsed anew, since the spaces after each separator may have been skipped.
+            written = islice(lines_of(first), head[row - 1].last_line if row else 0, None)
+            header = next(csv.reader(written, delimiter=source.separator))
+            source.headers = untidy_headers(layout.names, header)
 
         above = head[layout.start - 1] if layout.start else Record(0, [])
         body = [record.fields for record in head[layout.start :] if len(record.fields) > 1]

@@ -12,6 +12,7 @@ import pyarrow as pa
 from workbench.errors import WorkbenchError
 from workbench.tables.dates import Dates, times
 from workbench.tables.files.source import Source
+from workbench.tables.frames import unique_names
 from workbench.tables.limits import check_shape
 from workbench.tables.notes import Note, quoted
 from workbench.tables.numbers import Numerals
@@ -32,6 +33,8 @@ class Layout:
     header: list[str]
     valued: np.ndarray
     """Which columns hold numbers or dates."""
+    header_row: int | None = None
+    """Where `header` stands, from 0."""
 
 
 def find_layout(rows: list[list[str]], source: Source) -> Layout:
@@ -61,7 +64,20 @@ def find_layout(rows: list[list[str]], source: Source) -> Layout:
     for row in header[header.index(main) + 1 :]:
         words = quoted(", ".join(filter(None, grid.cells[row])))
         source.notes.append(Note(f"Row {row + 1} ({words}) was read as part of the header."))
-    return Layout(grid.names(header, main), header[-1] + 1, grid.cells[main], grid.valued)
+    return Layout(grid.names(header, main), header[-1] + 1, grid.cells[main], grid.valued, main)
+
+
+def untidy_headers(names: list[str], cells: list[str]) -> dict[str, str]:
+    """Returns the header cells that differ from their column's name in white space alone."""
+    counts, final = Counter(cells), set(unique_names(names, []))
+    tidied = [" ".join(cell.split()) for cell in cells]
+    # Cells that differ only in white space are numbered in the names, as "a" and "a.1".
+    numbered = unique_names(tidied, [])
+    return {
+        name: cell
+        for name, cell in zip(numbered, cells, strict=True)
+        if name != cell and name in final and cell.strip() and counts[cell] == 1
+    }
 
 
 class _Grid:

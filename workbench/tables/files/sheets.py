@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files.layout import HEAD_ROWS, find_layout
+from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
 from workbench.tables.files.source import Source
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.frames import cell_text
@@ -36,6 +36,8 @@ def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
     head = rows[: HEAD_ROWS + (source.options.header or 0)]
     text = [["" if cell is None else cell_text(cell) for cell in row] for row in head]
     layout = find_layout(text, source)
+    if layout.header_row is not None:
+        source.headers = untidy_headers(layout.names, text[layout.header_row])
     cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.names)), dtype=object)
     cells = cells.mask(cells.isin(["", " "]))
     named = np.array([bool(name) for name in layout.names])

@@ -50,6 +50,8 @@ class Source:
     notes: list[Note] = field(default_factory=list)
     named: bool = True
     """False if the columns had no names and were numbered."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """The header cell as the file has it, by column name, where tidying made the two differ."""
     separator: str | None = None
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
