@@ -46,17 +46,6 @@ def test_a_stored_number_is_not_respelled(reading):
     assert reading.read(frame).frame["amount"].tolist() == [1.234]
 
 
-def test_a_file_spelled_the_other_way_is_refused_until_told(reading):
-    for text, flag, option in (
-        ("1;13/02/2024;1.234;Web\n2;13/02/2024;2.5;Web\n", "--decimal", {"decimal": "."}),
-        ("1;02/13/2024;1,234;Web\n2;02/01/2024;2;Web\n", "--monthfirst", {"dayfirst": False}),
-    ):
-        with pytest.raises(WorkbenchError, match=flag):
-            reading.read(upload(HEADER + text))
-        frame = reading.read(upload(HEADER + text), **option).frame
-        assert frame["amount"][0] == 1.234 and (frame["day"].dt.month == 2).all()
-
-
 def test_a_missing_column_is_named(reading):
     with pytest.raises(WorkbenchError, match="'day' and 'shop'"):
         reading.read(pd.DataFrame({"amount": [1]}))

@@ -32,7 +32,7 @@ def test_resumed_work_can_be_read_again_unless_it_is_a_sample(tmp_path, options,
 
 
 def test_scoring_the_answer_key_is_offered_but_not_advised():
-    heat = [-200.0] * 10 + [20 + row / 37 for row in range(190)]
+    heat = [999.0] + [20 + row / 37 for row in range(199)]
     notes = read_table(pd.DataFrame({"heat": heat, "is_fraud": ([0] * 19 + [1]) * 10})).notes
     advised = {note.fix_label: note.advises_fix for note in notes if note.fix}
-    assert advised == {"Treat -200 as missing": True, "Score it": False}
+    assert advised == {"Treat 999 as missing": True, "Score it": False}

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.tables import Upload, read_table
+from workbench.tables import read_table
 
 NAN = np.nan
 
@@ -50,6 +50,8 @@ def test_numbers(cells, values):
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y"),
         *("%a, %d %b %Y %H:%M:%S GMT", "%m/%d/%Y %I:%M %p", "%Y-%m-%dT%H:%M:%S.%fZ"),
         *("%Y-%m-%d %H:%M:%S+02:00", "%d/%b/%Y:%H:%M:%S -0700", "%Y%m%d"),
+        *("%Y-%m-%d-%H.%M.%S.%f", "%Y-%m-%d-%H:%M:%S", "%Y-%m-%d_%H.%M.%S", "%y/%m/%d %H:%M"),
+        *("%Y.%m.%d.", "%Y. %m. %d. %H:%M", "%d.%m.%Y.", "%d. %m. %Y"),
     ],
 )
 def test_dates_agree_with_strptime(pattern):
@@ -79,29 +81,6 @@ def test_times_of_day():
     assert times.dt.strftime("%H:%M").tolist() == ["18:00", "07:05", "00:30"]
 
 
-def test_an_open_day_order_is_told_and_settled_in_one_step():
-    table = column(["01/02/2024", "01/03/2024", "01/04/2024"])
-    (note,) = table.notes
-    assert "'01/02/2024'" in note and "--dayfirst" in note
-    assert table.frame["x"].dt.day.tolist() == [2, 3, 4]
-    assert table.with_options(**note.fix).frame["x"].dt.month.tolist() == [2, 3, 4]
-    with pytest.raises(WorkbenchError, match="--monthfirst"):
-        column(["13/02/2024", "02/13/2024", "01/02/2024"])
-
-
-def test_an_open_decimal_mark_is_settled_by_the_table_or_the_user():
-    def read(text, **options):
-        return read_table(Upload("a.csv", text.encode()), **options).frame["x"].tolist()
-
-    assert read("x;y\n1.234;0,5\n567;2\n") == [1234, 567]
-    assert read("x;y\n1.234;0.5\n567;2\n") == [1.234, 567]
-    assert read("x;y\n1.234;1\n567;2\n", decimal=",") == [1234, 567]
-    with pytest.raises(WorkbenchError, match=r"'1\.234'.*--decimal"):
-        read("x;y\n1.234;1\n567;2\n")
-    (note,) = column(["1,234", "567"]).notes
-    assert "read as 1234" in note and note.fix == {"decimal": ","}
-
-
 def test_a_stray_word_is_reported_and_kept_in_the_cells():
     table = column(["3", "5", "see note", "4", "8"])
     assert (table.roles["x"], table.cells["x"][2]) == ("numeric", "see note")
@@ -114,17 +93,6 @@ def test_spellings_of_a_category_are_merged_unless_case_is_kept():
     assert table.frame["x"].value_counts().to_dict() == {"Web": 4, "café": 2, "None": 1}
     assert table.with_options(keep_case=True).frame["x"].nunique() == 5
     assert column(["NA", "FR", "DE", "US", "GB"] * 2).frame["x"].notna().all()
-
-
-def test_a_missing_code_is_pointed_out_and_fixed_in_one_step():
-    table = column([*np.linspace(1, 30, 40).round(1), -200, -200, -200])
-    (note,) = table.notes
-    fixed = table.with_options(**note.fix)
-    assert "-200" in note and fixed.frame["x"].isna().sum() == 3
-    assert fixed.cells["x"].iloc[-1] == -200 and fixed.reading.missing_codes == {"x": (-200,)}
-    assert table.with_options(missing=["x=-200"]).frame.equals(fixed.frame)
-    assert not column([*range(0, 100, 3), 99, 99, 99]).notes
-    assert not column([-1, 0, 1] * 9).notes
 
 
 def test_frames_of_any_dtype():

@@ -15,8 +15,9 @@ import pandas as pd
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
 from workbench.storage.codec import decode, encode
+from workbench.storage.migrations import upgraded
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".workbench"
 LABELS = "labels"
 
@@ -106,7 +107,14 @@ class ProjectFile:
     def writing(self) -> Iterator[None]:
         """All or nothing, and on the disk when the block ends."""
         with self._explained("save to"), self._transaction("BEGIN IMMEDIATE"):
+            if self._format < FORMAT:
+                self.put({name: self.get(name) for name in self.names()})
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
             yield
+
+    @property
+    def _format(self) -> int:
+        return self._db.execute("PRAGMA user_version").fetchone()[0]
 
     @property
     def revision(self) -> str:
@@ -121,8 +129,12 @@ class ProjectFile:
         return [name for (name,) in self._db.execute("SELECT name FROM parts ORDER BY rowid")]
 
     def get(self, name: str) -> Plain:
+        """A part in the shape of the present format, whatever the file's own is."""
         if name == LABELS:
             return {"records": self._labels()}
+        return upgraded(self._stored(name), self._format, lambda: self._stored("table"))
+
+    def _stored(self, name: str) -> Plain:
         row = self._db.execute("SELECT json, digest FROM parts WHERE name = ?", [name]).fetchone()
         if row is None or _digest(str(row[0]).encode()) != row[1]:
             raise DamagedProjectError(self.path, f"its {name} cannot be read")

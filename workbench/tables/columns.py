@@ -1,6 +1,6 @@
 """One column: its cells under each possible reading, and the reading that was chosen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.dates import STAMP, Dates, from_numbers, times
+from workbench.compute import map_threads
+from workbench.tables.dates import FIRST_UNIX_TIME, STAMP, Dates, from_numbers, times
 from workbench.tables.numbers import Numerals
 from workbench.tables.text import (
     MISSING,
@@ -23,11 +24,15 @@ from workbench.tables.text import (
     tidy,
     to_mask,
 )
+from workbench.tables.zones import on_clock_of
 
 Kind = Literal["number", "date", "time", "boolean", "text"]
 TRUE, FALSE = frozenset({"true", "1"}), frozenset({"false", "0"})
 RUNS, RUN_ROWS = 50, 400
 
+_THREADED_ROWS = 10_000
+
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
@@ -145,11 +150,20 @@ class Column:
     name: str
     kind: Kind
     role: str = "ignored"
-    decimal: str = "."
+    decimal: str | None = None
+    """The decimal mark; None if no cell depends on it."""
     unit: str = ""
-    dayfirst: bool = False
+    order: str | None = None
+    """Of day, month and year, as in "dmy"; None if no cell depends on it."""
+    date_separator: str = ""
+    """What stood between day and month in the cells that gave the order."""
     zone: str | None = None
+    """Whose clock the times are on. Without one, each time keeps the clock it is written on."""
     missing: tuple[Any, ...] = ()
+    reserved_codes: tuple[float, ...] = ()
+    """Well-known codes for "missing" that no fitted cell has, and that new rows may bring."""
+    extent: tuple[float, ...] = ()
+    """The lowest and highest fitted number; for dates, the first and last day and their pace."""
     levels: tuple[str, ...] = ()
     """The usual spelling of each category."""
     keep_case: bool = False
@@ -181,18 +195,21 @@ class Column:
             return cells.spread(found, np.nan), cells.spread(np.isnan(found) & cells.written, False)
         return self._dates(cells)
 
+    def reserved_cells(self, cells: Cells) -> np.ndarray:
+        """Which cells hold one of the reserved codes."""
+        return _hold_any(self.reserved_codes, self._written_numbers(cells)[0], cells)
+
     def _numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        if cells.numbers is not None and (self.decimal == "." or cells.stored_as != "O"):
-            values, strays = cells.numbers, np.isinf(cells.numbers)
-        else:
-            found = cells.numerals.values(self.decimal, self.unit)
-            values = cells.spread(found, np.nan)
-            strays = cells.spread(np.isnan(found) & cells.written, False)
-        gaps = strays
-        if codes := [code for code in self.missing if isinstance(code, float)]:
-            narrow = str(cells.series.dtype).lower() == "float32"
-            gaps = gaps | np.isin(values, np.array(codes, np.float32 if narrow else float))
+        values, strays = self._written_numbers(cells)
+        codes = [code for code in self.missing if isinstance(code, float)]
+        gaps = strays | _hold_any((*codes, *self.reserved_codes), values, cells)
         return np.where(gaps, np.nan, values) if gaps.any() else values, strays
+
+    def _written_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        if cells.numbers is not None and (self.decimal != "," or cells.stored_as != "O"):
+            return cells.numbers, np.isinf(cells.numbers)
+        found = cells.numerals.values(self.decimal or ".", self.unit)
+        return cells.spread(found, np.nan), cells.spread(np.isnan(found) & cells.written, False)
 
     def _dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         clean = np.zeros(len(cells.series), bool)
@@ -203,11 +220,20 @@ class Column:
             return stamps.dt.tz_localize(None).to_numpy(STAMP), clean
         if self.kind == "date" and not self.missing and cells.iso_dates is not None:
             return cells.iso_dates, clean
-        found = times(cells.words) if self.kind == "time" else cells.dates.values(self.dayfirst)
-        if self.kind == "date" and (unread := np.isnat(found) & cells.written).any():
-            numerals = Numerals.of(cells.words.filter(unread))
-            found[unread] = from_numbers(numerals.values(".", ""))
+        if self.kind == "time":
+            found = times(cells.words)
+        else:
+            found = on_clock_of(self.zone, *self.written_dates(cells))
         return cells.spread(found, "NaT"), cells.spread(np.isnat(found) & cells.written, False)
+
+    def written_dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        """Each spelling's wall clock, and its offset from UTC in minutes or NaN."""
+        found, offsets = cells.dates.values(self.order), cells.dates.offsets.copy()
+        if (unread := np.isnat(found) & cells.written).any():
+            numbers = Numerals.of(cells.words.filter(unread)).values(".", "")
+            found[unread] = from_numbers(numbers)
+            offsets[unread] = np.where(numbers >= FIRST_UNIX_TIME, 0, np.nan)
+        return found, offsets
 
     def _levels(self, cells: Cells) -> pd.Categorical:
         usual = pa.array(self.levels, pa.large_string())
@@ -226,6 +252,19 @@ class Column:
         if self.kind == "boolean" or (self.kind == "number" and are_whole(levels)):
             levels = levels.astype(bool if self.kind == "boolean" else np.int64)
         return pd.Categorical.from_codes(codes, levels)
+
+
+def _hold_any(codes: tuple[float, ...], values: np.ndarray, cells: Cells) -> np.ndarray:
+    # Most codes lie below all of a column's values, which one pass shows.
+    if not codes or np.fmin.reduce(values, initial=np.inf) > max(codes) + 1:
+        return np.zeros(len(values), bool)
+    narrow = str(cells.series.dtype).lower() == "float32"
+    return np.isin(values, np.array(codes, np.float32 if narrow else float))
+
+
+def each_column(job: Callable[[Item], Value], items: Iterable[Item], rows: int) -> list[Value]:
+    """Threads pay only on long columns, where Arrow and NumPy run without the GIL."""
+    return map_threads(job, items) if rows >= _THREADED_ROWS else list(map(job, items))
 
 
 def level_keys(text: pa.Array, keep_case: bool) -> pa.Array:

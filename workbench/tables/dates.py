@@ -1,7 +1,4 @@
-"""Dates and times as people write them. Each cell is read alone, whatever its neighbours are.
-
-A time keeps its wall clock and loses its offset, since the hour of the day is what is scored.
-"""
+"""Dates and times as people write them, each cell under every order of day, month and year."""
 
 from dataclasses import dataclass
 
@@ -12,6 +9,7 @@ import pyarrow.compute as pc
 from workbench.tables.text import matches, only, to_floats
 
 STAMP = "datetime64[us]"
+ORDERS = ("dmy", "mdy", "ymd")
 MONTHS = (
     "jan january januar janv janvier ene enero",
     "feb february februar févr février febrero",
@@ -29,9 +27,11 @@ MONTHS = (
 _MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
 _NAME = r"(?P<month>[a-zäéû]{3,10})\.?"
+_MARK = r"(?:[-/]|\. ?)"
 _DATES = (
-    r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-    rf"(?P<either>)(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.]{_YEAR}",
+    rf"(?P<year>\d{{4}})(?:{_MARK}|年)(?P<month>\d\d?)(?:{_MARK}|月)(?P<day>\d\d?)[.日]?",
+    rf"(?P<first>\d\d?){_MARK}(?P<middle>\d\d?){_MARK}(?P<last>\d{{4}}|\d\d)\.?",
+    r"(?P<first>\d\d)/(?P<middle>\d\d?)/(?P<last>\d)",  # with points, this is a release number
     rf"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
     rf"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
     rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
@@ -41,7 +41,8 @@ _DATES = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:[-+]\d\d(?::?\d\d)?)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}t)?"
+    r" ?(?:(?P<sign>[-+])(?P<offset_hours>\d\d)(?::?(?P<offset_minutes>\d\d))?)?"
 )
 _CLOCK = r"^\d\d?(:\d\d|\.\d\d\.\d\d)"  # 18.00 alone is a number
 
@@ -53,64 +54,58 @@ COUNTS = {
     "Unix microseconds": (3e14, 4.1e15, 1.0),
     "Unix nanoseconds": (3e17, 4.1e18, 1e-3),
 }
+FIRST_UNIX_TIME = COUNTS["Unix seconds"][0]
 _SPREADSHEET_EPOCH = 25_569
 
 
 @dataclass(frozen=True)
 class Dates:
-    """Text cells read day first (True) and month first (False). NaT where that gives no date."""
+    """Text cells read in each of the ORDERS. NaT where that gives no date."""
 
-    by_order: dict[bool, np.ndarray]
+    by_order: dict[str, np.ndarray]
+    """The wall clock, as it is written."""
+    offsets: np.ndarray
+    """Minutes ahead of UTC; NaN where a cell does not say."""
 
     @classmethod
     def of(cls, text: pa.Array) -> "Dates":
         """`text` has been tidied."""
-        by_order = {order: np.full(len(text), "NaT", STAMP) for order in (True, False)}
-        places = np.flatnonzero(matches(text, r"\d\D+\d\d|\d{4}"))
+        by_order = {order: np.full(len(text), "NaT", STAMP) for order in ORDERS}
+        offsets = np.full(len(text), np.nan)
+        places = np.flatnonzero(matches(text, r"\d\D+\d\d|\d{4}|\d/\d"))
         text = pc.utf8_lower(text.take(places))
         for pattern in _DATES:
             if not len(text):
                 break
-            parts = pc.extract_regex(text, rf"^{_WEEKDAY}{pattern}(?:(?:t|,? +|:| at ){_TIME})?$")
+            whole = rf"^{_WEEKDAY}{pattern}(?:(?:[-t:_]|,? +| at ){_TIME})?$"
+            parts = pc.extract_regex(text, whole)
             found = parts.is_valid().to_numpy(zero_copy_only=False)
             if not found.any():
                 continue
             fields = _fields(parts.filter(found))
-            year, month = to_floats(fields["year"]), _months(fields["month"])
-            year += np.select([year < 69, year < 100], [2000, 1900])
-            day = to_floats(fields["day"]) if "day" in fields else np.ones(len(year))
             clock = _clock(fields)
-            by_order[False][places[found]] = written = _calendar(year, month, day) + clock
-            swapped = _calendar(year, day, month) + clock if "either" in fields else written
-            by_order[True][places[found]] = swapped
+            for order, days in _days(fields).items():
+                by_order[order][places[found]] = days + clock
+            offsets[places[found]] = _offsets(fields)
             text, places = text.filter(~found), places[~found]
-        return cls(by_order)
+        return cls(by_order, offsets)
 
     @property
     def found(self) -> np.ndarray:
-        return ~(np.isnat(self.by_order[True]) & np.isnat(self.by_order[False]))
+        """Which cells are a date in any order."""
+        return ~np.logical_and.reduce([np.isnat(each) for each in self.by_order.values()])
 
     @property
-    def ambiguous(self) -> np.ndarray:
-        """Cells such as 01/02/2024."""
-        return abs(self.by_order[True] - self.by_order[False]) > np.timedelta64(0, "us")
+    def certain(self) -> np.ndarray:
+        """Which cells are the same date in every order, as 2024-01-31 is and 31/01/2024 is not."""
+        first, *others = self.by_order.values()
+        return np.logical_and.reduce([first == other for other in others])
 
-    def needing(self, dayfirst: bool) -> np.ndarray:
-        """Cells that are dates only in this order."""
-        return ~np.isnat(self.by_order[dayfirst]) & np.isnat(self.by_order[not dayfirst])
-
-    def values(self, dayfirst: bool) -> np.ndarray:
-        """`dayfirst` settles the ambiguous cells."""
-        values = self.by_order[dayfirst]
-        return np.where(np.isnat(values), self.by_order[not dayfirst], values)
-
-    def steadier_order(self) -> bool:
-        """The order that leaves no long hole: swapping day and month tears a calendar apart."""
-        holes = {
-            order: np.diff(np.unique(values[~np.isnat(values)]).view(np.int64)).max(initial=0)
-            for order, values in self.by_order.items()
-        }
-        return bool(holes[True] <= holes[False])
+    def values(self, order: str | None) -> np.ndarray:
+        """The cells in one order. Without an order, only the certain ones."""
+        if order is None:
+            return np.where(self.certain, self.by_order["dmy"], np.datetime64("NaT", "us"))
+        return self.by_order[order].copy()
 
 
 def times(text: pa.Array) -> np.ndarray:
@@ -138,6 +133,42 @@ def from_numbers(numbers: np.ndarray) -> np.ndarray:
 
 def _fields(parts: pa.StructArray) -> dict[str, pa.Array]:
     return dict(zip(parts.type.names, parts.flatten(), strict=True))
+
+
+def _days(fields: dict[str, pa.Array]) -> dict[str, np.ndarray]:
+    """The day that the fields of one pattern stand for, in each order."""
+    if "year" in fields:
+        day = to_floats(fields["day"]) if "day" in fields else np.ones(len(fields["year"]))
+        days = _calendar(_years(fields["year"]), _months(fields["month"]), day)
+        return dict.fromkeys(ORDERS, days)
+    first, middle, last = (to_floats(fields[name]) for name in ("first", "middle", "last"))
+    first_width, last_width = (pc.utf8_length(fields[x]).to_numpy() for x in ("first", "last"))
+    year, no_date = _years(fields["last"]), np.datetime64("NaT", "us")
+    year_first = _calendar(_years(fields["first"]), middle, last)
+    return {
+        "dmy": np.where(last_width > 1, _calendar(year, middle, first), no_date),
+        "mdy": np.where(last_width > 1, _calendar(year, first, middle), no_date),
+        "ymd": np.where((first_width == 2) & (last_width <= 2), year_first, no_date),
+    }
+
+
+def _years(text: pa.Array) -> np.ndarray:
+    """Two digits stand for 1969 to 2068, as in POSIX."""
+    years = to_floats(text)
+    return years + np.select([years < 69, years < 100], [2000, 1900])
+
+
+def _offsets(fields: dict[str, pa.Array]) -> np.ndarray:
+    signed = matches(fields["sign"], ".")
+    offsets = np.where(matches(fields["utc"], "."), 0.0, np.nan)
+    if signed.any():
+        hours, minutes = (
+            to_floats(pc.utf8_lpad(fields[name], 1, "0"))
+            for name in ("offset_hours", "offset_minutes")
+        )
+        ahead = np.where(matches(fields["sign"], "-"), -1, 1) * (60 * hours + minutes)
+        offsets = np.where(signed & (hours < 24), ahead, offsets)
+    return offsets
 
 
 def _months(text: pa.Array) -> np.ndarray:

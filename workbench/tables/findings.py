@@ -1,18 +1,11 @@
-"""What is worth telling about a table's values: gaps, strays and likely missing-value codes."""
+"""What is worth telling about a table's cells: gaps, and those that could not be read."""
 
-import re
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from workbench.tables.notes import Note, counted, listed, quoted
-from workbench.tables.options import Options
-
-NINES = re.compile(r"-?(9{2,}(\.9+)?|9{2,}[78])")
-NEGATIVE_CODES = re.compile(r"-(1|9|[125]0{2,}|(\d)\2+(\.\2+)?|3276[78]|2147483648)")
-LARGEST_INTEGERS = (32767, 65535, 2**31 - 1, 2**32 - 1)
 
 
 class Stray(NamedTuple):
@@ -22,6 +15,11 @@ class Stray(NamedTuple):
     row: object
     cells: int
 
+    @classmethod
+    def among(cls, cells: pd.Series, chosen: np.ndarray) -> "Stray":
+        first = chosen.argmax()
+        return cls(str(cells.iloc[first]).strip(), cells.index[first], int(chosen.sum()))
+
     def note(self, name: str, kind: str) -> Note:
         wanted = {"boolean": "true or false"}.get(kind, f"a {kind}")
         return Note(
@@ -30,13 +28,34 @@ class Stray(NamedTuple):
         )
 
 
-class Strays(dict[str, Stray]):
-    """By column."""
+class Strays:
+    """The cells of some rows that became gaps although something is written in them."""
+
+    def __init__(self) -> None:
+        self.unread: dict[str, Stray] = {}
+        self.coded: dict[str, Stray] = {}
+        """Those that hold one of their column's reserved codes."""
 
     def add(self, later: "Strays") -> None:
-        for name, stray in later.items():
-            first = self.get(name)
-            self[name] = first._replace(cells=first.cells + stray.cells) if first else stray
+        for ours, theirs in ((self.unread, later.unread), (self.coded, later.coded)):
+            for name, stray in theirs.items():
+                first = ours.get(name)
+                ours[name] = first._replace(cells=first.cells + stray.cells) if first else stray
+
+    def notes(self, kinds: dict[str, str]) -> list[Note]:
+        """On the columns in `kinds`, which says what each holds."""
+        notes = [self.unread[x].note(x, kind) for x, kind in kinds.items() if x in self.unread]
+        if self.coded:
+            first, cells = (
+                next(iter(self.coded.values())),
+                sum(x.cells for x in self.coded.values()),
+            )
+            text = (
+                f"A code for missing, such as {quoted(first.example)} in row {quoted(first.row)},"
+                f" stands in {counted(cells, 'cell')} of {listed(self.coded)}. Such cells are gaps."
+            )
+            notes.append(Note(text))
+        return notes
 
 
 def gap_notes(frame: pd.DataFrame, scored: list[str]) -> list[Note]:
@@ -51,38 +70,3 @@ def gap_notes(frame: pd.DataFrame, scored: list[str]) -> list[Note]:
         " dropped: a missing number takes the median, and a missing category is one more category."
     )
     return [Note(text)]
-
-
-def code_notes(frame: pd.DataFrame, numeric: list[str], options: Options) -> list[Note]:
-    found: dict[float, dict[str, int]] = defaultdict(dict)
-    for name in numeric:
-        values = frame[name].to_numpy()
-        for edge in {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}:
-            if count := _count_if_code(edge, values):
-                found[edge][name] = count
-    notes = []
-    for code, counts in sorted(found.items()):
-        text = (
-            f"{quoted(code)} looks like a code for missing in {listed(counts)}"
-            f" ({counted(sum(counts.values()), 'cell')}), but is scored as a number. To treat it as"
-            f" missing, give missing=[{quoted(code)}] (--missing={quoted(code)})."
-        )
-        fix = {name: [*options.missing.get(name, ()), code] for name in counts}
-        notes.append(Note(text, {"missing": fix}, f"Treat {quoted(code)} as missing"))
-    return notes
-
-
-def _count_if_code(edge: float, values: np.ndarray) -> int:
-    """A code is a memorable number that stands apart from the rest of its column."""
-    written = f"{edge:.7g}" if edge % 1 else f"{edge:.0f}"
-    nines = NINES.fullmatch(written) or edge in LARGEST_INTEGERS
-    if not nines and not NEGATIVE_CODES.fullmatch(written):
-        return 0
-    rest = values[(values != edge) & ~np.isnan(values)]
-    count = int((values == edge).sum())
-    if len(pd.unique(rest[:5000])) < 3 or (count < 3 and not (nines and abs(edge) > 900)):
-        return 0
-    low, high = rest.min(), rest.max()
-    distance = min(abs(edge - low), abs(edge - high))
-    only_negative = edge < 0 <= low and (edge < -1 or count > (rest == low).sum() or low > 0)
-    return count if distance > (high - low) / 2 or only_negative else 0

@@ -1,23 +1,29 @@
 """From cells and the user's options to a reading, a typed frame and notes."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.tables.columns import Cells, Column
+from workbench.tables.categories import with_levels
+from workbench.tables.codes import scan, with_codes
+from workbench.tables.columns import Cells, Column, each_column
+from workbench.tables.conventions import Context, Survey, given_conventions, settle, usual_days
 from workbench.tables.encoder import Cycles
-from workbench.tables.findings import code_notes, gap_notes
+from workbench.tables.findings import gap_notes
 from workbench.tables.kinds import find_kind
 from workbench.tables.notes import Note, listed, quoted
-from workbench.tables.options import Options
-from workbench.tables.reading import Reading, each_column, typed_frame
+from workbench.tables.options import SCORED_ROLES, Options
+from workbench.tables.reading import Reading, typed_frame
 from workbench.tables.roles import find_role, hold_out_answers
 from workbench.tables.sources import Loaded
-from workbench.tables.spellings import settle_spellings, with_levels
 from workbench.tables.truth import truth_notes
 from workbench.tables.where import rows_where
+from workbench.tables.zones import find_zone
 
 
 def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list[Note]]:
@@ -27,8 +33,12 @@ def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list
     notes = list(loaded.notes)
     cells = {name: Cells(series, options.missing_in(name)) for name, series in loaded.cells.items()}
     columns = _columns(loaded, cells, options, notes)
-    reading = Reading(tuple(columns), loaded.sheet, loaded.options.encoding)
     frame, strays = typed_frame(dict(zip(cells, columns, strict=True)), cells, loaded.cells.index)
+    columns = [
+        replace(x, extent=usual_days(frame[x.name].to_numpy())) if _is_scored_date(x) else x
+        for x in columns
+    ]
+    reading = Reading(tuple(columns), loaded.sheet, loaded.options.encoding, loaded.separator)
 
     kept = frame[rows_where(frame, options.where)] if options.where else frame
     if options.where:
@@ -37,9 +47,7 @@ def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list
         text = f"The filter {quoted(options.where)} keeps {len(kept):,} of {len(frame):,} rows."
         notes.append(Note(text, {"where": ""}, "Keep all rows"))
     _refuse_constant(kept, reading, loaded)
-    numeric = [column.name for column in columns if column.role == "numeric"]
     notes += reading.stray_notes(strays)
-    notes += code_notes(kept, numeric, options)
     notes += gap_notes(kept, reading.scored_columns)
     notes += truth_notes(frame, reading.roles, options.anomalies)
     return reading, frame, notes
@@ -51,21 +59,56 @@ def _columns(
     chosen, rows = options.roles, len(loaded.cells)
 
     def with_kind(name: str) -> Column:
-        return Column(name, find_kind(name, cells[name], chosen.get(name)))
+        column = Column(name, find_kind(name, cells[name], chosen.get(name)))
+        return _with_unit_and_codes(column, cells[name], options)
 
     def with_role(item: tuple[int, Column]) -> Column:
         place, column = item
         role = chosen.get(column.name) or find_role(column, cells[column.name], place, loaded.named)
-        return replace(column, role=role)
+        return replace(column, role=role, zone=_zone(column, cells[column.name]))
 
-    columns = each_column(with_kind, cells, rows)
-    columns = settle_spellings(columns, cells, options, loaded.separator, notes)
-    columns = each_column(with_role, enumerate(columns), rows)
+    by_name = dict(zip(cells, each_column(with_kind, cells, rows), strict=True))
+    given = given_conventions(options.decimal, options.dayfirst, options.yearfirst)
+    settled = settle(by_name, Survey.of(by_name, cells), Context(given, loaded.is_program_made))
+    columns = each_column(with_role, enumerate(settled.columns.values()), rows)
+    columns = [settled.answered(column.name, column) for column in columns]
+    for column in (column for column in columns if column.role in SCORED_ROLES):
+        notes += [x[column.name] for x in (settled.overruled, settled.inferred) if column.name in x]
     notes += _role_notes([column for column in columns if column.name not in chosen], cells)
     columns = hold_out_answers(columns, cells, chosen, loaded.named, notes)
     levelled = each_column(lambda column: with_levels(column, cells[column.name]), columns, rows)
     notes += [note for _, note in levelled if note]
-    return [column for column, _ in levelled]
+    numeric = [column for column in columns if column.role == "numeric"]
+    scans = each_column(lambda column: scan(column.values(cells[column.name])[0]), numeric, rows)
+    scanned = {column.name: each for column, each in zip(numeric, scans, strict=True)}
+    columns, code_notes = with_codes([column for column, _ in levelled], scanned, options)
+    notes += code_notes
+    return columns
+
+
+def _with_unit_and_codes(column: Column, cells: Cells, options: Options) -> Column:
+    def typed(code: object) -> object:
+        with suppress(ValueError):
+            if column.kind == "number" and np.isfinite(number := float(str(code))):
+                return number
+        return code
+
+    written = column.kind == "number" and cells.numbers is None
+    unit = cells.numerals.usual_unit() if written else ""
+    missing = tuple(map(typed, cells.codes))
+    return replace(column, unit=unit, missing=missing, keep_case=options.keep_case)
+
+
+def _zone(column: Column, cells: Cells) -> str | None:
+    if cells.stored_as == "M":
+        return cells.series.dt.tz and pa.lib.tzinfo_to_string(cells.series.dt.tz)
+    if column.kind != "date" or cells.iso_dates is not None:
+        return None
+    return find_zone(*column.written_dates(cells))
+
+
+def _is_scored_date(column: Column) -> bool:
+    return column.kind == "date" and column.role == "datetime"
 
 
 def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Note]:

@@ -32,7 +32,8 @@ def find_kind(name: str, cells: Cells, role: str | None) -> Kind:
             )
         return "number"
     if role == "datetime" and kind not in ("date", "time"):
-        if np.isnat(Column(name, "date").values(cells)[0]).all():
+        dated = cells.dates.found.any()
+        if not dated and np.isnat(Column(name, "date").values(cells)[0]).all():
             raise WorkbenchError(
                 f"{quoted(name)} cannot be a datetime: none of its cells is a date."
             )

@@ -77,10 +77,6 @@ class Numerals:
             self.by_mark["."] != self.by_mark[","]
         )
 
-    def needing(self, mark: str) -> np.ndarray:
-        """Cells that are numbers only if `mark` is the decimal mark."""
-        return np.isfinite(self.by_mark[mark]) & np.isnan(self.by_mark[other_mark(mark)])
-
     def usual_unit(self) -> str:
         """The unit on at least half the numbers, or else the commonest symbol."""
         units = self.units.filter(self.found)

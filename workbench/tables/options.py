@@ -50,9 +50,11 @@ class Options:
     roles: dict[str, str] = field(default_factory=dict)
     anomalies: list[Any] = field(default_factory=list)
     missing: dict[str, list[Any]] = field(default_factory=dict)
+    not_missing: dict[str, list[Any]] = field(default_factory=dict)
     where: str = ""
     decimal: str | None = None
     dayfirst: bool | None = None
+    yearfirst: bool = False
     keep_case: bool = False
 
     def updated(
@@ -64,6 +66,7 @@ class Options:
         roles: Mapping[Any, str] | None = None,
         anomalies: Any = None,
         missing: Any = None,
+        not_missing: Any = None,
         **simple: Any,
     ) -> Self:
         """These options with more on top. Roles and missing codes add up; the rest replace."""
@@ -81,10 +84,20 @@ class Options:
             changes["anomalies"] = anomalies
         elif _truths(changes["roles"]) != _truths(self.roles):
             changes["anomalies"] = []
-        return replace(self, missing=_missing(columns, self.missing, missing), **changes)
+        changes["missing"] = _by_column(columns, self.missing, missing)
+        changes["not_missing"] = _by_column(columns, self.not_missing, not_missing)
+        return replace(self, **changes)
 
     def missing_in(self, column: str) -> list[Any]:
         return [*self.missing.get(EVERY_COLUMN, ()), *self.missing.get(column, ())]
+
+    def numbers_in(self, column: str) -> set[float]:
+        """The values that look like codes for "missing", but that the user says are numbers."""
+        given = [*self.not_missing.get(EVERY_COLUMN, ()), *self.not_missing.get(column, ())]
+        try:
+            return set(map(float, given))
+        except ValueError:
+            raise WorkbenchError(f"not_missing takes numbers, not {listed(given)}.") from None
 
 
 def check_decimal(mark: str | None) -> None:
@@ -130,7 +143,7 @@ def _truths(roles: Mapping[str, str]) -> list[str]:
     return [name for name, role in roles.items() if role == "truth"]
 
 
-def _missing(columns: list[str], earlier: dict[str, list], given: Any) -> dict[str, list]:
+def _by_column(columns: list[str], earlier: dict[str, list], given: Any) -> dict[str, list]:
     """A mapping sets each column's codes; codes in a list, perhaps as "column=code", are added."""
     codes = {column: list(values) for column, values in earlier.items()}
     if isinstance(given, Mapping):

@@ -1,29 +1,28 @@
 """How a table was read, frozen, so that new rows are read the same way."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from workbench.compute import map_threads
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
-from workbench.tables.columns import Cells, Column
+from workbench.tables.columns import Cells, Column, each_column
+from workbench.tables.conventions import Context, Survey, given_conventions, settle
 from workbench.tables.demos import is_demo
-from workbench.tables.files import Source, as_file, read_blocks, stacked
+from workbench.tables.files import Source, Upload, as_file, read_blocks, stacked
 from workbench.tables.findings import Stray, Strays
 from workbench.tables.notes import Note, counted, listed
-from workbench.tables.options import SCORED_ROLES, FileOptions, check_decimal, folded
+from workbench.tables.options import SCORED_ROLES, FileOptions, folded
 from workbench.tables.sources import Loaded, load
-from workbench.tables.spellings import refuse_other_spelling
 
-_THREADED_ROWS = 10_000
 _COPIED_ROWS = 50_000
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_TUPLES = ("missing", "reserved_codes", "extent", "levels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +37,8 @@ class Rows:
     columns: dict[str, Column] = field(default_factory=dict, repr=False)
     """How each known column of `cells` was read."""
     strays: Strays = field(default_factory=Strays, repr=False)
+    overruled: list[Note] = field(default_factory=list, repr=False)
+    """Those of the notes that tell of options which the cells rule out."""
 
     def typed_cells(self) -> pd.DataFrame:
         """The cells for a typed format: text that holds measurements becomes numbers and dates.
@@ -48,9 +49,9 @@ class Rows:
         for name, column in self.columns.items():
             measured = column.kind in ("number", "date") and column.role not in ("id", "text")
             if measured and isinstance(cells[name].dtype, pd.StringDtype):
-                values, strays = replace(column, missing=(), role="ignored").typed(
-                    Cells(cells[name])
-                )
+                values, strays = replace(
+                    column, missing=(), reserved_codes=(), role="ignored"
+                ).typed(Cells(cells[name]))
                 if not strays.any():
                     cells[name] = values
         return cells
@@ -63,6 +64,7 @@ class Reading:
     columns: tuple[Column, ...]
     sheet: str | None = None
     encoding: str | None = None
+    separator: str | None = None
 
     @property
     def roles(self) -> dict[str, str]:
@@ -79,8 +81,8 @@ class Reading:
     def read(self, source: Any, **options: Any) -> Rows:
         """New rows, from anything that `read_table` takes.
 
-        `options` are `sheet`, `header`, `separator`, `encoding`, `decimal` and `dayfirst`, for a
-        file that was saved differently from the fitted one.
+        `options` are `sheet`, `header`, `separator`, `encoding`, `decimal`, `dayfirst` and
+        `yearfirst`, for what neither the file nor the fitted table settles.
         """
         return self.apply(*self.load(source, **options))
 
@@ -95,36 +97,52 @@ class Reading:
         if file is None:
             yield self.read(source, **options)
             return
-        file_options, spelling = self._split(**options)
-        read = Source(file, file_options, list(self.roles), self.sheet)
-        strays = Strays()
-        for cells, is_last in _rechunked(read_blocks(read), rows, read):
-            chunk = self.apply(Loaded(file.name, cells, named=read.named), spelling)
+        file_options, given = self._split(**options)
+
+        @cache
+        def whole_file() -> Survey:
+            again = self._runs(file, file_options, rows)
+            return sum((self.survey(loaded) for loaded, _ in again), Survey())
+
+        strays, overruled = Strays(), list[Note]()
+        for loaded, share in self._runs(file, file_options, rows):
+            is_all = share == 1 and loaded.cells.index.start == 0
+            chunk = self.apply(loaded, given, None if is_all else whole_file)
             strays.add(chunk.strays)
-            progress(1.0 if is_last else read.share_read, f"{cells.index.stop:,} rows")
-            notes = [*dict.fromkeys(read.notes), *self.stray_notes(strays)] if is_last else []
-            yield replace(chunk, notes=notes)
+            overruled += chunk.overruled
+            progress(share, f"{loaded.cells.index.stop:,} rows")
+            notes = [*loaded.notes, *dict.fromkeys(overruled), *self.stray_notes(strays)]
+            yield replace(chunk, notes=notes if share == 1 else [])
 
-    def load(self, source: Any, **options: Any) -> tuple[Loaded, dict[str, Any]]:
-        """The cells of new rows, and those of `options` that say how they are spelled."""
-        file_options, spelling = self._split(**options)
+    def load(self, source: Any, **options: Any) -> tuple[Loaded, tuple[str, ...]]:
+        """The cells of new rows, and the conventions that `options` choose for them."""
+        file_options, given = self._split(**options)
         cells = source.cells if isinstance(source, Rows) else source
-        return load(
-            cells, file_options, expected=list(self.roles), usual_sheet=self.sheet
-        ), spelling
+        return load(cells, file_options, expected=list(self.roles), usual_sheet=self.sheet), given
 
-    def apply(self, loaded: Loaded, spelling: dict[str, Any]) -> Rows:
-        columns = {name: replace(column, **spelling) for name, column in self.match(loaded).items()}
+    def survey(self, loaded: Loaded) -> Survey:
+        """What some rows say about their decimal marks and day orders."""
+        columns = self.match(loaded)
+        return Survey.of(columns, _cells_for(columns, loaded.cells))
+
+    def apply(
+        self, loaded: Loaded, given: tuple[str, ...] = (), whole: Callable[[], Survey] | None = None
+    ) -> Rows:
+        """Type new cells. If they are only a part, `whole` surveys all, should that be needed."""
+        columns = self.match(loaded)
         cells = _cells_for(columns, loaded.cells)
-        each_column(
-            lambda name: refuse_other_spelling(columns[name], cells[name], spelling),
-            (name for name, column in columns.items() if column.role in SCORED_ROLES),
-            len(loaded.cells),
-        )
+        survey = Survey.of(columns, cells)
+        if whole is not None and any(evidence.sample for evidence in survey.values()):
+            # Cells that leave no doubt are read by themselves, whatever the rest of the file is.
+            plain = {x: y for x, y in survey.items() if y.counts["dependent"] and not y.sample}
+            survey = Survey(whole() | plain)
+        same_separator = len({self.separator, loaded.separator} - {None}) < 2
+        settled = settle(columns, survey, Context(given, loaded.is_program_made, same_separator))
+        columns = {name: settled.answered(name, x) for name, x in settled.columns.items()}
         frame, strays = typed_frame(columns, cells, loaded.cells.index)
-        return Rows(
-            frame, loaded.cells, [*loaded.notes, *self.stray_notes(strays)], columns, strays
-        )
+        overruled = list(settled.overruled.values())
+        notes = [*loaded.notes, *overruled, *self.stray_notes(strays)]
+        return Rows(frame, loaded.cells, notes, columns, strays, overruled)
 
     def retype(self, cells: pd.DataFrame) -> pd.DataFrame:
         """The typed frame of the very cells that this reading was made for."""
@@ -160,33 +178,35 @@ class Reading:
         return matched
 
     def stray_notes(self, strays: Strays) -> list[Note]:
-        scored = (column for column in self.columns if column.role in SCORED_ROLES)
-        return [strays[c.name].note(c.name, c.kind) for c in scored if c.name in strays]
+        return strays.notes({x.name: x.kind for x in self.columns if x.role in SCORED_ROLES})
 
     def to_plain(self) -> Plain:
-        columns = [
-            vars(column) | {"missing": list(column.missing), "levels": list(column.levels)}
-            for column in self.columns
-        ]
-        return {"columns": columns, "sheet": self.sheet, "encoding": self.encoding}
+        columns = [vars(x) | {name: list(vars(x)[name]) for name in _TUPLES} for x in self.columns]
+        return vars(self) | {"columns": columns}
 
     @classmethod
     def from_plain(cls, plain: Plain) -> Self:
-        columns = (
-            Column(
-                **fields | {"missing": tuple(fields["missing"]), "levels": tuple(fields["levels"])}
-            )
-            for fields in plain["columns"]
-        )
-        return cls(tuple(columns), plain["sheet"], plain["encoding"])
+        columns = (x | {name: tuple(x[name]) for name in _TUPLES} for x in plain["columns"])
+        return cls(**plain | {"columns": tuple(Column(**fields) for fields in columns)})
 
-    def _split(
-        self, *, decimal: str | None = None, dayfirst: bool | None = None, **file_options: Any
-    ) -> tuple[FileOptions, dict[str, Any]]:
-        check_decimal(decimal)
-        given = {"decimal": decimal, "dayfirst": dayfirst}
-        spelling = {name: value for name, value in given.items() if value is not None}
-        return FileOptions(encoding=self.encoding).updated(**file_options), spelling
+    def _split(self, **options: Any) -> tuple[FileOptions, tuple[str, ...]]:
+        return FileOptions(encoding=self.encoding).taking(options), given_conventions(**options)
+
+    def _runs(
+        self, file: Path | Upload, options: FileOptions, rows: int
+    ) -> Iterator[tuple[Loaded, float]]:
+        """Runs of `rows` rows, each with the share of the file read so far: 1 only for the last."""
+        source = Source(file, options, list(self.roles), self.sheet)
+        held, start = list[pd.DataFrame](), 0
+        for block in read_blocks(source):
+            held.append(block)
+            if sum(map(len, held)) > rows:
+                cells = stacked(held, source, start)
+                while len(cells) > rows:
+                    yield Loaded.of(source, cells.iloc[:rows]), min(source.share_read, 0.99)
+                    cells, start = cells.iloc[rows:], start + rows
+                held = [cells.set_axis(block.columns, axis=1)]
+        yield Loaded.of(source, stacked(held, source, start)), 1.0
 
 
 def typed_frame(
@@ -197,33 +217,13 @@ def typed_frame(
     for (name, column), (array, unread) in zip(columns.items(), typed, strict=True):
         values[column.name] = array
         if unread.any():
-            first = unread.argmax()
-            example = str(cells[name].series.iloc[first]).strip()
-            strays[column.name] = Stray(example, index[first], int(unread.sum()))
+            strays.unread[column.name] = Stray.among(cells[name].series, unread)
+        has_gaps = column.reserved_codes and np.isnan(array).any()
+        if has_gaps and (coded := column.reserved_cells(cells[name])).any():
+            strays.coded[column.name] = Stray.among(cells[name].series, coded)
     # A copy puts columns of one type side by side, which makes taking a few rows quick.
     return pd.DataFrame(values, index, copy=len(index) <= _COPIED_ROWS), strays
 
 
-def each_column(job: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    """Threads pay only on long columns, where Arrow and NumPy run without the GIL."""
-    return map_threads(job, items) if rows >= _THREADED_ROWS else list(map(job, items))
-
-
 def _cells_for(columns: dict[str, Column], frame: pd.DataFrame) -> dict[str, Cells]:
     return {name: Cells(frame[name], column.missing) for name, column in columns.items()}
-
-
-def _rechunked(
-    blocks: Iterator[pd.DataFrame], rows: int, source: Source
-) -> Iterator[tuple[pd.DataFrame, bool]]:
-    """Runs of `rows` rows, and whether each is the last."""
-    held, start = list[pd.DataFrame](), 0
-    for block in blocks:
-        held.append(block)
-        if sum(map(len, held)) > rows:
-            cells = stacked(held, source, start)
-            while len(cells) > rows:
-                yield cells.iloc[:rows], False
-                cells, start = cells.iloc[rows:], start + rows
-            held = [cells.set_axis(block.columns, axis=1)]
-    yield stacked(held, source, start), True

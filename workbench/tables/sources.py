@@ -1,7 +1,7 @@
 """The cells of anything that users call a table."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 import pandas as pd
@@ -27,12 +27,23 @@ class Loaded:
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
     file: Path | Upload | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    """A column's header as the file has it, where its name was tidied."""
+
+    @property
+    def is_program_made(self) -> bool:
+        """Whether the format is one in which a bare 1.234 is always a decimal."""
+        return self.separator in (",", " ") or bool({".arff", ".dat"} & {*self._suffixes})
+
+    @property
+    def _suffixes(self) -> list[str]:
+        return PurePath(self.name.lower()).suffixes
 
     @classmethod
     def of(cls, read: Source, cells: pd.DataFrame) -> Self:
         notes = list(dict.fromkeys(read.notes))  # each block of a file may give the same one
         found = read.named, read.options, read.separator, read.sheet, read.sheets
-        return cls(read.file.name, cells, notes, *found, read.file)
+        return cls(read.file.name, cells, notes, *found, read.file, read.headers)
 
 
 def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:

@@ -104,6 +104,11 @@ class Table(Rows):
         return kept | ({"dayfirst": False} if given["dayfirst"] is False else {})
 
     @property
+    def headers(self) -> dict[str, str]:
+        """A column's header as the file has it, for the columns whose names were tidied."""
+        return self._loaded.headers
+
+    @property
     def unfiltered_rows(self) -> int:
         return len(self._whole)
 
@@ -140,7 +145,9 @@ class Table(Rows):
                 )
             loaded = replace(load(loaded.file, file_options), name=self.name)
             if list(loaded.cells.columns) != list(self.roles):
-                options = Options(decimal=options.decimal, dayfirst=options.dayfirst)
+                options = Options(
+                    decimal=options.decimal, dayfirst=options.dayfirst, yearfirst=options.yearfirst
+                )
         options = options.updated(list(loaded.cells.columns), **keywords)
         if loaded is self._loaded and options == self._options:
             return self
@@ -155,8 +162,8 @@ class Table(Rows):
 
     def like(self, source: Any, **options: Any) -> "Table":
         """New rows as a table with this one's reading. Nothing is inferred; extras are ignored."""
-        loaded, spelling = self.reading.load(source, **options)
-        rows = self.reading.apply(loaded, spelling)
+        loaded, given = self.reading.load(source, **options)
+        rows = self.reading.apply(loaded, given)
         names = {name: column.name for name, column in rows.columns.items()}
         loaded = replace(loaded, cells=loaded.cells.rename(columns=names), file=None, sheets=[])
         extras = [Column(name, "text") for name in loaded.cells if name not in rows.frame]
@@ -180,6 +187,7 @@ class Table(Rows):
                 "notes": [note.to_plain() for note in loaded.notes],
                 "named": loaded.named,
                 "separator": loaded.separator,
+                "headers": loaded.headers,
             },
             "options": asdict(self._options),
             "reading": self.reading.to_plain(),
@@ -191,7 +199,7 @@ class Table(Rows):
         file, reading = plain["file"], Reading.from_plain(plain["reading"])
         file_notes, notes = ([Note(**note) for note in held["notes"]] for held in (file, plain))
         found = file["named"], FileOptions(**file["options"]), file["separator"], reading.sheet
-        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found)
+        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found, headers=file["headers"])
         frame = reading.retype(loaded.cells)
         table = cls(loaded, Options(**plain["options"]), reading, frame, notes)
         table.keys = plain["keys"]
@@ -206,6 +214,7 @@ def read_table(
     ignore: Iterable[str | int] | str = (),
     roles: Mapping[Any, str] | None = None,
     missing: Any = None,
+    not_missing: Any = None,
     where: str | None = None,
     sheet: str | int | None = None,
     header: int | str | None = None,
@@ -213,6 +222,7 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
+    yearfirst: bool | None = None,
     keep_case: bool | None = None,
 ) -> Table:
     """Read a table as it was saved, and work out what each column is for.
@@ -228,14 +238,21 @@ def read_table(
         Columns to leave out of the scoring; and a mapping from any column to its role.
     missing
         Values that stand for "missing": a list for every column, or a mapping from column to list.
+    not_missing
+        Values such as -999 that would be taken for such codes, but are numbers. Given likewise.
     where
         Keep only the rows that meet a condition such as ``"quality >= 8"``.
     sheet, header
         A workbook's sheet, by name or number; and the header's line or row, or "none". From 1.
-    separator, encoding, decimal, dayfirst
-        Settle what the file leaves open.
+    separator, encoding, decimal, dayfirst, yearfirst
+        Settle what the file leaves open. `yearfirst` is for dates such as 23/06/18.
     keep_case
         Keep categories apart that differ only in letter case.
+
+    Raises
+    ------
+    AmbiguityError
+        If nothing in the table settles a scored column's decimal mark or day order.
 
     Examples
     --------

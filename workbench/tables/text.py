@@ -54,6 +54,12 @@ def utf8_of(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(data, np.uint8)[edges[0] : edges[-1]], edges - edges[0]
 
 
+def holds(text: pa.Array | pa.ChunkedArray, character: str) -> bool:
+    """Whether any cell holds an ASCII character. Much quicker than a search in each cell."""
+    pieces = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+    return any((utf8_of(piece)[0] == ord(character)).any() for piece in pieces if len(piece))
+
+
 def cast_plainly(text: pa.Array, kind: pa.DataType) -> np.ndarray | None:
     """The fast path: the values, if every cell is a gap or is written as programs write it."""
     gaps = pa.array(PLAIN_GAPS, text.type)

@@ -125,7 +125,7 @@ def _other_layouts(saved: Saved) -> Iterator[str]:
     if saved.column.kind == "time":
         yield clause("'1970-01-01 '", clock(0))
         return
-    by_numbers = ("dmy" if saved.column.dayfirst else "mdy", "ymd")
+    by_numbers = ("dmy" if saved.column.order == "dmy" else "mdy", "ymd")
     for order in (*by_numbers, *(("dy", "yd") if month_name else ())):
         short = run(order.index("y"))
         rest = ["'-'", run(order.index("m")) if "m" in order else month_name, "'-'"]

@@ -1,0 +1,41 @@
+"""Giving the parts of an older project file the shape of the present format."""
+
+from collections.abc import Callable
+
+from workbench.plain import Plain
+from workbench.tables.columns import Cells
+from workbench.tables.conventions.day_orders import OrderEvidence
+from workbench.tables.conventions.decimal_marks import MarkEvidence
+
+
+def upgraded(part: Plain, format: int, table: Callable[[], Plain]) -> Plain:
+    """`table` gives the file's table, as it is stored."""
+    if format == 1 and "reading" in part:
+        file = part["file"] | {"headers": {}}
+        return part | {"reading": _reading_of_format_1(part["reading"], part), "file": file}
+    if format == 1 and "held" in part:
+        reading = _reading_of_format_1(part["held"]["reading"], table())
+        return part | {"held": part["held"] | {"reading": reading}}
+    return part
+
+
+def _reading_of_format_1(reading: Plain, table: Plain) -> Plain:
+    """Format 1 gave every column a decimal mark and a day order, also where no cell had either.
+
+    Those that the table's cells were read with are kept, and the rest are left to each new file.
+    """
+    columns = []
+    for stored in reading["columns"]:
+        column = stored | {"order": None, "date_separator": "", "reserved_codes": [], "extent": []}
+        dayfirst, mark, column["decimal"] = column.pop("dayfirst"), column["decimal"], None
+        columns.append(column)
+        if stored["name"] not in table["cells"]:
+            continue
+        cells = Cells(table["cells"][stored["name"]], stored["missing"])
+        if cells.stored_as == "O" and stored["kind"] == "number":
+            column["decimal"] = mark if MarkEvidence.of(cells).counts["dependent"] else None
+        elif cells.stored_as == "O" and stored["kind"] == "date":
+            dates = OrderEvidence.of(cells)
+            if dates.sample:
+                column |= {"order": "dmy" if dayfirst else "mdy", "date_separator": dates.style}
+    return reading | {"columns": columns, "separator": table["file"]["separator"]}
