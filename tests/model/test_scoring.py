@@ -106,7 +106,7 @@ def test_a_new_file_is_read_as_the_fitted_one_was(tmp_path):
     lines[0] = "01/03/2024;1.250;-200"
     for name, kept in (("march", lines), ("one", lines[:1])):
         (tmp_path / f"{name}.csv").write_text("\n".join(["day;level;n", *kept]).replace(".", ","))
-    bench = wb.Workbench(tmp_path / "march.csv", missing=[-200], components=["knn"])
+    bench = wb.Workbench(tmp_path / "march.csv", decimal=",", components=["knn"])
     assert bench.score(tmp_path / "one.csv")["score"].tolist() == [bench.scores[0]]
 
 

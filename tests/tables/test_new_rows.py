@@ -80,8 +80,6 @@ def test_chunks_add_up_to_the_whole_file(demo, tmp_path, monkeypatch, name):
     )
     (note,) = (note for chunk in chunks for note in chunk.notes)
     assert "2 cells" in note and "'oops' in row 5" in note
-    assert chunks[0].typed_cells()["amount"][5] == "oops"
-    assert chunks[1].typed_cells()["amount"].dtype == float
 
 
 def test_chunks_do_not_read_ahead(demo, tmp_path, monkeypatch):

@@ -63,7 +63,7 @@ def test_long_ids_and_leading_zeros_survive():
     text = "ref,zip,x\n12345678901234567891,00501,1.50\n12345678901234567892,10001,2\n"
     table = read_table(Upload("a.csv", text.encode()))
     assert table.cells.to_csv(index=False, lineterminator="\n") == text
-    assert table.typed_cells().iloc[0].tolist() == ["12345678901234567891", "00501", 1.5]
+    assert table.frame.iloc[0].tolist() == ["12345678901234567891", "00501", 1.5]
 
 
 def test_every_answer_key_stays_out_and_can_be_put_back():

@@ -5,6 +5,7 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,35 +17,71 @@ from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
 from workbench.model.scoring import Report, Seen, batch_rows, score_rows
 from workbench.progress import Progress, silent
-from workbench.tables import Piece, Strays, parquet_pieces
+from workbench.tables import Piece, Rows, Strays, Survey, parquet_pieces
+from workbench.tables.columns import Column, cells_for
+from workbench.tables.frames import simplified
 from workbench.writing import partial_name
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+
+Written = dict[int, tuple[str, Column]]
+"""By place, the name and reading of each column that holds numbers or dates as text."""
 
 
 def score_lazily(model: Model, frame: Any, keep: str) -> Any:
     """A Dask DataFrame of results. A missing column is refused now, not on a worker."""
     from dask import delayed
 
-    meta = _score_partition(frame._meta, model, keep)
+    meta = _score_partition(frame._meta, model, keep, None)
     shipped = delayed(model, name=f"model-{secrets.token_hex(8)}", traverse=False)
-    return frame.map_partitions(_score_partition, shipped, keep, meta=meta)
+    survey = None
+    if written := _written_columns(model, frame._meta):
+        # Only these columns, or Dask would hold every partition until the survey is complete.
+        parts = frame.iloc[:, list(written)].to_delayed()
+        columns = delayed(written, traverse=False)
+        survey = delayed(_added)([delayed(_survey)(columns, part) for part in parts])
+    return frame.map_partitions(_score_partition, shipped, keep, survey, meta=meta)
 
 
-def _score_partition(partition: pd.DataFrame, model: Model, keep: str) -> pd.DataFrame:
-    rows = model.reading.read(partition.reset_index(drop=True))
+def _score_partition(
+    partition: pd.DataFrame, model: Model, keep: str, survey: Survey | None
+) -> pd.DataFrame:
+    rows = _read(model, partition.reset_index(drop=True), survey)
     return score_rows(model, rows, keep)[0].set_axis(partition.index)
+
+
+def _written_columns(model: Model, empty: Any) -> Written:
+    """Only a survey of all the rows can settle how these are read."""
+    loaded = model.reading.load(empty)[0]
+    columns, names = model.reading.match(loaded), list(loaded.cells)
+    surveyed = Survey.of(columns, cells_for(columns, loaded.cells))
+    return {names.index(name): (name, columns[name]) for name in surveyed}
+
+
+def _survey(written: Written, cells: pd.DataFrame) -> Survey:
+    """`cells` has just the `written` columns."""
+    columns = dict(written.values())
+    return Survey.of(columns, cells_for(columns, simplified(cells.set_axis(columns, axis=1))))
+
+
+def _added(surveys: list[Survey]) -> Survey:
+    return sum(surveys, Survey())
+
+
+def _read(model: Model, cells: pd.DataFrame, survey: Survey | None) -> Rows:
+    whole = None if survey is None else lambda: survey
+    return model.reading.apply(model.reading.load(cells)[0], whole=whole)
 
 
 Outcome = tuple[pd.DataFrame | None, Seen]
 
 
 def score_on_cluster(
-    address: str, source: str | Path, report: Report, *, typed: bool, progress: Progress = silent
+    address: str, source: str | Path, report: Report, progress: Progress = silent
 ) -> Iterator[pd.DataFrame]:
     """The scored batches of a Parquet file or folder, in order."""
-    for scored in _run(address, source, report, progress, _score_piece, typed):
+    for scored in _run(address, source, report, progress, _score_piece):
         assert scored is not None
         yield scored
 
@@ -55,17 +92,17 @@ def score_to_folder(
     """The workers write the Parquet files, and `folder` appears once all have been written."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise WorkbenchError(f"{folder} already holds something: name a new folder.")
-    partial = partial_name(folder)
+    unfinished = partial_name(folder)
     try:
-        partial.mkdir()
-        deque(_run(address, source, report, progress, _write_piece, partial), maxlen=0)
-        for left in partial.glob(".*"):  # by a worker that died
+        unfinished.mkdir()
+        deque(_run(address, source, report, progress, _write_piece, unfinished), maxlen=0)
+        for left in unfinished.glob(".*"):  # by a worker that died
             left.unlink()
-        partial.replace(folder)
+        unfinished.replace(folder)
     except OSError as error:
         raise WorkbenchError(f"Cannot write {folder}: {error.strerror or error}.") from error
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
 
 
 def _run(
@@ -73,17 +110,21 @@ def _run(
     source: str | Path,
     report: Report,
     progress: Progress,
-    task: Callable[[Model, Piece, Any], Outcome],
-    argument: object,
+    task: Callable[..., Outcome],
+    *arguments: object,
 ) -> Iterator[pd.DataFrame | None]:
     model, strays = report.model, Strays()
     pieces = parquet_pieces(source, batch_rows(model))
-    model.reading.read(pieces[0].schema.empty_table())  # names a missing column
+    written = _written_columns(model, pieces[0].schema.empty_table())  # names a missing column
     with _client(address) as client:
         # A task and not a scatter, so that the scheduler can send it again when a worker dies.
         shipped = client.submit(_unchanged, model, pure=False)
         client.wait_for_workers(1, _WORKER_SECONDS)
-        waiting = (client.submit(task, shipped, each, argument, pure=False) for each in pieces)
+        survey = None
+        if written:
+            surveys = client.map(partial(_survey_piece, written), pieces, pure=False)
+            survey = client.submit(_added, surveys, pure=False)
+        waiting = (client.submit(task, shipped, x, survey, *arguments, pure=False) for x in pieces)
         running: deque[Any] = deque()
         for done in range(len(pieces)):
             ahead = 2 * sum(client.nthreads().values()) + 1
@@ -115,14 +156,18 @@ def _client(address: str) -> Iterator[Any]:
             raise WorkbenchError(f"The cluster at {address} could not finish: {cause}") from error
 
 
-def _score_piece(model: Model, piece: Piece, typed: bool) -> Outcome:
-    return score_rows(model, model.reading.read(piece.read()[0]), typed=typed)
+def _survey_piece(written: Written, piece: Piece) -> Survey:
+    return _survey(written, piece.read()[0].iloc[:, list(written)])
 
 
-def _write_piece(model: Model, piece: Piece, folder: Path) -> Outcome:
+def _score_piece(model: Model, piece: Piece, survey: Survey | None) -> Outcome:
+    return score_rows(model, _read(model, piece.read()[0], survey))
+
+
+def _write_piece(model: Model, piece: Piece, survey: Survey | None, folder: Path) -> Outcome:
     """The input's columns go out with their own Arrow types, so that all files have one schema."""
     cells, table = piece.read()
-    results, seen = score_rows(model, model.reading.read(cells), "none")
+    results, seen = score_rows(model, _read(model, cells, survey), "none")
     cells = table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     write_table(joined(cells, results), folder / f"part-{piece.rows.start:012}.parquet")
     return None, seen

@@ -1,17 +1,20 @@
 """Scoring new rows a batch at a time, and what there is to say of them afterwards."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.model.drift import Tally
 from workbench.model.frozen import Model, joined
 from workbench.progress import Progress, silent
-from workbench.tables import Rows, Strays
+from workbench.tables import Rows, Strays, is_demo, lossless_types, with_types
+from workbench.tables.files import as_file
 from workbench.tables.notes import counted
 
 KEEP = ("extra", "all", "none")
@@ -71,13 +74,13 @@ def batch_rows(model: Model) -> int:
 
 
 def score_rows(
-    model: Model, rows: Rows, keep: str = "all", *, typed: bool = False
+    model: Model, rows: Rows, keep: str = "all", types: Mapping[str, pa.DataType] | None = None
 ) -> tuple[pd.DataFrame, Seen]:
-    """The input's columns that are to be kept, then the results. `typed` is for typed formats."""
+    """The input's columns that are to be kept, with `types` if given, then the results."""
     if keep not in KEEP:
         raise WorkbenchError(f"`keep` is 'extra', 'all' or 'none', not {keep!r}.")
     results = model.score(rows.frame)
-    cells = rows.typed_cells() if typed else rows.cells
+    cells = with_types(rows, types or {})
     if keep != "all":
         cells = cells[[name for name in cells if keep == "extra" and name not in rows.columns]]
     tally = model.baseline.tally(rows.frame, results["flag"].to_numpy())
@@ -92,9 +95,15 @@ def score_file(
     progress: Progress = silent,
     **file_options: Any,
 ) -> Iterator[pd.DataFrame]:
-    """A file, or a folder of Parquet files, scored by the report's model in bounded memory."""
-    model = report.model
-    for rows in model.reading.chunks(path, batch_rows(model), progress, **file_options):
-        scored, seen = score_rows(model, rows, typed=typed)
+    """A file, or a folder of Parquet files, scored by the report's model in bounded memory.
+
+    With `typed`, a text file's columns get the types that hold all of their cells. That takes
+    another pass over the file, as its last line may rule a type out.
+    """
+    model, source = report.model, path if is_demo(path) else as_file(path)
+    chunks = partial(model.reading.chunks, source, batch_rows(model), **file_options)
+    types = lossless_types(chunks()) if typed else {}
+    for rows in chunks(progress=progress):
+        scored, seen = score_rows(model, rows, types=types)
         report.add(seen, rows.notes)
         yield scored

@@ -22,7 +22,7 @@ from workbench.state.saving import Saver
 from workbench.state.versions import Versions
 from workbench.state.weights import Weights
 from workbench.storage import CURRENT, LABELS
-from workbench.tables import Table
+from workbench.tables import Table, lossless_types, with_types
 
 
 class Project:
@@ -77,7 +77,7 @@ class Project:
         with self.settled() as (now, current):
             table = now.fit.table
         results = current.model.describe(table.frame, now.fit.space, now.scores)
-        return joined(table.typed_cells() if typed else table.cells, results)
+        return joined(with_types(table, lossless_types([table] if typed else [])), results)
 
     def applied_to(self, source: Any, progress: Progress = silent) -> "Project":
         """A project on new rows that starts from all that this one has learnt, without a fit."""

@@ -86,7 +86,7 @@ class Workbench:
     def results(self, *, typed: bool = False) -> pd.DataFrame:
         """The table's columns as they were saved, then those of `score`.
 
-        With `typed`, columns of text that hold only numbers or dates become numbers or dates.
+        With `typed`, a text file's columns become numbers or dates where that alters no cell.
         """
         return self.project.results(typed=typed)
 

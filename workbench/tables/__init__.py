@@ -1,10 +1,12 @@
 """Files to frames, roles, and frames to feature matrices."""
 
+from workbench.tables.conventions import Survey
 from workbench.tables.demos import DEMOS, is_demo
 from workbench.tables.encoder import Encoded, Encoder, Feature
 from workbench.tables.files import Upload
 from workbench.tables.files.pieces import Piece, parquet_pieces
 from workbench.tables.findings import Strays
+from workbench.tables.lossless import lossless_types, with_types
 from workbench.tables.notes import Note
 from workbench.tables.options import ROLES
 from workbench.tables.reading import Reading, Rows
@@ -25,13 +27,16 @@ __all__ = [
     "Reading",
     "Rows",
     "Strays",
+    "Survey",
     "Table",
     "Upload",
     "is_dask",
     "is_demo",
+    "lossless_types",
     "parquet_pieces",
     "read_cells",
     "read_sample",
     "read_table",
     "transactions",
+    "with_types",
 ]

@@ -262,6 +262,10 @@ def _hold_any(codes: tuple[float, ...], values: np.ndarray, cells: Cells) -> np.
     return np.isin(values, np.array(codes, np.float32 if narrow else float))
 
 
+def cells_for(columns: dict[str, Column], frame: pd.DataFrame) -> dict[str, Cells]:
+    return {name: Cells(frame[name], column.missing) for name, column in columns.items()}
+
+
 def each_column(job: Callable[[Item], Value], items: Iterable[Item], rows: int) -> list[Value]:
     """Threads pay only on long columns, where Arrow and NumPy run without the GIL."""
     return map_threads(job, items) if rows >= _THREADED_ROWS else list(map(job, items))

@@ -13,11 +13,16 @@ from workbench.errors import WorkbenchError
 from workbench.tables.limits import check_shape
 from workbench.tables.notes import Note, listed, quoted
 
-_NULLABLE = {
-    pa.int64(): pd.Int64Dtype(),
-    pa.uint64(): pd.UInt64Dtype(),
-    pa.bool_(): pd.BooleanDtype(),
+_NULLABLE = {pa.bool_(): pd.BooleanDtype()} | {
+    pa.type_for_alias(f"{kind}{bits}".lower()): pd.api.types.pandas_dtype(f"{kind}{bits}")
+    for kind in ("Int", "UInt")
+    for bits in (8, 16, 32, 64)
 }
+_FOREIGN_TO_PANDAS = (
+    *(pa.types.is_decimal, pa.types.is_date, pa.types.is_time, pa.types.is_nested),
+    *(pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary),
+)
+_SCALARS = {str, bool, int, float, Decimal, dt.date, dt.datetime, dt.time, dt.timedelta}
 
 
 def to_frame(source: Any) -> pd.DataFrame:
@@ -39,16 +44,28 @@ def to_frame(source: Any) -> pd.DataFrame:
 
 
 def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
-    """Integers stay integers beside gaps, so that long ids keep their digits."""
-    return table.to_pandas(ignore_metadata=True, types_mapper=_NULLABLE.get, date_as_object=False)
+    """Each column keeps its type: integers beside gaps, decimals, and dates with no time."""
+
+    def dtype(kind: pa.DataType) -> Any:
+        return pd.ArrowDtype(kind) if _is_foreign(kind) else _NULLABLE.get(kind)
+
+    return table.to_pandas(ignore_metadata=True, types_mapper=dtype)
 
 
 def regular(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    """With unique names, and in simple types wherever that changes no cell."""
     frame = frame.set_axis(unique_names(map(_name, frame.columns), notes), axis=1)
-    for name, dtype in frame.dtypes.items():
-        is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biufMm" and dtype.isnative
-        if not is_plain and not isinstance(dtype, pd.StringDtype):
+    for name in _not_simple(frame):
+        if not _would_change(frame[name]):
             frame[name] = _storable(frame[name])
+    return frame
+
+
+def simplified(frame: pd.DataFrame) -> pd.DataFrame:
+    """A regular frame with nothing but numbers, flags, timestamps, categories and text."""
+    frame = frame.copy(deep=False)
+    for name in _not_simple(frame):
+        frame[name] = _storable(frame[name])
     return frame
 
 
@@ -105,6 +122,28 @@ def _name(label: Any) -> str:
     return str(label)
 
 
+def _is_foreign(kind: pa.DataType) -> bool:
+    return any(test(kind) for test in _FOREIGN_TO_PANDAS)
+
+
+def _not_simple(frame: pd.DataFrame) -> list[str]:
+    def is_simple(dtype: Any) -> bool:
+        is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biufMm" and dtype.isnative
+        return is_plain or isinstance(dtype, pd.StringDtype)
+
+    return [name for name, dtype in frame.dtypes.items() if not is_simple(dtype)]
+
+
+def _would_change(cells: pd.Series) -> bool:
+    """Whether a simple type would alter a column: decimals, days, or numbers among words."""
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return _is_foreign(cells.dtype.pyarrow_dtype)
+    if cells.dtype != object or not (types := set(map(type, cells.dropna()))) <= _SCALARS:
+        return False
+    is_mixed = len(types) > 1 and types not in ({int, float}, {dt.date, dt.datetime})
+    return is_mixed or types in ({Decimal}, {dt.date}, {dt.time})
+
+
 def _storable(cells: pd.Series) -> pd.Series:
     dtype = cells.dtype
     if isinstance(dtype, pd.SparseDtype):
@@ -112,7 +151,10 @@ def _storable(cells: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.PeriodDtype):
         return cells.dt.to_timestamp()
     if isinstance(dtype, pd.ArrowDtype):
-        return _storable(from_arrow(pa.table({"": cells}))[""].set_axis(cells.index))
+        simple = pa.table({"": cells})[""].to_pandas(
+            types_mapper=_NULLABLE.get, date_as_object=False
+        )
+        return _storable(simple.set_axis(cells.index))
     if isinstance(dtype, pd.CategoricalDtype):
         levels = _storable(pd.Series(dtype.categories))
         if levels.dtype == dtype.categories.dtype:

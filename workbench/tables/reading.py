@@ -12,7 +12,7 @@ import pandas as pd
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
-from workbench.tables.columns import Cells, Column, each_column
+from workbench.tables.columns import Cells, Column, cells_for, each_column
 from workbench.tables.conventions import Context, Survey, given_conventions, settle
 from workbench.tables.demos import is_demo
 from workbench.tables.files import Source, Upload, as_file, read_blocks, stacked
@@ -32,29 +32,17 @@ class Rows:
     frame: pd.DataFrame
     """Typed, under the fitted table's names. Columns that are not scored may be absent."""
     cells: pd.DataFrame
-    """As they were saved, extra columns included."""
+    """As they were saved, extra columns included, as numbers, flags, timestamps or text."""
+    saved: pd.DataFrame = field(repr=False)
+    """The same cells in their source's own types, such as decimals. These go to the output."""
+    is_text: bool
+    """Whether they come from a format that has no types."""
     notes: list[Note]
     columns: dict[str, Column] = field(default_factory=dict, repr=False)
     """How each known column of `cells` was read."""
     strays: Strays = field(default_factory=Strays, repr=False)
     overruled: list[Note] = field(default_factory=list, repr=False)
     """Those of the notes that tell of options which the cells rule out."""
-
-    def typed_cells(self) -> pd.DataFrame:
-        """The cells for a typed format: text that holds measurements becomes numbers and dates.
-
-        A column with a stray word stays text.
-        """
-        cells = self.cells.copy(deep=False)
-        for name, column in self.columns.items():
-            measured = column.kind in ("number", "date") and column.role not in ("id", "text")
-            if measured and isinstance(cells[name].dtype, pd.StringDtype):
-                values, strays = replace(
-                    column, missing=(), reserved_codes=(), role="ignored"
-                ).typed(Cells(cells[name]))
-                if not strays.any():
-                    cells[name] = values
-        return cells
 
 
 @dataclass(frozen=True)
@@ -101,8 +89,11 @@ class Reading:
 
         @cache
         def whole_file() -> Survey:
-            again = self._runs(file, file_options, rows)
-            return sum((self.survey(loaded) for loaded, _ in again), Survey())
+            survey = Survey()
+            for loaded, _ in self._runs(file, file_options, rows):
+                columns = self.match(loaded)
+                survey += Survey.of(columns, cells_for(columns, loaded.cells))
+            return survey
 
         strays, overruled = Strays(), list[Note]()
         for loaded, share in self._runs(file, file_options, rows):
@@ -117,20 +108,15 @@ class Reading:
     def load(self, source: Any, **options: Any) -> tuple[Loaded, tuple[str, ...]]:
         """The cells of new rows, and the conventions that `options` choose for them."""
         file_options, given = self._split(**options)
-        cells = source.cells if isinstance(source, Rows) else source
+        cells = source.saved if isinstance(source, Rows) else source
         return load(cells, file_options, expected=list(self.roles), usual_sheet=self.sheet), given
-
-    def survey(self, loaded: Loaded) -> Survey:
-        """What some rows say about their decimal marks and day orders."""
-        columns = self.match(loaded)
-        return Survey.of(columns, _cells_for(columns, loaded.cells))
 
     def apply(
         self, loaded: Loaded, given: tuple[str, ...] = (), whole: Callable[[], Survey] | None = None
     ) -> Rows:
         """Type new cells. If they are only a part, `whole` surveys all, should that be needed."""
         columns = self.match(loaded)
-        cells = _cells_for(columns, loaded.cells)
+        cells = cells_for(columns, loaded.cells)
         survey = Survey.of(columns, cells)
         if whole is not None and any(evidence.sample for evidence in survey.values()):
             # Cells that leave no doubt are read by themselves, whatever the rest of the file is.
@@ -142,12 +128,14 @@ class Reading:
         frame, strays = typed_frame(columns, cells, loaded.cells.index)
         overruled = list(settled.overruled.values())
         notes = [*loaded.notes, *overruled, *self.stray_notes(strays)]
-        return Rows(frame, loaded.cells, notes, columns, strays, overruled)
+        return Rows(
+            frame, loaded.cells, loaded.saved, loaded.is_text, notes, columns, strays, overruled
+        )
 
     def retype(self, cells: pd.DataFrame) -> pd.DataFrame:
         """The typed frame of the very cells that this reading was made for."""
         columns = {column.name: column for column in self.columns}
-        return typed_frame(columns, _cells_for(columns, cells), cells.index)[0]
+        return typed_frame(columns, cells_for(columns, cells), cells.index)[0]
 
     def match(self, loaded: Loaded) -> dict[str, Column]:
         """The reading of each known column among the cells, by its name there."""
@@ -187,7 +175,8 @@ class Reading:
     @classmethod
     def from_plain(cls, plain: Plain) -> Self:
         columns = (x | {name: tuple(x[name]) for name in _TUPLES} for x in plain["columns"])
-        return cls(**plain | {"columns": tuple(Column(**fields) for fields in columns)})
+        found = plain["sheet"], plain["encoding"], plain["separator"]
+        return cls(tuple(Column(**fields) for fields in columns), *found)
 
     def _split(self, **options: Any) -> tuple[FileOptions, tuple[str, ...]]:
         return FileOptions(encoding=self.encoding).taking(options), given_conventions(**options)
@@ -223,7 +212,3 @@ def typed_frame(
             strays.coded[column.name] = Stray.among(cells[name].series, coded)
     # A copy puts columns of one type side by side, which makes taking a few rows quick.
     return pd.DataFrame(values, index, copy=len(index) <= _COPIED_ROWS), strays
-
-
-def _cells_for(columns: dict[str, Column], frame: pd.DataFrame) -> dict[str, Cells]:
-    return {name: Cells(frame[name], column.missing) for name, column in columns.items()}

@@ -1,6 +1,7 @@
 """The cells of anything that users call a table."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from workbench.tables.demos import demo_source, is_demo
 from workbench.tables.files import Source, Upload, as_file, read_whole
-from workbench.tables.frames import regular, to_frame
+from workbench.tables.frames import regular, simplified, to_frame
 from workbench.tables.notes import Note
 from workbench.tables.options import FileOptions
 
@@ -18,7 +19,8 @@ class Loaded:
     """A table's cells as they were saved, and what was learnt in getting them."""
 
     name: str
-    cells: pd.DataFrame
+    saved: pd.DataFrame
+    """With the types that the source gave them."""
     notes: list[Note] = field(default_factory=list)
     named: bool = True
     """False if the columns had no names and were numbered."""
@@ -30,14 +32,25 @@ class Loaded:
     headers: dict[str, str] = field(default_factory=dict)
     """A column's header as the file has it, where its name was tidied."""
 
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """In the few types that the readings start from."""
+        return simplified(self.saved)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the format has no types, so that numbers and dates are saved as text."""
+        return self.separator is not None or self._is_arff
+
     @property
     def is_program_made(self) -> bool:
         """Whether the format is one in which a bare 1.234 is always a decimal."""
-        return self.separator in (",", " ") or bool({".arff", ".dat"} & {*self._suffixes})
+        return self.separator in (",", " ") or self._is_arff
 
     @property
-    def _suffixes(self) -> list[str]:
-        return PurePath(self.name.lower()).suffixes
+    def _is_arff(self) -> bool:
+        suffixes = PurePath(self.name.lower()).suffixes
+        return self.separator is None and not {".arff", ".dat"}.isdisjoint(suffixes)
 
     @classmethod
     def of(cls, read: Source, cells: pd.DataFrame) -> Self:

@@ -56,7 +56,8 @@ class Table(Rows):
         self.roles, self.scored_columns = reading.roles, reading.scored_columns
         self._kept = rows_where(frame, options.where) if options.where else slice(None)
         columns = {column.name: column for column in reading.columns}
-        super().__init__(frame.iloc[self._kept], loaded.cells.iloc[self._kept], notes, columns)
+        frame, cells, saved = (x.iloc[self._kept] for x in (frame, loaded.cells, loaded.saved))
+        super().__init__(frame, cells, saved, loaded.is_text, notes, columns)
 
     @classmethod
     def inferred(cls, loaded: Loaded, options: Options) -> Self:
@@ -156,7 +157,7 @@ class Table(Rows):
     def sample(self, rows: int) -> "Table":
         """At most this many of the rows, drawn at random and read as they are here."""
         chosen = sample_rows(len(self), rows)
-        loaded = replace(self._loaded, cells=self.cells.iloc[chosen], file=None)
+        loaded = replace(self._loaded, saved=self.saved.iloc[chosen], file=None)
         options = replace(self._options, where="")
         return Table(loaded, options, self.reading, self.frame.iloc[chosen], list(self.notes))
 
@@ -165,7 +166,10 @@ class Table(Rows):
         loaded, given = self.reading.load(source, **options)
         rows = self.reading.apply(loaded, given)
         names = {name: column.name for name, column in rows.columns.items()}
-        loaded = replace(loaded, cells=loaded.cells.rename(columns=names), file=None, sheets=[])
+        headers = {names.get(x, x): loaded.headers.get(x, x) for x in loaded.cells}
+        headers = {name: header for name, header in headers.items() if name != header}
+        saved = loaded.saved.rename(columns=names)
+        loaded = replace(loaded, saved=saved, file=None, sheets=[], headers=headers)
         extras = [Column(name, "text") for name in loaded.cells if name not in rows.frame]
         reading = replace(self.reading, columns=(*rows.columns.values(), *extras))
         frame = pd.concat([rows.frame, loaded.cells[[column.name for column in extras]]], axis=1)
@@ -180,7 +184,7 @@ class Table(Rows):
         loaded = self._loaded
         return {
             "name": self.name,
-            "cells": loaded.cells,
+            "cells": loaded.saved,
             "keys": self.keys,
             "file": {
                 "options": asdict(loaded.options),

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import IO
 
 import pandas as pd
-import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.model.output.csv import write_csv
 from workbench.model.output.parquet import write_parquet
 from workbench.model.output.xlsx import write_xlsx
-from workbench.tables.text import in_one_piece
 from workbench.writing import replacing
 
 FORMATS = {"csv": write_csv, "parquet": write_parquet, "xlsx": write_xlsx}
@@ -42,20 +40,8 @@ def format_of(path: str | Path) -> str:
     return suffix
 
 
-def _batches(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
+def _batches(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for frame in frames:
         size = _BATCH_CELLS // max(frame.shape[1], 1) + 1
         for start in range(0, max(len(frame), 1), size):
-            rows = frame.iloc[start : start + size]
-            yield pa.record_batch(
-                [_arrow(cells) for _, cells in rows.items()], list(map(str, rows))
-            )
-
-
-def _arrow(cells: pd.Series) -> pa.Array:
-    try:
-        array = pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # numbers mixed with words, say
-        array = pa.array(cells.astype(object).astype("str"))
-    array = in_one_piece(array)  # Arrow would compile a pattern again for each piece
-    return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+            yield frame.iloc[start : start + size]

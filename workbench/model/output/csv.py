@@ -6,11 +6,12 @@ Arrow's own writer puts quotes around all text, and that of pandas is ten times 
 from collections.abc import Iterator
 from typing import IO
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.compute import map_blocks, map_threads
-from workbench.model.output.text import TEXT, written
+from workbench.model.output.cells import TEXT, record_batch, written
 from workbench.tables.text import utf8_of
 
 _FORMULA, _FORMULA_MARKS = r"^(\s*[=+\-@]|[\t\r])", b"=+-@\t\r"
@@ -20,8 +21,8 @@ _QUOTED_MARKS = b'",;\t\r\n'
 _BLOCK_CELLS = 500_000
 
 
-def write_csv(batches: Iterator[pa.RecordBatch], file: IO[bytes]) -> None:
-    for number, batch in enumerate(batches):
+def write_csv(frames: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
+    for number, batch in enumerate(map(record_batch, frames)):
         if number == 0:
             header = _cells(pa.array(batch.column_names, TEXT))
             file.write((",".join(header.to_pylist()) + "\n").encode())

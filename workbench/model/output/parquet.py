@@ -5,19 +5,20 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+import pandas as pd
 import pyarrow as pa
 
-from workbench.model.output.text import TEXT, written
+from workbench.model.output.cells import TEXT, record_batch, written
 
 
-def write_parquet(batches: Iterator[pa.RecordBatch], file: IO[bytes]) -> None:
+def write_parquet(frames: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
     """The batches wait on disk, since a late one may show that a column needs a wider type."""
     import pyarrow.parquet as pq
 
     beside = Path(name).parent if isinstance(name := getattr(file, "name", None), str) else None
     with TemporaryFile(dir=beside) as spool:
         schemas, options = [], pa.ipc.IpcWriteOptions(compression="lz4")
-        for batch in batches:
+        for batch in map(record_batch, frames):
             schemas.append(batch.schema)
             with pa.ipc.new_stream(spool, batch.schema, options=options) as stream:
                 stream.write_batch(batch)

@@ -132,10 +132,10 @@ def _conventions_of_the_table(
     for names in by_style.values():
         fitted = {x: survey[x].fitted(columns[x], context.same_separator) for x in names}
         proved = {name: _proved(columns[name], survey[name]) for name in names}
-        changed = {name: each for name, each in proved.items() if each not in (None, fitted[name])}
+        changed = {name: each for name, each in proved.items() if each and each != fitted[name]}
         changes, usual = Counter(changed.values()), set(fitted.values()) - {None}
         for name in names:
-            others = set(changes - Counter([changed.get(name)]))
+            others = set(changes - Counter([changed.get(name, "")]))
             for found in (others, {fitted[name]} - {None}, set() if others else usual):
                 if len(found) == 1:
                     known[name] = str(next(iter(found)))
