@@ -89,9 +89,35 @@ def test_another_table_under_the_same_name_starts_afresh(served, saved, claims):
     assert len(wb.load(saved).labels) == 3
 
 
-def test_a_project_is_as_private_as_its_table(served, claims):
-    claims.chmod(0o600)
-    assert served(claims, **QUICK).project.saver.path.stat().st_mode & 0o777 == 0o600
+def test_choices_carry_over_one_by_one(served, claims, rows):
+    choices = {"roles": {"declines_last_day": "categorical"}, "where": "distance_km > 1"}
+    served(claims, ignore=["country", "channel"], separator=",", **choices, **QUICK)
+    lacking = rows.drop(columns=["channel", "distance_km"]).rename(columns={"country": "Country"})
+    lacking.to_csv(claims, index=False, sep=";")
+    bench = served(claims)
+    assert bench.table.options["roles"] == {
+        "Country": "ignored",
+        "declines_last_day": "categorical",
+    }
+    assert all(x in " ".join(bench.project.notes) for x in ("'channel'", "filter", "separator"))
+    rows.to_csv(claims, index=False)
+    roles = served(claims).table.roles
+    assert (roles["channel"], roles["country"]) == ("ignored", "ignored")
+
+
+def test_an_ignored_column_stays_so_on_another_sheet(rows, tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as sheets:
+        rows.to_excel(sheets, sheet_name="March", index=False)
+        rows.drop(columns="channel").to_excel(sheets, sheet_name="April", index=False)
+    march = wb.read_table(book, sheet="March", ignore=["country", "channel"])
+    april = march.with_options(sheet="April")
+    assert april.roles["country"] == "ignored"
+    assert april.with_options(sheet="March").roles == march.roles
+
+
+def test_a_restart_with_fewer_options_resumes(served, claims):
+    served(claims, ignore=["country"], dayfirst=True, **QUICK).labels.mark([1], "anomaly")
+    assert served(claims, ignore=["country"]).project.saver.path.name == "claims.csv.workbench"
 
 
 @pytest.mark.parametrize("place", ["upload", "read-only", "demo", "read-only project"])

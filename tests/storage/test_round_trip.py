@@ -161,6 +161,26 @@ def test_saving_replaces_its_own_file_but_nobody_elses_work(saved, claims):
     assert sorted(path.name for path in saved.parent.iterdir()) == [claims.name, saved.name]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda bench: bench.labels.remove([1]),
+        lambda bench: bench.ranker.set_budget(9),
+        lambda bench: bench.ensemble.remove("knn-1"),
+        lambda bench: bench.ensemble.set_table(bench.table.with_options(ignore=["country"])),
+    ],
+)
+def test_a_save_never_undoes_another(saved, change):
+    first, second = wb.load(saved), wb.load(saved)
+    change(first)
+    before = first.save().read_bytes()
+    second.labels.mark([9], "normal")
+    with pytest.raises(wb.WorkbenchError, match="saved by someone else"):
+        second.save()
+    assert saved.read_bytes() == before
+    assert 9 in wb.load(second.save(saved.with_name("mine.workbench"))).labels.frame.index
+
+
 def test_a_dropped_project_is_freed_and_lets_go_of_its_file(saved):
     project = weakref.ref(wb.load(saved, autosave=True).project)
     gc.collect()

@@ -31,7 +31,12 @@ def test_each_change_refits_and_keeps_the_labels(browser):
     screen = browser.show(bench, "Data")
     page = screen.page
 
-    screen.click("Treat -200 as missing")
+    screen.click("Score -200 as a number")
+    screen.until(lambda: bench.table.frame["heat"].min() == -200)
+    codes = page.get_by_label("Missing codes of heat")
+    screen.until(lambda: codes.input_value() == "")
+    codes.fill("-200")
+    screen.click("Refit")
     page.get_by_role("cell", name="10 (3%)").wait_for()
     assert bench.table.frame["heat"].isna().sum() == 10
 

@@ -24,12 +24,13 @@ from workbench.storage import (
     read_project,
     work_in,
 )
-from workbench.storage.places import Series, data_folder, short_hash
+from workbench.storage.places import Series, data_folder, latest_project, short_hash
 from workbench.tables import (
     DASK_SAMPLE_ROWS,
     Table,
     is_dask,
     is_demo,
+    read_again,
     read_cells,
     read_sample,
     read_table,
@@ -82,6 +83,21 @@ def open_unsaved(source: str, options: Mapping[str, Any], progress: Progress) ->
     return new_project(source, options, progress)
 
 
+def open_as_worked_on(source: str, options: Mapping[str, Any], progress: Progress) -> Project:
+    """As `open_unsaved`, but a table comes with the work and the choices of its latest project."""
+    if is_demo(source) or _names_a_project(source, options):
+        return open_unsaved(source, options, progress)
+    path = Path(source).expanduser().absolute()
+    if (earlier := latest_project(path, _series_name(path, options))) is None:
+        return new_project(source, options, progress)
+    if _is_same_work(read_part(earlier, "origin"), _origin(source, options)):
+        project = load_project(earlier)
+    else:
+        project = _carry_over(earlier, source, dict(options), progress, lambda *_: None)[0]
+    project.notes.append(f"The choices and the work in {earlier.name} were used.")
+    return project
+
+
 def open_project(
     source: str | Path,
     progress: Progress = silent,
@@ -100,14 +116,10 @@ def open_project(
     """
     path = Path(source).expanduser().absolute()
     if learnt is not None:
-        return _open_for_review(learnt, path, progress)
+        return _open_for_review(learnt, path, progress, options)
     if _names_a_project(source, options):
         return _open_project_file(path, progress, copy=uploaded)
-    origin = {
-        "digest": _digest(source),
-        "options": json.dumps(options, sort_keys=True, default=repr),
-    }
-    name = ".".join([path.name, *re.findall(r"\w+", str(options.get("sheet") or ""))])
+    origin, name = _origin(source, options), _series_name(path, options)
     if aside := uploaded or is_demo(source):
         series = Series(data_folder("uploads" if uploaded else "demos"), name)
     else:
@@ -115,8 +127,7 @@ def open_project(
     earlier = series.paths()
     # Uploads of one name may be different people's tables; a file has one history.
     for each in reversed(earlier if uploaded else earlier[-1:]):
-        found = read_part(each, "origin")
-        if found == origin or (not options and found.get("digest") == origin["digest"]):
+        if _is_same_work(read_part(each, "origin"), origin):
             try:
                 return _with_its_file(_open_project_file(each, progress), source)
             except ProjectInUseError:
@@ -133,9 +144,22 @@ def open_project(
     project.origin = origin
     # One that nobody worked on is replaced, or a file that changes daily would leave hundreds.
     target = earlier[-1] if idle and not aside else series.next_path()
-    if not is_demo(source) and not target.exists():
-        target.touch(path.stat().st_mode & 0o666 | 0o600)  # as private as the table that it holds
     return _autosaved(project, target, progress)
+
+
+def _origin(source: str | Path, options: Mapping[str, Any]) -> Plain:
+    return {"digest": _digest(source), "options": json.dumps(options, sort_keys=True, default=repr)}
+
+
+def _is_same_work(stored: Plain, origin: Plain) -> bool:
+    """Whether the file is unchanged, and every option that is given now was given then."""
+    if stored.get("digest") != origin["digest"]:
+        return False
+    return json.loads(origin["options"]).items() <= json.loads(stored["options"]).items()
+
+
+def _series_name(path: Path, options: Mapping[str, Any]) -> str:
+    return ".".join([path.name, *re.findall(r"\w+", str(options.get("sheet") or ""))])
 
 
 def _open_project_file(path: Path, progress: Progress, *, copy: bool = False) -> Project:
@@ -160,16 +184,17 @@ def _with_its_file(project: Project, source: str | Path) -> Project:
     return project
 
 
-def _open_for_review(learnt: Project, path: Path, progress: Progress) -> Project:
+def _open_for_review(learnt: Project, path: Path, progress: Progress, options: Plain) -> Project:
     """Labels given in an earlier review of the same file come back, even if the model has moved."""
     parent = str(learnt.saver.path or learnt.table.name)
     series = Series(data_folder("reviews"), f"{path.name}.{short_hash(parent + _digest(path))}")
     revision, earlier = learnt.saver.revision if learnt.writer.saved else None, series.paths()
-    if earlier and revision and read_part(earlier[-1], "origin")["revision"] == revision:
+    stored = read_part(earlier[-1], "origin") if earlier and revision else {}
+    if stored and (stored["revision"], stored.get("reading", {})) == (revision, options):
         review = load_project(earlier[-1], autosave=True)
     else:
-        review = learnt.applied_to(path, progress)
-        review.origin["revision"] = revision
+        review = learnt.applied_to(path, progress, **options)
+        review.origin |= {"revision": revision, "reading": options}
         if earlier:
             review.labels.restore(read_part(earlier[-1], LABELS))
         _autosaved(review, series.next_path(), progress)
@@ -194,12 +219,7 @@ def _carry_over(
         before, worked = Project.from_parts(parts), any(work_in(parts).values())
     reading, fitting = _split(options)
     progress(0.0, "Reading the table")
-    try:
-        table, notes = read_table(source, **before.table.options), []
-    except WorkbenchError as error:
-        table = read_table(source, **reading)
-        notes = [f"The earlier choices of how to read it no longer apply. {error}"]
-    table = table.with_options(**reading)
+    table, notes = read_again(source, before.table, **reading)
     before_fit(table, fitting)
     if not set(table.roles) & set(before.table.scored_columns):  # another table altogether
         return new_project(table, fitting, progress), False

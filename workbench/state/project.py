@@ -79,11 +79,11 @@ class Project:
         results = current.model.describe(table.frame, now.fit.space, now.scores)
         return joined(with_types(table, lossless_types([table] if typed else [])), results)
 
-    def applied_to(self, source: Any, progress: Progress = silent) -> "Project":
+    def applied_to(self, source: Any, progress: Progress = silent, **reading: Any) -> "Project":
         """A project on new rows that starts from all that this one has learnt, without a fit."""
         with self.settled() as (now, current):
             blend, rules = current.model.blend, self.rules.to_plain()
-        project = Project(now.fit.applied_to(now.fit.table.like(source), progress))
+        project = Project(now.fit.applied_to(now.fit.table.like(source, **reading), progress))
         project.rules.restore(rules)
         for rule in project.rules:
             if rule.decides and not rule.kept:  # a few new labels could not learn it again

@@ -17,6 +17,7 @@ from workbench.storage import (
     VERSION,
     Lock,
     ProjectFile,
+    Readers,
     check_loses_nothing,
     write_project,
 )
@@ -42,6 +43,7 @@ class Saver:
         self._project = project
         self._revisions: dict[Path, str] = {}
         self._file: ProjectFile | None = None
+        self._readers = Readers().narrowed_to(project.table.path)
         self._held = ExitStack()
         self._timer: threading.Timer | None = None
         weakref.finalize(self, self._held.close).atexit = False  # type: ignore[misc]
@@ -60,7 +62,7 @@ class Saver:
     ) -> Path:
         if (path := self.path if path is None else path) is None:
             raise WorkbenchError('Name the file to save to, as in save("claims.workbench").')
-        target = check_writable(path)
+        target = check_writable(path, self._project.table.path if overwrite else None)
         if self.automatic and target == self.path:
             self.settle()
             return target
@@ -70,7 +72,7 @@ class Saver:
                 parts = self._project.to_parts() | {CURRENT: current.to_plain()}
                 if not overwrite:
                     check_loses_nothing(target, parts, self._revisions.get(target))
-                self._revisions[target] = revision = write_project(target, parts)
+                self._revisions[target] = revision = write_project(target, parts, self._look())
                 if automatic or not self.automatic:  # else this is only a copy
                     self.adopt(target, revision, held if automatic else None)
         return target
@@ -79,11 +81,13 @@ class Saver:
         """The project now equals this file. Given the file's lock, save every change to it."""
         self.path, self._revisions[path] = path, revision
         if locked is not None:
+            self._look().restrict(path)  # the table may have been made private since
             file = locked.enter_context(closing(ProjectFile(path)))
             self._held.close()
             self._held.push(locked.pop_all())
             self._file, self._project.writer.store = file, self._store
             _automatic.add(self)
+        self._readers = self._readers.narrowed_to(path)
         self._project.writer.saved = True
 
     def settle(self) -> None:
@@ -108,6 +112,11 @@ class Saver:
             self._file = self._project.writer.store = None
             self._held.close()
 
+    def _look(self) -> Readers:
+        """Who may read a file of this project: nobody who could not read its table or its file."""
+        self._readers = self._readers.narrowed_to(self.path).narrowed_to(self._project.table.path)
+        return self._readers
+
     def _store(self, part: str, change: Plain) -> None:
         parts = dict(change) if part == "table" else {part: change}
         if "ensemble" in parts:
@@ -118,7 +127,8 @@ class Saver:
     def _commit(self, parts: Mapping[str, Plain | None]) -> None:
         assert self.path is not None and self._file is not None
         if not self.path.exists():  # deleted or moved, so that memory holds the only copy
-            self._revisions[self.path] = write_project(self.path, self._project.to_parts())
+            whole = self._project.to_parts()
+            self._revisions[self.path] = write_project(self.path, whole, self._look())
             self._file = self._held.enter_context(closing(ProjectFile(self.path)))
         with self._file.writing():
             if self._file.revision != self.revision:

@@ -1,6 +1,7 @@
 """The project file: one SQLite database of plain data."""
 
 from workbench.storage.lock import Lock, ProjectInUseError
+from workbench.storage.permissions import Readers
 from workbench.storage.project_file import (
     FORMAT,
     LABELS,
@@ -15,6 +16,7 @@ from workbench.storage.whole import (
     check_loses_nothing,
     read_part,
     read_project,
+    source_files,
     work_in,
     write_project,
 )
@@ -28,11 +30,13 @@ __all__ = [
     "Lock",
     "ProjectFile",
     "ProjectInUseError",
+    "Readers",
     "check_loses_nothing",
     "damage_reported",
     "is_project",
     "read_part",
     "read_project",
+    "source_files",
     "work_in",
     "write_project",
 ]

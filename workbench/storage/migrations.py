@@ -11,7 +11,7 @@ from workbench.tables.conventions.decimal_marks import MarkEvidence
 def upgraded(part: Plain, format: int, table: Callable[[], Plain]) -> Plain:
     """`table` gives the file's table, as it is stored."""
     if format == 1 and "reading" in part:
-        file = part["file"] | {"headers": {}}
+        file = part["file"] | {"headers": {}, "path": None}
         return part | {"reading": _reading_of_format_1(part["reading"], part), "file": file}
     if format == 1 and "held" in part:
         reading = _reading_of_format_1(part["held"]["reading"], table())

@@ -3,12 +3,14 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from workbench.errors import WorkbenchError
 from workbench.storage.project_file import SUFFIX
+from workbench.storage.whole import read_source
 
 _LONGEST_STEM_BYTES = 200
 
@@ -23,7 +25,7 @@ class Series:
     @classmethod
     def beside(cls, table: Path, name: str) -> "Series":
         """Next to the table's file; or, if that place is or was read-only, in the data folder."""
-        aside = "read-only", short_hash(table.parent.resolve())
+        aside = _aside(table)
         used = cls(_data_path().joinpath(*aside), name).paths()
         writable = os.access(table.parent, os.W_OK)
         return cls(table.parent if writable and not used else data_folder(*aside), name)
@@ -42,6 +44,19 @@ class Series:
         return sorted((int(x[1] or 1), path) for x, path in found if x and path.stat().st_size)
 
 
+def latest_project(table: Path, name: str) -> Path | None:
+    """The last of a table's series; or else the newest beside it that was made from that file."""
+    for folder in (_data_path().joinpath(*_aside(table)), table.parent):
+        if series := Series(folder, name).paths():
+            return series[-1]
+    found = []
+    for project in table.parent.glob(f"*{SUFFIX}"):
+        with suppress(WorkbenchError):  # another person's, or not a project at all
+            if read_source(project)[0] == table.name:
+                found.append(project)
+    return max(found, key=lambda project: project.stat().st_mtime, default=None)
+
+
 def data_folder(*names: str) -> Path:
     """A folder under `WORKBENCH_HOME`, or under the user's data. Private: projects hold tables."""
     folder = _data_path().joinpath(*names)
@@ -57,6 +72,10 @@ def data_folder(*names: str) -> Path:
 
 def short_hash(name: str | Path) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
+
+
+def _aside(table: Path) -> tuple[str, str]:
+    return "read-only", short_hash(table.parent.resolve())
 
 
 def _data_path() -> Path:

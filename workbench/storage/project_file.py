@@ -1,6 +1,7 @@
 """A project as one SQLite database."""
 
 import hashlib
+import json
 import os
 import secrets
 import sqlite3
@@ -134,11 +135,20 @@ class ProjectFile:
             return {"records": self._labels()}
         return upgraded(self._stored(name), self._format, lambda: self._stored("table"))
 
+    def source(self) -> tuple[str, Path | None]:
+        """The table's name, and where it was read from if that is known. No cell is loaded."""
+        table = json.loads(self._text("table"))
+        path = table["file"].get("path")  # format 1 has none
+        return table["name"], Path(path) if path else None
+
     def _stored(self, name: str) -> Plain:
+        return decode(self._text(name), self._fetch)
+
+    def _text(self, name: str) -> str:
         row = self._db.execute("SELECT json, digest FROM parts WHERE name = ?", [name]).fetchone()
         if row is None or _digest(str(row[0]).encode()) != row[1]:
             raise DamagedProjectError(self.path, f"its {name} cannot be read")
-        return decode(row[0], self._fetch)
+        return row[0]
 
     def put(self, parts: Mapping[str, Plain | None]) -> None:
         """Store each part, or with None delete it. Labels take their "records" or a change."""

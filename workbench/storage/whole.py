@@ -6,6 +6,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.plain import Plain
+from workbench.storage.permissions import Readers
 from workbench.storage.project_file import LABELS, ProjectFile
 from workbench.writing import replacing
 
@@ -25,9 +26,27 @@ def read_part(path: Path, name: str) -> Plain:
         return file.get(name)
 
 
-def write_project(path: Path, parts: Mapping[str, Plain]) -> str:
+def read_source(path: Path) -> tuple[str, Path | None]:
+    with closing(ProjectFile(path)) as file, file.reading():
+        return file.source()
+
+
+def source_files(project: str | Path) -> list[Path]:
+    """Where the table of a project may be, so that nothing is written over it.
+
+    Besides where it was read from, that is under its name beside the project, as both may have
+    been moved. If it is in neither place, the working folder is the last that is likely.
+    """
+    project = Path(project).expanduser()
+    name, path = read_source(project)
+    found = [each for each in (path, project.parent / name) if each and each.exists()]
+    return found or [Path(name)]
+
+
+def write_project(path: Path, parts: Mapping[str, Plain], readers: Readers) -> str:
     """Replace the file all at once. Hold its Lock. Returns the new revision."""
     with replacing(path, alone=True) as partial:
+        readers.recreate(partial)
         with closing(ProjectFile(partial, create=True, shown=path)) as file, file.writing():
             file.put(parts)
             revision = file.revise()
@@ -37,7 +56,10 @@ def write_project(path: Path, parts: Mapping[str, Plain]) -> str:
 
 
 def check_loses_nothing(path: Path, parts: Mapping[str, Plain], revision: str | None) -> None:
-    """Refuse to replace a file that holds work which `parts` lack, unless it is at `revision`."""
+    """Refuse to replace a file that holds work which `parts` lack, or has changed since `revision`.
+
+    A change may have been a removal, which no comparison of the work would show.
+    """
     if not path.exists() or not path.stat().st_size:
         return
     advice = "save under another name, or ask to overwrite it"
@@ -54,6 +76,11 @@ def check_loses_nothing(path: Path, parts: Mapping[str, Plain], revision: str | 
     ours = work_in(parts)
     if lost := [what for what, items in work_in(stored).items() if items - ours[what]]:
         raise WorkbenchError(f"{path} holds {' and '.join(lost)} that would be lost: {advice}.")
+    if revision is not None:
+        raise WorkbenchError(
+            f"{path} has been saved by someone else since you opened it, and their changes would"
+            f" be undone: load it again, {advice}."
+        )
 
 
 def work_in(parts: Mapping[str, Plain]) -> dict[str, set[Hashable]]:

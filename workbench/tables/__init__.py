@@ -1,5 +1,6 @@
 """Files to frames, roles, and frames to feature matrices."""
 
+from workbench.tables.carrying import read_again
 from workbench.tables.conventions import Survey
 from workbench.tables.demos import DEMOS, is_demo
 from workbench.tables.encoder import Encoded, Encoder, Feature
@@ -34,6 +35,7 @@ __all__ = [
     "is_demo",
     "lossless_types",
     "parquet_pieces",
+    "read_again",
     "read_cells",
     "read_sample",
     "read_table",

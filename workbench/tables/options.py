@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Self
@@ -15,6 +16,8 @@ from workbench.tables.notes import listed, quoted
 ROLES = ("numeric", "categorical", "datetime", "id", "text", "truth", "ignored")
 SCORED_ROLES = ROLES[:3]
 EVERY_COLUMN = ""
+CONVENTION_OPTIONS = ("decimal", "dayfirst", "yearfirst")
+_BY_COLUMN = ("roles", "missing", "not_missing")
 AUTOMATIC = ""
 """Puts an option that was given back to being worked out."""
 
@@ -45,7 +48,7 @@ class FileOptions:
 
 @dataclass(frozen=True)
 class Options:
-    """What to make of the cells."""
+    """What to make of the cells. It may also name columns that the table once had."""
 
     roles: dict[str, str] = field(default_factory=dict)
     anomalies: list[Any] = field(default_factory=list)
@@ -54,7 +57,7 @@ class Options:
     where: str = ""
     decimal: str | None = None
     dayfirst: bool | None = None
-    yearfirst: bool = False
+    yearfirst: bool | None = None
     keep_case: bool = False
 
     def updated(
@@ -71,9 +74,7 @@ class Options:
     ) -> Self:
         """These options with more on top. Roles and missing codes add up; the rest replace."""
         changes = {name: value for name, value in simple.items() if value is not None}
-        changes |= {
-            name: None for name in ("decimal", "dayfirst") if changes.get(name) == AUTOMATIC
-        }
+        changes |= {name: None for name in CONVENTION_OPTIONS if changes.get(name) == AUTOMATIC}
         check_decimal(changes.get("decimal"))
         given = _roles(columns, truth, ignore, roles or {})
         earlier = self.roles
@@ -86,6 +87,31 @@ class Options:
             changes["anomalies"] = []
         changes["missing"] = _by_column(columns, self.missing, missing)
         changes["not_missing"] = _by_column(columns, self.not_missing, not_missing)
+        return replace(self, **changes)
+
+    def renamed_for(self, columns: list[str]) -> Self:
+        """The same choices, under the names that their columns have now, if they are there."""
+
+        def now(name: str) -> str:
+            with suppress(UnknownNameError):
+                return name and find_column(name, columns)
+            return name
+
+        held = {name: getattr(self, name) for name in _BY_COLUMN}
+        changes: dict[str, Any] = {
+            x: dict(zip(map(now, y), y.values(), strict=True)) for x, y in held.items()
+        }
+        return replace(self, **changes)
+
+    def limited_to(self, columns: Collection[str]) -> Self:
+        """Without the choices on columns that are absent."""
+        present = {EVERY_COLUMN, *columns}
+        changes: dict[str, Any] = {
+            name: {x: y for x, y in getattr(self, name).items() if x in present}
+            for name in _BY_COLUMN
+        }
+        if _truths(changes["roles"]) != _truths(self.roles):
+            changes["anomalies"] = []
         return replace(self, **changes)
 
     def missing_in(self, column: str) -> list[Any]:

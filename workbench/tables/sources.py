@@ -31,6 +31,8 @@ class Loaded:
     file: Path | Upload | None = None
     headers: dict[str, str] = field(default_factory=dict)
     """A column's header as the file has it, where its name was tidied."""
+    path: Path | None = None
+    """Where it came from. Unlike `file`, this stays when the table is sampled or stored."""
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -56,7 +58,8 @@ class Loaded:
     def of(cls, read: Source, cells: pd.DataFrame) -> Self:
         notes = list(dict.fromkeys(read.notes))  # each block of a file may give the same one
         found = read.named, read.options, read.separator, read.sheet, read.sheets
-        return cls(read.file.name, cells, notes, *found, read.file, read.headers)
+        path = read.file if isinstance(read.file, Path) else None
+        return cls(read.file.name, cells, notes, *found, read.file, read.headers, path)
 
 
 def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
@@ -69,7 +72,8 @@ def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
         named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         return Loaded(demo or "table", regular(frame, notes), notes, named)
     read = Source(file, options, **hints)
-    return replace(Loaded.of(read, read_whole(read)), name=demo or file.name)
+    loaded = Loaded.of(read, read_whole(read))
+    return replace(loaded, name=demo, path=None) if demo else loaded
 
 
 def read_cells(source: Any, **file_options: Any) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from workbench.tables.files import as_file
 from workbench.tables.inference import infer
 from workbench.tables.keys import row_keys
 from workbench.tables.notes import Note
-from workbench.tables.options import FileOptions, Options
+from workbench.tables.options import CONVENTION_OPTIONS, FileOptions, Options
 from workbench.tables.reading import Reading, Rows
 from workbench.tables.sources import Loaded, load
 from workbench.tables.truth import truth_kinds
@@ -40,6 +40,8 @@ class Table(Rows):
         What was assumed, left out or found suspicious.
     reading
         How the cells were read. It reads new rows the same way.
+    choices
+        The options so far, also those on columns that an earlier version of the table had.
     """
 
     def __init__(
@@ -51,7 +53,8 @@ class Table(Rows):
         notes: list[Note],
     ) -> None:
         """`frame` has all of the loaded rows, before the filter."""
-        self._loaded, self._options, self._whole = loaded, options, frame
+        self._loaded, self.choices, self._whole = loaded, options, frame
+        self._options = options.limited_to(loaded.saved.columns)
         self.name, self.reading = loaded.name, reading
         self.roles, self.scored_columns = reading.roles, reading.scored_columns
         self._kept = rows_where(frame, options.where) if options.where else slice(None)
@@ -61,7 +64,7 @@ class Table(Rows):
 
     @classmethod
     def inferred(cls, loaded: Loaded, options: Options) -> Self:
-        return cls(loaded, options, *infer(loaded, options))
+        return cls(loaded, options, *infer(loaded, options.limited_to(loaded.saved.columns)))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -105,6 +108,21 @@ class Table(Rows):
         return kept | ({"dayfirst": False} if given["dayfirst"] is False else {})
 
     @property
+    def found_codes(self) -> dict[str, tuple[Any, ...]]:
+        """By column, the codes for "missing" that were recognised without being given."""
+        codes = self.reading.missing_codes
+        return {name: codes[name][len(self._options.missing_in(name)) :] for name in codes}
+
+    @property
+    def file_choices(self) -> FileOptions:
+        return self._loaded.options
+
+    @property
+    def path(self) -> Path | None:
+        """The file or folder that the table was read from, which may since have gone."""
+        return self._loaded.path
+
+    @property
     def headers(self) -> dict[str, str]:
         """A column's header as the file has it, for the columns whose names were tidied."""
         return self._loaded.headers
@@ -133,24 +151,26 @@ class Table(Rows):
     def attach(self, source: str | Path) -> None:
         """Give a stored table the unchanged file or demo that it came from, to be read again."""
         file = as_file(demo_source(str(source)) if is_demo(source) else source)
-        self._loaded = replace(self._loaded, file=file)
+        path = self.path if is_demo(source) or not isinstance(file, Path) else file
+        self._loaded = replace(self._loaded, file=file, path=path)
 
     def with_options(self, **keywords: Any) -> "Table":
         """This table read with more keywords of `read_table`. Roles and missing codes add up."""
         file_options = self._loaded.options.taking(keywords)
-        loaded, options = self._loaded, self._options
+        loaded, options = self._loaded, self.choices
         if file_options != loaded.options:
             if loaded.file is None:
                 raise WorkbenchError(
                     "To change the sheet, header, separator or encoding, read the file again."
                 )
             loaded = replace(load(loaded.file, file_options), name=self.name)
-            if list(loaded.cells.columns) != list(self.roles):
-                options = Options(
-                    decimal=options.decimal, dayfirst=options.dayfirst, yearfirst=options.yearfirst
-                )
+            if (columns := list(loaded.cells.columns)) != list(self.roles):
+                # Other roles may not fit the new columns, but an ignored one must stay private.
+                ignored = {x: role for x, role in options.roles.items() if role == "ignored"}
+                options = replace(options, roles=ignored, anomalies=[], where="")
+                options = options.renamed_for(columns)
         options = options.updated(list(loaded.cells.columns), **keywords)
-        if loaded is self._loaded and options == self._options:
+        if loaded is self._loaded and options == self.choices:
             return self
         return Table.inferred(loaded, options)
 
@@ -178,7 +198,8 @@ class Table(Rows):
         kept = replace(
             self._options, roles=reading.roles, missing=missing, anomalies=anomalies, where=""
         )
-        return Table(loaded, kept, reading, frame, rows.notes)
+        answers = {name: options.get(name) for name in CONVENTION_OPTIONS}
+        return Table(loaded, kept.updated([], **answers), reading, frame, rows.notes)
 
     def to_plain(self) -> Plain:
         loaded = self._loaded
@@ -192,8 +213,9 @@ class Table(Rows):
                 "named": loaded.named,
                 "separator": loaded.separator,
                 "headers": loaded.headers,
+                "path": loaded.path and str(loaded.path),
             },
-            "options": asdict(self._options),
+            "options": asdict(self.choices),
             "reading": self.reading.to_plain(),
             "notes": [note.to_plain() for note in self.notes],
         }
@@ -203,7 +225,8 @@ class Table(Rows):
         file, reading = plain["file"], Reading.from_plain(plain["reading"])
         file_notes, notes = ([Note(**note) for note in held["notes"]] for held in (file, plain))
         found = file["named"], FileOptions(**file["options"]), file["separator"], reading.sheet
-        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found, headers=file["headers"])
+        kept = {"headers": file["headers"], "path": file["path"] and Path(file["path"])}
+        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found, **kept)
         frame = reading.retype(loaded.cells)
         table = cls(loaded, Options(**plain["options"]), reading, frame, notes)
         table.keys = plain["keys"]

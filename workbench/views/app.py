@@ -7,7 +7,7 @@ from typing import Any
 
 import panel as pn
 
-from workbench.errors import UnknownNameError
+from workbench.errors import AmbiguityError, UnknownNameError
 from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
@@ -21,8 +21,9 @@ from workbench.views import theme, upload  # noqa: F401
 from workbench.views.alone import Alone
 from workbench.views.compare import interactive  # noqa: F401
 from workbench.views.header import Header
-from workbench.views.html import Html, button, line, tag
+from workbench.views.html import Action, Html, button, line, tag
 from workbench.views.link import Link
+from workbench.views.question import answer, ask
 from workbench.views.stage import Stage
 from workbench.views.tab import Tab
 
@@ -71,8 +72,13 @@ class App(Stage):
         self._slots: dict[str, pn.Column] = {}
         self._pages: dict[str, Link] = {}
         self._opening: Job | None = None
+        self._source: Source = ("", {})  # what is being opened
         self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
-        actions = {"demo": lambda action: self._request((action.value, {})), "back": self._go_back}
+        actions = {
+            "demo": lambda action: self._request((action.value, {})),
+            "back": self._go_back,
+            "answer": self._answer,
+        }
         self._splash = Html(actions, sizing_mode="stretch_both")
         self._over_preview = Html(actions, margin=(3, 6))
         tab.param.watch(lambda _: tab.soon(self._show_page), "page")
@@ -94,7 +100,7 @@ class App(Stage):
     def open(self, source: Source) -> None:
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
-        shared = open_projects.opening(source, self._holder)
+        self._source, shared = source, open_projects.opening(source, self._holder)
         if shared.result is not None and not source[1].get("uploaded"):
             self._show(shared.result)
             return
@@ -131,6 +137,10 @@ class App(Stage):
                 note = f"You can brush {PREVIEW_ROWS:,} random rows until the whole table is ready."
                 self._over_preview.show(theme.heading("Preview", note, *parts))
                 return
+        elif isinstance(job.error, AmbiguityError):
+            self.objects = [self._splash]
+            title = f"How is {Path(self._source[0]).name} to be read?"
+            parts = [tag("h2", title), ask(job.error), *back]
         elif job.error is not None:
             self.objects = [self._splash]
             parts = [
@@ -160,6 +170,11 @@ class App(Stage):
             self.tab.opened[project.saver.path] = project.table.name
         open_projects.release(self._holder, keep=project)
         self.build()
+
+    def _answer(self, action: Action) -> None:
+        if options := answer(self._opening and self._opening.error, action.value):
+            self._opening, (file, earlier) = None, self._source
+            self.tab.soon(partial(self.open, (file, earlier | options)))
 
     def _go_back(self, _action: object) -> None:
         if self.bench is not None:

@@ -31,8 +31,8 @@ class OrderEvidence(Evidence):
     """The sample keeps the order of the rows, with one cell for each run of one hour."""
 
     CHOICES: ClassVar = {
-        "dmy": Choice("Day first", {"dayfirst": True, "yearfirst": False}, "--dayfirst"),
-        "mdy": Choice("Month first", {"dayfirst": False, "yearfirst": False}, "--monthfirst"),
+        "dmy": Choice("Day first", {"dayfirst": True}, "--dayfirst"),
+        "mdy": Choice("Month first", {"dayfirst": False}, "--monthfirst"),
         "ymd": Choice("Year first", {"yearfirst": True}, "--yearfirst"),
     }
 

@@ -29,10 +29,11 @@ class ColumnsPane(Pane):
         super().__init__(link)
         self._reread = reread
         self._names = list(self.table.roles)
-        missing = self.table.options.get("missing", {})
+        missing, found = self.table.options.get("missing", {}), self.table.found_codes
+        self._codes = {x: [*missing.get(x, ()), *found.get(x, ())] for x in self._names}
         self._saved = {f"role-{at}": role for at, role in enumerate(self.table.roles.values())}
         self._saved |= {
-            f"codes-{at}": join_codes(missing.get(name, [])) for at, name in enumerate(self._names)
+            f"codes-{at}": join_codes(self._codes[name]) for at, name in enumerate(self._names)
         }
         self._fields = dict(self._saved)
         self._search, self._first = "", 0
@@ -74,7 +75,12 @@ class ColumnsPane(Pane):
 
     def _refit(self, _action: Action) -> None:
         codes = {name: split_codes(text) for name, text in self._edits("codes").items()}
-        self._reread(roles=self._edits("role"), missing=codes)
+        # A number that is taken off the list must not be recognised as a code again.
+        numbers = self.table.options.get("not_missing", {})
+        for name, kept in codes.items():
+            removed = [x for x in self._codes[name] if join_codes([x]) not in kept]
+            numbers[name] = [*numbers.get(name, ()), *(x for x in removed if isinstance(x, float))]
+        self._reread(roles=self._edits("role"), missing=codes, not_missing=numbers)
 
     def _paint(self) -> None:
         table, wanted = self.table, self._search.casefold()

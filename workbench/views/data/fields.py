@@ -13,7 +13,7 @@ MENUS: dict[str, dict[str, str]] = {
     "separator": AUTOMATIC
     | {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"},
     "decimal": AUTOMATIC | {".": "point: 1,234.5", ",": "comma: 1.234,5"},
-    "dayfirst": AUTOMATIC | {"True": "day first", "False": "month first"},
+    "dayfirst": AUTOMATIC | {"True": "day first", "False": "month first", "year": "year first"},
 }
 TITLES = {
     "sheet": "Sheet",
@@ -31,7 +31,9 @@ def field(title: str, control: Markup) -> Markup:
 
 def option_field(name: str, options: Mapping[str, Any], **attributes: object) -> Markup:
     """A field whose change is the action "option"."""
-    value = str(options.get(name, ""))
+    value = (
+        "year" if name == "dayfirst" and options.get("yearfirst") else str(options.get(name, ""))
+    )
     if name in MENUS:
         control = menu(MENUS[name], value, "option", data_value=name, **attributes)
     else:
@@ -45,11 +47,16 @@ def text_field(value: str, action: str | None, **attributes: object) -> Markup:
 
 
 def chosen_option(action: Action) -> dict[str, Any]:
-    """The keyword of `read_table` that a change of an `option_field` stands for."""
+    """The keywords of `read_table` that a change of an `option_field` stands for."""
     name, text = action.value, str(action.input)
     if name not in TITLES:
         raise WorkbenchError(f"There is no reading option {name!r}.")
-    return {name: {"True": True, "False": False}.get(text, text) if name == "dayfirst" else text}
+    if name == "dayfirst":
+        return {
+            name: {"True": True, "False": False}.get(text, ""),
+            "yearfirst": text == "year" or "",
+        }
+    return {name: text}
 
 
 def split_codes(text: str) -> list[str]:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
+from workbench.errors import AmbiguityError
 from workbench.model import Report, Version, results_in, score_file, write_table
 from workbench.model.output import FORMATS
 from workbench.state.jobs import Job
@@ -16,6 +18,7 @@ from workbench.views import theme
 from workbench.views.html import Action, asset, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
+from workbench.views.question import answer, ask, or_question
 from workbench.views.upload import Upload
 
 SHOWN_ROWS = 50
@@ -25,19 +28,22 @@ TOPIC = "new data"
 @dataclass(frozen=True)
 class Scored:
     path: Path
+    options: dict[str, Any]
     version: Version
     report: Report
     top: pd.DataFrame
 
     @classmethod
-    def of(cls, path: Path, version: Version) -> "Scored":
+    def of(cls, path: Path, version: Version, **options: Any) -> "Scored":
         report, flagged = Report(version.model), []
-        for results in map(results_in, score_file(path, report)):
+        for results in map(results_in, score_file(path, report, **options)):
             flagged.append(results[results["flag"]].nlargest(SHOWN_ROWS, "score"))
-        return cls(path, version, report, pd.concat(flagged).nlargest(SHOWN_ROWS, "score"))
+        top = pd.concat(flagged).nlargest(SHOWN_ROWS, "score")
+        return cls(path, options, version, report, top)
 
     def to_bytes(self, format: str) -> bytes:
-        batches = score_file(self.path, Report(self.version.model), typed=format != "csv")
+        report = Report(self.version.model)
+        batches = score_file(self.path, report, typed=format != "csv", **self.options)
         write_table(batches, file := BytesIO(), format)
         return file.getvalue()
 
@@ -49,10 +55,13 @@ class NewDataPane(Pane):
         super().__init__(link)
         self._chosen = ""
         self._path: Path | None = None
+        self._options: dict[str, Any] = {}  # the answers on how that file is read
+        self._question: AmbiguityError | None = None
         self._scored: Scored | None = None
         self._job: Job | None = None
         actions = {
             "version": self._choose,
+            "answer": self._answer,
             "download": self._download,
             "review": self._review,
             "back": self._go_back,
@@ -68,19 +77,27 @@ class NewDataPane(Pane):
     def _choose(self, action: Action) -> None:
         self._chosen = self.bench.versions[action.input].name if action.input else ""
         if self._path is not None:
-            self._score(self._path)
+            self._score(self._path, **self._options)
 
-    def _score(self, path: Path) -> None:
+    def _answer(self, action: Action) -> None:
+        if self._path is not None and (options := answer(self._question, action.value)):
+            self._score(self._path, **self._options | options)
+
+    def _score(self, path: Path, **options: Any) -> None:
         if self._job is not None:
             self._job.cancel()
-        name, self._path, self._scored = self._chosen or None, path, None
-        work = lambda: Scored.of(path, self.bench.project.version(name))  # noqa: E731
-        self._job = self.link.background(work, self._take)
+        name, self._path, self._options = self._chosen or None, path, options
+        self._scored = self._question = None
+        work = lambda: Scored.of(path, self.bench.project.version(name), **options)  # noqa: E731
+        self._job = self.link.background(partial(or_question, work), self._take)
         self._job.param.watch(lambda _: self.link.touch(TOPIC), "done")
         self.link.touch(TOPIC)
 
-    def _take(self, scored: Scored) -> None:
-        self._scored = scored
+    def _take(self, outcome: Scored | AmbiguityError) -> None:
+        if isinstance(outcome, AmbiguityError):
+            self._question = outcome
+        else:
+            self._scored = outcome
         self.link.touch(TOPIC)
 
     def _download(self, action: Action) -> None:
@@ -90,8 +107,8 @@ class NewDataPane(Pane):
             self.link.background(work, partial(self._body.download, name))
 
     def _review(self, _action: Action) -> None:
-        if self._scored is not None:
-            self._open(self._scored.path, uploaded=True, learnt=self.bench.project)
+        if (scored := self._scored) is not None:
+            self._open(scored.path, uploaded=True, learnt=self.bench.project, **scored.options)
 
     def _go_back(self, _action: Action) -> None:
         if (parent := self.bench.project.parent) is not None:
@@ -125,6 +142,8 @@ class NewDataPane(Pane):
 
     def _outcome(self) -> list[Markup]:
         job, scored = self._job, self._scored
+        if self._question is not None:
+            return [tag("div", ask(self._question), class_="scroll", role="status")]
         if scored is None:
             if job is None or self._path is None:
                 text, style = "It needs the scored columns, by name and in any order.", "hint"

@@ -1,10 +1,11 @@
 """Every note on the table, with a button where one step puts it right."""
 
 from workbench.views import theme
-from workbench.views.data.rereading import Rereader
+from workbench.views.data.rereading import QUESTION, Rereader
 from workbench.views.html import Action, asset, button, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
+from workbench.views.question import ask
 
 
 class NotesPane(Pane):
@@ -13,15 +14,17 @@ class NotesPane(Pane):
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
         self._reread = reread
-        self._html = self.form("reading-notes", {"fix": self._fix}, sizing_mode="stretch_both")
+        actions = {"fix": self._fix, "answer": lambda action: reread.answer(action.value)}
+        self._html = self.form("reading-notes", actions, sizing_mode="stretch_both")
         self.layout = theme.card(self._html)
-        link.on(self._paint, "ensemble")
+        link.on(self._paint, "ensemble", QUESTION)
 
     def _fix(self, action: Action) -> None:
         self._reread(**self.table.notes[int(action.value)].fix)
 
     def _paint(self) -> None:
-        items = []
+        asked = self._reread.question
+        items = [] if asked is None else [tag("li", tag("div", ask(asked)))]
         urgent_first = sorted(
             enumerate(self.table.notes), key=lambda each: (not each[1].advises_fix, not each[1].fix)
         )
