@@ -160,3 +160,13 @@ class TestImport:
     def test_unclear_labels_are_refused(self, bench, text, message):
         with pytest.raises(wb.WorkbenchError, match=message):
             bench.labels.load(pd.read_csv(io.StringIO(text)))
+
+
+def test_a_column_of_answers_is_no_longer_scored_once_it_is_imported():
+    rows = transactions(300).drop(columns="fraud")
+    checked = rows.assign(verdict=["anomaly", "normal", "normal"] + [None] * 297)
+    bench, clean = (Workbench(frame, components=["knn"]) for frame in (checked, rows))
+    assert bench.labels.load("verdict") == 3
+    clean.labels.load(checked["verdict"])
+    assert bench.table.roles["verdict"] == "ignored"
+    assert bench.scores.equals(clean.scores)

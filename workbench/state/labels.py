@@ -11,6 +11,7 @@ import param
 
 from workbench.errors import WorkbenchError
 from workbench.feedback import Judgements
+from workbench.state.ensemble import Ensemble
 from workbench.state.label_files import labels_from, labels_to_download
 from workbench.state.label_log import BULK_SOURCES, NO_RECORDS, SOURCES, LabelLog, Records
 from workbench.state.part import Part
@@ -24,9 +25,11 @@ class Labels(Part):
 
     author = param.String(doc="The name stored with each label given here.")
 
-    def __init__(self, log: LabelLog, author: str | None = None) -> None:
+    def __init__(
+        self, log: LabelLog, author: str | None = None, ensemble: Ensemble | None = None
+    ) -> None:
         super().__init__(author=_login_name() if author is None else author)
-        self.log = log
+        self.log, self._ensemble = log, ensemble
         self._steps: list[tuple[np.ndarray, Records, Records]] = []  # keys, written, replaced
         self.follow(log, self.announce)
 
@@ -121,16 +124,25 @@ class Labels(Part):
             chosen = records[np.isin(records.position, positions) & records.anomalous]
             return self._write(chosen.of_kind(_kind_name(kind)))
 
-    def load(self, source: Any, *, skip_unknown: bool = False) -> int:
+    def load(self, source: Any, *, skip_unknown: bool = False, wait: bool = True) -> int:
         """Import labels from a column's name, a CSV file, a frame or a Series, as one undo step.
 
-        Labels for rows that this table lacks are refused, unless `skip_unknown` is set.
+        Labels for rows that this table lacks are refused, unless `skip_unknown` is set. A column
+        of answers must not be scored, so one that was is now ignored, and the ensemble is refitted:
+        with `wait=False`, in the background.
         """
         found = labels_from(source, self.log.table, skip_unknown=skip_unknown)
         found["author"] = found["author"].replace("", self.author)
         found["kind"] = found["kind"].where(found["anomalous"], "").map(_kind_name)
         columns = {str(name): column.to_numpy() for name, column in found.items()}
-        return self._write(self._new(found.index.to_numpy(), **columns))
+        table = self.log.table
+        if isinstance(source, str) and source in table.scored_columns:
+            table = table.with_options(ignore=[source])
+        refits = table is not self.log.table
+        count = self._write(self._new(found.index.to_numpy(), **columns))
+        if refits and self._ensemble is not None:
+            self._ensemble.set_table(table, wait=wait)
+        return count
 
     def to_download(self) -> pd.DataFrame:
         """`frame` with each row's name, ids and key, in the form that `load` reads back."""

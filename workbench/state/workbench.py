@@ -59,7 +59,7 @@ class Workbench:
         self.ensemble, self.weights = self.project.ensemble, self.project.weights
         self.ranker, self.rules = self.project.ranker, self.project.rules
         self.versions = self.project.versions
-        self.labels = Labels(self.project.labels, author)
+        self.labels = Labels(self.project.labels, author, self.ensemble)
         self.selection = Selection(self.ensemble)
         self.review = Review(self.ranker, self.labels, self.selection)
 

@@ -160,7 +160,7 @@ def _question(name: str, evidence: Evidence) -> AmbiguityError:
     else:
         question = (
             f"In {quoted(name)}, {quoted(cell)} could be {' or '.join(meanings.values())}, and"
-            " nothing else in the table settles it."
+            " nothing else settles it."
         )
     answers = {
         choice.title + (f": {meanings[each]}" if each in meanings else ""): choice.options

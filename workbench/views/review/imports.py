@@ -17,10 +17,11 @@ class LabelImport:
         self.load(name)
         if name in self.link.table.scored_columns:
             tab = self.link.tab
-            tab.say(f"{tab.message} The detectors still score {name}: ignore it on the Data page.")
+            tab.say(f"{tab.message} The column {name} is now ignored, and no longer scored.")
 
     def load(self, source: object) -> None:
-        self.link.tab.say(f"Imported {counted(self.bench.labels.load(source), 'label')}.")
+        count = self.bench.labels.load(source, wait=False)
+        self.link.tab.say(f"Imported {counted(count, 'label')}.")
 
     def markup(self) -> list[Markup]:
         columns = dict(enumerate(self.link.table.frame.columns))
