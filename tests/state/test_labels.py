@@ -165,7 +165,7 @@ class TestImport:
 def test_a_column_of_answers_is_no_longer_scored_once_it_is_imported():
     rows = transactions(300).drop(columns="fraud")
     checked = rows.assign(verdict=["anomaly", "normal", "normal"] + [None] * 297)
-    bench, clean = (Workbench(frame, components=["knn"]) for frame in (checked, rows))
+    bench, clean = (wb.Workbench(frame, components=["knn"]) for frame in (checked, rows))
     assert bench.labels.load("verdict") == 3
     clean.labels.load(checked["verdict"])
     assert bench.table.roles["verdict"] == "ignored"

@@ -16,7 +16,7 @@ from workbench.tables.columns import Cells, Column, each_column
 from workbench.tables.frames import from_arrow
 from workbench.tables.numbers import other_mark
 from workbench.tables.reading import Rows
-from workbench.tables.text import PLAIN_GAPS, holds, in_one_piece, matches, only
+from workbench.tables.text import GLANCE, PLAIN_GAPS, holds, in_one_piece, matches, only
 
 _WHOLE = r"-?(0|[1-9]\d*)"
 _FRACTION = r"\.(0|\d*[1-9])"
@@ -98,7 +98,9 @@ def _survive_as_floats(text: pa.Array) -> bool:
         return pc.utf8_trim(pc.replace_substring_regex(numbers, r"[eE].*|[-.]", ""), "0")
 
     long = text.filter(pc.greater(pc.binary_length(text), _FLOAT_DIGITS))
-    return digits(long).equals(digits(long.cast(pa.float64()).cast(long.type)))
+    again = long.cast(pa.float64()).cast(long.type)
+    respelled = pc.not_equal(long, again)
+    return digits(long.filter(respelled)).equals(digits(again.filter(respelled)))
 
 
 def _plain_numbers(column: Column, cells: Cells) -> pa.Array:
@@ -124,4 +126,6 @@ def _wall_clocks(column: Column, cells: Cells) -> np.ndarray:
 
 
 def _all_match(text: pa.Array, pattern: str) -> bool:
-    return pc.all(pc.match_substring_regex(text, f"^({pattern})$"), min_count=0).as_py()
+    """The first cells spare most columns a search through all of them."""
+    found = (pc.match_substring_regex(x, f"^({pattern})$") for x in (text[:GLANCE], text))
+    return all(pc.all(each, min_count=0).as_py() for each in found)
