@@ -1,14 +1,15 @@
 """Requests to our own server on loopback, dressed as those it must refuse."""
 
+import secrets
 from types import SimpleNamespace
 
-import panel as pn
 import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
+from panel.io.server import RequestProxy
 from tornado.httputil import HTTPHeaders
 from tornado.web import create_signed_value
 
-from tests.server.client import page, pull
+from tests.server.client import TOKEN, ask, page, pull, shown
 from workbench.views.access import refusal
 
 SECRET = "merchant"  # a column of the demo
@@ -26,12 +27,8 @@ FOREIGN = {
 
 
 @pytest.fixture
-def port(panel_serve, bench, tmp_path, monkeypatch):
-    """A user's own script, with no word of the guard in it."""
-    monkeypatch.setattr("workbench.shared", bench, raising=False)
-    script = tmp_path / "own.py"
-    script.write_text("from workbench import shared\nshared.pane('table').servable()")
-    return panel_serve(script=script).port
+def port(panel_serve, own_layout):
+    return panel_serve(script=own_layout).port
 
 
 def test_someone_at_this_machine_gets_the_data(port):
@@ -41,10 +38,9 @@ def test_someone_at_this_machine_gets_the_data(port):
 
 
 def test_a_foreign_first_visitor_is_told_why_and_later_ones_get_403(port):
-    _, token = page(port, FOREIGN["host"])
-    told = pull(port, token, {})
-    assert "closed to requests for any host but localhost" in told
-    assert SECRET not in told
+    text = ask(port, "/", FOREIGN["host"]).text
+    assert "closed to requests for any host but localhost" in text
+    assert SECRET not in text + pull(port, TOKEN.search(text)[1], {})
     assert {name: page(port, sent) for name, sent in FOREIGN.items()} == dict.fromkeys(
         FOREIGN, (403, None)
     )
@@ -59,7 +55,7 @@ def test_a_first_visitor_who_skips_the_page_gets_nothing(port):
 
 def test_a_good_token_is_no_use_to_a_foreign_websocket(port):
     _, token = page(port, {})
-    assert pull(port, token, FOREIGN["rebound name"], patience=1) == ""
+    assert pull(port, token, FOREIGN["rebound name"]) == ""
     assert SECRET in pull(port, token, {})
 
 
@@ -81,13 +77,28 @@ def test_the_visitors_address_counts(address, host, admitted):
     assert (refusal(request) is None) == admitted
 
 
-def test_only_a_cookie_signed_by_this_server_is_a_login(monkeypatch):
-    monkeypatch.setattr(pn.config, "cookie_secret", "ours")
+def test_a_signed_cookie_is_no_login_where_there_is_none(port, monkeypatch):
+    monkeypatch.setenv("PANEL_COOKIE_SECRET", secret := secrets.token_hex())
+    cookie = {"Cookie": f'user="{create_signed_value(secret, "user", "ana").decode()}"'}
+    assert SECRET in shown(port, cookie)
+    assert page(port, cookie | FOREIGN["proxy"]) == (403, None)
 
-    def visit(secret):
-        cookie = SimpleNamespace(value=create_signed_value(secret, "user", "ana").decode())
-        sent = {"remote_ip": "192.0.2.7", "host": "team.example", "headers": HTTPHeaders()}
-        return refusal(SimpleNamespace(**sent, cookies={"user": cookie}))
 
-    assert visit("ours") is None
-    assert "not on its machine" in visit("theirs")
+@pytest.mark.parametrize("own", [True, False], ids=["own layout", "the app"])
+def test_nobody_gets_data_if_bokeh_moves_the_request(own, panel_serve, own_layout, monkeypatch):
+    make = RequestProxy.__init__
+
+    def make_with_another_name(proxy, *arguments, **options):
+        make(proxy, *arguments, **options)
+        proxy._renamed = vars(proxy).pop("_request")
+
+    def look_up(proxy, name):
+        return getattr(vars(proxy).get("_renamed") or vars(proxy)["_request"], name)
+
+    monkeypatch.setattr(RequestProxy, "__init__", make_with_another_name)
+    monkeypatch.setattr(RequestProxy, "__getattr__", look_up)
+    port = (panel_serve(script=own_layout) if own else panel_serve()).port
+    for sent in (FOREIGN["proxy"], {}):
+        told = shown(port, sent)
+        assert "cannot tell who visits" in told
+        assert SECRET not in told

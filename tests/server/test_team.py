@@ -1,6 +1,5 @@
-"""The documented team set-up: `panel serve` in its own process, with a login."""
+"""`panel serve` with a login, and `workbench serve`, each in its own process."""
 
-import json
 import re
 import secrets
 import signal
@@ -8,57 +7,56 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from http.client import HTTPConnection
+from contextlib import contextmanager
 
 import pytest
 
 import workbench as wb
-from tests.browser import until
-from tests.server.conftest import APP
+from tests.server.client import ask, page, shown, sign_in
+from tests.server.conftest import APP, PASSWORDS, free_port, running
 from workbench.server import serve
 
 LOGIN_FORMS_LOGO_AND_FONT = re.compile(r"/images/logo|family=Roboto")
+COOKIE_SECRET = secrets.token_hex()
 
 
-def answer(port, headers=()):
-    with suppress(ConnectionError):
-        connection = HTTPConnection("127.0.0.1", port, timeout=120)
-        connection.request("GET", "/explore", headers=dict(headers))
-        return connection.getresponse().status
-    return False
-
-
-@pytest.fixture
-def table(tmp_path):
-    path = tmp_path / "glass.csv"
-    path.write_bytes((APP.parents[1] / "data" / "glass.csv").read_bytes())
-    return path
-
-
-@pytest.fixture
-def team(table, tmp_path):
-    passwords = {name: secrets.token_hex() for name in ("ana", "ben")}
-    (tmp_path / "users.json").write_text(json.dumps(passwords))
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+@contextmanager
+def panel_command(table, folder, **options):
+    """The documented command, started in `folder`. Gives its port."""
+    port = free_port()
     command = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
-    login = ["--basic-auth", tmp_path / "users.json", "--cookie-secret", secrets.token_hex()]
-    server = subprocess.Popen([*command, "--port", str(port), *login, "--args", table])
-    try:
-        until(lambda: answer(port))
-        yield port, passwords
-    finally:
-        server.terminate()
-        server.wait()
+    login = ["--basic-auth", "users.json", "--cookie-secret", COOKIE_SECRET]
+    with running([*command, "--port", port, *login, "--args", table], port, cwd=folder, **options):
+        yield port
+
+
+@pytest.fixture
+def team(table, users):
+    with panel_command(table, users.parent) as port:
+        yield port, PASSWORDS
+
+
+def test_the_name_of_a_missing_users_file_is_no_password_then_or_later(table, users, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    log = tmp_path / "log"
+    with log.open("w") as errors, panel_command(table, elsewhere, stderr=errors) as port:
+        cookie = sign_in(port, "ana", "users.json")
+        assert cookie, "Panel no longer takes the name for a password"
+        assert "closed until its login is set up" in shown(port, cookie, "/explore")
+        assert page(port, cookie, "/explore") == (403, None)
+    assert "--basic-auth names no file" in log.read_text()
+
+    with panel_command(table, users.parent) as port:
+        assert "You are not signed in" in shown(port, cookie, "/explore")
+        assert page(port, sign_in(port, "ana", PASSWORDS["ana"]), "/explore")[0] == 200
 
 
 @pytest.mark.filterwarnings("ignore:The last change had only just been saved")
 def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, table, browser):
     port, passwords = team
-    assert answer(port) == 302
+    assert ask(port, "/explore").status == 302
 
-    def sign_in(name, password):
+    def enter(name, password):
         screen = browser.open("about:blank")
         screen.page.route(LOGIN_FORMS_LOGO_AND_FONT, lambda route: route.abort())
         # As through a proxy, which is refused without a login.
@@ -69,8 +67,8 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
         screen.page.keyboard.press("Enter")
         return screen
 
-    sign_in("ana", passwords["ben"]).page.get_by_text("Invalid username or password").wait_for()
-    ana, ben = (sign_in(*each) for each in passwords.items())
+    enter("ana", passwords["ben"]).page.get_by_text("Invalid username or password").wait_for()
+    ana, ben = (enter(*each) for each in passwords.items())
     for screen in (ana, ben):
         screen.wait_for("glyph-matrix")
 
@@ -90,6 +88,14 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
         ("ana", "anomaly"),
         ("ben", "normal"),
     }
+
+    assert ben.text(".account b") == "ben"
+    (cookie,) = (each for each in ben.page.context.cookies() if each["name"] == "user")
+    ben.page.evaluate("fetch('/logout')")  # as from another of his tabs
+    assert "You are signed out" in ben.text("[role=alert]")
+    assert page(port, {"Cookie": f"user={cookie['value']}"}, "/explore") == (403, None)
+    ana.click("Undo")
+    ana.until(lambda: ana.text(".label-counts").startswith("0 anomalies"))
 
 
 def test_workbench_serve_prints_its_address_and_its_tabs_notice_when_it_stops(table, browser):

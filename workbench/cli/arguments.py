@@ -82,7 +82,8 @@ _HELP = {
     "serve": """open the app on a table, a project or a demo
         workbench serve
         workbench serve claims.csv --ignore zip
-        workbench serve claims.workbench --port 8080 --no-browser""",
+        workbench serve claims.workbench --port 8080 --no-browser
+        workbench serve claims.csv --users users.json --public-url https://workbench.example.org""",
     "inspect": """show how a table is read: its rows, roles and notes
         workbench inspect claims.csv
         workbench inspect sensors.xlsx --sheet March --missing -200 --json""",
@@ -116,6 +117,11 @@ def _serve(parser: Parser) -> None:
     )
     parser.add_argument("--port", type=int, metavar="N", help="default: 5006, or any free port")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    team = parser.add_argument_group("a login, for a team")
+    login = team.add_mutually_exclusive_group()
+    login.add_argument("--users", metavar="FILE", help='JSON, as {"NAME": "PASSWORD", ...}')
+    login.add_argument("--oauth", metavar="FILE", help="JSON: an OAuth provider, and who may enter")
+    team.add_argument("--public-url", metavar="URL", help="the https:// address of your proxy")
     _add_table_options(parser)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def serve(arguments: Namespace) -> None:
     from workbench import server
 
-    options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS)
+    options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS, "users", "oauth", "public_url")
     with suppress(KeyboardInterrupt):  # the usual way to stop a server
         server.serve(arguments.file, arguments.port, not arguments.no_browser, **options)
 

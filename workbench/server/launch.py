@@ -1,4 +1,4 @@
-"""`workbench serve`: a server that only this machine can reach."""
+"""`workbench serve`: a server for this machine, or for a team behind a proxy."""
 
 import asyncio
 import errno
@@ -15,6 +15,8 @@ from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 
 from workbench.errors import WorkbenchError
+from workbench.server.login import SIGN_OUT_PATH, FileLogin, PasswordLogin
+from workbench.server.oauth import OAuthLogin
 from workbench.server.tabs import TITLE, app, prepare
 from workbench.state import open_projects
 from workbench.state.jobs import Job
@@ -32,19 +34,28 @@ def serve(
     open_browser: bool = True,
     *,
     page: str = "Explore",
+    users: str | Path | None = None,
+    oauth: str | Path | None = None,
+    public_url: str | None = None,
     **options: Any,
 ) -> None:
     """Serve a table, a project or a demo until interrupted. `options` are those of Workbench.
 
-    Without a `port` it takes 5006, or any free port if that is busy.
+    Without a `port` it takes 5006, or any free port if that is busy. The file `users` or `oauth`
+    sets up a login, and `public_url` is the address of a proxy in front of it.
     """
+    login = _login(users, oauth, public_url)
+    if port is None and (public_url is not None or oauth is not None):
+        port = USUAL_PORT  # a proxy or a provider would go on sending people to this one
     settings.perform_document_validation = False  # a developer's check, and slow for every tab
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
-    server = _listen(lambda: app(source, page=page, **options), port)
+    server = _listen(lambda: app(source, page=page, **options), port, login)
     gc.freeze()  # Panel collects garbage after each closed tab: spare it the imported modules
     opening = prepare((source, options))
     server.start()
     url = f"http://{ADDRESS}:{server.port}/"
+    if login is not None and login.public_url is not None:
+        url = f"{login.public_url}/"
     telling = loop.create_task(_tell(opening, url, open_browser, at_once=_is_large(source)))
     loop.run_forever()  # Panel stops it on Ctrl+C
     telling.cancel()
@@ -54,16 +65,33 @@ def serve(
         raise opening.error
 
 
-def _listen(factory: Callable[[], Any], port: int | None) -> Server:
+def _login(
+    users: str | Path | None, oauth: str | Path | None, public_url: str | None
+) -> FileLogin | None:
+    if users is not None and oauth is not None:
+        raise WorkbenchError("Choose one login: --users or --oauth.")
+    if users is not None:
+        return PasswordLogin(users, public_url)
+    if oauth is not None:
+        return OAuthLogin(oauth, public_url)
+    if public_url is not None:
+        raise WorkbenchError("--public-url needs a login: add --users FILE or --oauth FILE.")
+    return None
+
+
+def _listen(factory: Callable[[], Any], port: int | None, login: FileLogin | None) -> Server:
     if port is not None and not 0 <= port < 2**16:
         raise WorkbenchError(f"A port is a number from 0 to 65535, not {port}.")
     application = build_applications(factory, title=TITLE)["/"]
-    Gate.install(application)
+    application.add(Gate(login, SIGN_OUT_PATH))
+    options = {} if login is None else login.server_options()
     try:
-        return get_server({"/": application}, USUAL_PORT if port is None else port, ADDRESS)
+        return get_server(
+            {"/": application}, USUAL_PORT if port is None else port, ADDRESS, **options
+        )
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
-            return _listen(factory, 0)
+            return _listen(factory, 0, login)
         raise WorkbenchError(
             f"Cannot serve on port {port}: {error.strerror}. Choose another with --port."
         ) from None

@@ -17,7 +17,7 @@ from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.state.open_projects import Source
 from workbench.views import raster
-from workbench.views.access import guard, request_of, signed_in_name
+from workbench.views.access import guard, is_served, signed_in
 from workbench.views.app import App
 from workbench.views.html import asset
 
@@ -61,15 +61,15 @@ def app(
     if (reason := guard(document)) is not None:
         return pn.pane.Str(f"{reason}.")
     prepare((source, options))
-    request = request_of(document)
-    author = None if request is None else signed_in_name(request) or _argument("name")
+    person = signed_in(document)
+    author = _argument("name") if person is None else person.name
     shown = App(page=page, author=author)
     if (earlier := _places.get(_argument("tab") or "")) is None:
         shown.open((source, options))
     else:
         # Only once the new page has loaded is it plain whether the old one has gone.
         pn.state.onload(partial(shown.tab.soon, partial(_resume, shown, earlier)))
-    if request is not None:
+    if is_served(document):
         document.title, document.template = TITLE, _PAGE
         # A session that a late websocket starts would take Panel's styles from another host.
         document.template_variables.setdefault("dist_url", LOCAL_DIST)

@@ -1,33 +1,80 @@
-"""Who may see data: someone at this machine, or someone who has passed Panel's login.
+"""Who may see data: someone who is signed in, or, if there is no login, someone at this machine.
 
 Every view asks before it is drawn, so a pane in a user's own served layout is closed too.
 """
 
+from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
-import panel as pn
 from bokeh.application import Application
 from bokeh.application.handlers import Handler
 from bokeh.document import Document
 from tornado.httputil import HTTPServerRequest
-from tornado.web import HTTPError, decode_signed_value
+from tornado.web import HTTPError
+
+from workbench.views.login import lockout
+from workbench.views.login.base import BROKEN, Login
+from workbench.views.login.panel_login import PanelLogin
 
 # A proxy connects from this machine on behalf of someone who may be anywhere.
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+_UNKNOWN_VISITOR = "This workbench is closed, as it cannot tell who visits it on this server"
+_OPEN_PROVIDER = (
+    "This workbench is closed, as anyone can get an account at its OAuth provider. "
+    "Name its users with `workbench serve --oauth`, or set pn.config.authorize_callback"
+)
+_REFUSAL_PAGE = """{% block contents %}
+<p role="alert" style="margin: 2em; font: 16px system-ui, sans-serif">{{ refusal | e }}.</p>
+<div hidden>{{ super() }}</div>
+{% endblock %}"""
+
+
+@dataclass(frozen=True)
+class SignedIn:
+    """The person whom a tab is served to."""
+
+    name: str
+    sign_out_url: str
 
 
 class Gate(Handler):
     """Bokeh shows its handlers each request for the page, and Panel each websocket as well."""
 
+    def __init__(self, login: Login | None, sign_out_url: str | None) -> None:
+        super().__init__()
+        self.login, self.sign_out_url = login, sign_out_url or "/logout"
+
     @classmethod
-    def install(cls, application: Application) -> None:
-        if not any(isinstance(handler, cls) for handler in application.handlers):
-            application.add(cls())
+    def of(cls, document: Document) -> "Gate":
+        """The gate of a served document's application, which its first visitor puts there."""
+        context = document.session_context
+        application: Application = context.server_context.application_context.application
+        for handler in application.handlers:
+            if isinstance(handler, cls):
+                return handler
+        application.add(gate := cls(PanelLogin.of(application), context.logout_url))
+        return gate
+
+    def admit(self, request: HTTPServerRequest, document: Document | None = None) -> str | None:
+        """Why this request gets no data, or None if it does for as long as its sign-in lasts."""
+        if self.login is None:
+            return refusal(request)
+        if self.login.is_broken():
+            return BROKEN
+        if self.name_in(request) is None:
+            return f"You are not signed in. Go to {self.sign_out_url}, and sign in from there"
+        lockout.watch(self.login, request, document)
+        return None
+
+    def name_in(self, request: HTTPServerRequest) -> str | None:
+        return None if self.login is None else self.login.name_of(self.login.cookie_in(request))
 
     def process_request(self, request: HTTPServerRequest) -> dict[str, Any]:
-        if (reason := refusal(request)) is not None:
+        if (reason := self.admit(request)) is not None:
+            if (socket := lockout.websocket_of(request)) is not None:
+                socket.close()  # it is already open, so no error would reach it
             raise HTTPError(403, reason=reason)
         return {}
 
@@ -37,48 +84,61 @@ class Gate(Handler):
 
 def guard(document: Document | None) -> str | None:
     """Why the visitor of this document is refused, if they are. Later ones meet the Gate."""
-    if (request := request_of(document)) is None:
+    if document is None or not is_served(document):
         return None
-    assert document is not None
-    Gate.install(document.session_context.server_context.application_context.application)
-    return refusal(request)
+    if (reason := _admit(document)) is not None:
+        # The page itself has to say why, as the gate will refuse its websocket.
+        document.template = _REFUSAL_PAGE
+        document.template_variables["refusal"] = reason
+    return reason
 
 
-def request_of(document: Document | None) -> HTTPServerRequest | None:
-    """What a visitor sent, or None in a notebook, a script or a server's own trial run."""
+def _admit(document: Document) -> str | None:
+    if (request := _request_of(document)) is None:
+        return _UNKNOWN_VISITOR
+    gate = Gate.of(document)
+    # An app may set its callback for one session, where the gate would not see it.
+    if isinstance(gate.login, PanelLogin) and gate.login.admits_the_public:
+        return _OPEN_PROVIDER
+    return gate.admit(request, document)
+
+
+def signed_in(document: Document | None) -> SignedIn | None:
+    """Who is signed in to this document's tab, if anyone."""
+    if document is None or not is_served(document) or (request := _request_of(document)) is None:
+        return None
+    gate = Gate.of(document)
+    return None if (name := gate.name_in(request)) is None else SignedIn(name, gate.sign_out_url)
+
+
+def is_served(document: Document | None) -> bool:
+    """False in a notebook, a script or a server's own trial run, which have no visitor."""
     context = None if document is None else document.session_context
-    if context is None or context.server_context is None:
-        return None
+    return context is not None and context.server_context is not None
+
+
+def _request_of(document: Document) -> HTTPServerRequest | None:
+    """What the visitor sent, or None if Bokeh no longer keeps it where it did."""
     # The public request takes its headers from a token, which a client can write itself.
-    return getattr(context.request, "_request", None)
+    request = getattr(document.session_context.request, "_request", None)
+    return request if isinstance(request, HTTPServerRequest) else None
 
 
 def refusal(request: HTTPServerRequest) -> str | None:
-    """Why this request gets no data, or None if it may."""
-    if signed_in_name(request) is not None:
-        return None
+    """Why a server without a login gives this request no data, or None if it does."""
     headers = request.headers
-    if not _is_loopback(request.remote_ip) or any(name in headers for name in _PROXY_HEADERS):
+    if not is_loopback(request.remote_ip) or any(name in headers for name in _PROXY_HEADERS):
         cause = "visitors who are not on its machine"
-    elif not _is_loopback(urlsplit(f"//{request.host}").hostname):
+    elif not is_loopback(urlsplit(f"//{request.host}").hostname):
         cause = "requests for any host but localhost"
-    elif _made_by_another_site(request):
+    elif made_by_another_site(request):
         cause = "requests made by other sites"
     else:
         return None
     return f"Without a login, this workbench is closed to {cause}"
 
 
-def signed_in_name(request: HTTPServerRequest) -> str | None:
-    """Only Panel's login can sign this cookie. A guest has none."""
-    cookie, secret = request.cookies.get("user"), pn.config.cookie_secret
-    if cookie is None or not secret:
-        return None
-    name = decode_signed_value(secret, "user", cookie.value, max_age_days=pn.config.oauth_expiry)
-    return None if name is None else name.decode()
-
-
-def _made_by_another_site(request: HTTPServerRequest) -> bool:
+def made_by_another_site(request: HTTPServerRequest) -> bool:
     headers = request.headers
     if "Origin" in headers:
         return headers["Origin"].lower() != f"{request.protocol}://{request.host}".lower()
@@ -87,7 +147,7 @@ def _made_by_another_site(request: HTTPServerRequest) -> bool:
     return embedded and headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
 
 
-def _is_loopback(host: str | None) -> bool:
+def is_loopback(host: str | None) -> bool:
     if host == "localhost":
         return True
     try:

@@ -14,6 +14,12 @@ UNSAVED = "To keep this work, call bench.save(path)."
 
 
 class Header(Pane):
+    stylesheet = """
+        .account { display: grid; flex: none; max-width: 130px; padding-left: 8px;
+            border-left: 1px solid #c3c9d4; font-size: 11px; line-height: 12px; }
+        .account a { color: #24405f; white-space: nowrap; }
+    """
+
     def __init__(self, link: Link, pages: list[str]) -> None:
         super().__init__(link)
         self._pages = pages
@@ -27,7 +33,7 @@ class Header(Pane):
             "dismiss": lambda _: None,  # every gesture clears the message
         }
         self.layout = self.form("header", actions, margin=(3, 6))
-        link.watch(link.tab, ["message", "page"], "tab")
+        link.watch(link.tab, ["message", "page", "signed_in"], "tab")
         self._reported = self.bench.ensemble.job
         link.on(self._report_failure, "job")
         link.on(self._paint, "selection", "labels", "job", "saved", "tab")
@@ -91,9 +97,18 @@ class Header(Pane):
                     title=str(self.bench.project.saver.path) if saved else UNSAVED,
                     style="flex:none",
                 ),
+                *self._account(),
             ),
             *self._notice(),
         )
+
+    def _account(self) -> list[Markup]:
+        """The name sits over the way out, so that both fit beside a selection."""
+        if (person := self.link.tab.signed_in) is None:
+            return []
+        name = tag("b", person.name, class_="clip", title=f"Signed in as {person.name}")
+        way_out = tag("a", "Sign out", href=person.sign_out_url)
+        return [tag("div", name, way_out, class_="account")]
 
     def _page_button(self, page: str) -> Markup:
         fixes = sum(note.advises_fix for note in self.table.notes) if page == "Data" else 0

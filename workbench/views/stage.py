@@ -13,6 +13,10 @@ from workbench.views.kernel import load_panel, release_with_cell
 from workbench.views.link import Link
 from workbench.views.tab import Tab
 
+# The guard is in an override of this private method, so a Panel without it would skip the guard.
+if not hasattr(pn.Column, "_get_model"):
+    raise ImportError(f"The workbench cannot guard its views under Panel {pn.__version__}.")
+
 
 class Stage(pn.Column):
     """Subclasses fill it in `build`, which runs again whenever the table is replaced."""

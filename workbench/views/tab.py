@@ -11,6 +11,7 @@ import param
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
+from workbench.views.access import signed_in
 from workbench.views.html import Html
 from workbench.views.kernel import notebook_shell
 
@@ -34,6 +35,7 @@ class Tab(param.Parameterized):
     message = param.String(doc="The outcome of the last gesture, where there is one to tell.")
     failed = param.Boolean(doc="Whether the message is an error.")
     page = param.String(doc="The page on show. Set it to go to another.")
+    signed_in = param.Parameter(doc="Who is signed in here, on a server with a login.")
     source = param.Parameter(
         doc="Set it to (a demo's name or a Path, read_table keywords) to open another table."
     )
@@ -59,7 +61,7 @@ class Tab(param.Parameterized):
     def attach(self, document: Document | None) -> None:
         """Take turns with the document's session if it has one, or with a notebook's cells."""
         if document is not None and document.session_context is not None:
-            self._document = document
+            self._document, self.signed_in = document, signed_in(document)
         elif (shell := notebook_shell()) is not None:
             self._loop = shell.kernel.io_loop.asyncio_loop
 
