@@ -1,5 +1,6 @@
 """Requests to our own server on loopback, dressed as those it must refuse."""
 
+import runpy
 import secrets
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ from panel.io.server import RequestProxy
 from tornado.httputil import HTTPHeaders
 from tornado.web import create_signed_value
 
-from tests.server.client import TOKEN, ask, page, pull, shown
+from tests.server.client import page, pull, shown
 from workbench.views.access import refusal
 
 SECRET = "merchant"  # a column of the demo
@@ -38,9 +39,9 @@ def test_someone_at_this_machine_gets_the_data(port):
 
 
 def test_a_foreign_first_visitor_is_told_why_and_later_ones_get_403(port):
-    text = ask(port, "/", FOREIGN["host"]).text
-    assert "closed to requests for any host but localhost" in text
-    assert SECRET not in text + pull(port, TOKEN.search(text)[1], {})
+    told = shown(port, FOREIGN["host"])
+    assert "closed to requests for any host but localhost" in told
+    assert SECRET not in told
     assert {name: page(port, sent) for name, sent in FOREIGN.items()} == dict.fromkeys(
         FOREIGN, (403, None)
     )
@@ -102,3 +103,10 @@ def test_nobody_gets_data_if_bokeh_moves_the_request(own, panel_serve, own_layou
         told = shown(port, sent)
         assert "cannot tell who visits" in told
         assert SECRET not in told
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+def test_no_view_loads_if_panel_renames_the_method_that_holds_the_guard(monkeypatch):
+    monkeypatch.setattr("panel.Column", type("Column", (), {}))
+    with pytest.raises(ImportError, match="cannot guard its views"):
+        runpy.run_module("workbench.views.stage")

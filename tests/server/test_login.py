@@ -12,6 +12,7 @@ from tornado.web import create_signed_value
 
 from tests.server.client import ask, listen, page, pull, shown, sign_in
 from tests.server.conftest import PASSWORDS
+from workbench import WorkbenchError
 from workbench.cli import main
 from workbench.server.login import PasswordLogin
 from workbench.views.login import lockout, sign_ins
@@ -210,6 +211,18 @@ def test_neither_the_page_nor_the_record_holds_the_cookie(own):
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
 
+def test_a_page_on_another_port_cannot_use_the_sign_in(own):
+    port = own()
+    ana = enter(port)
+    assert pull(port, page(port, ana)[1], ana | {"Origin": "http://127.0.0.1:1"}) == ""
+
+
+def test_a_login_needs_somewhere_to_keep_its_record(users, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_HOME", str(users / "home"))
+    with pytest.raises(WorkbenchError, match="Set WORKBENCH_HOME"):
+        PasswordLogin(users, None)
+
+
 def test_guessing_is_stopped_for_that_name_until_a_minute_has_passed(own, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 0)
     monkeypatch.setattr("workbench.server.login.time", clock)
@@ -256,3 +269,18 @@ def test_serve_does_not_start_on_wrong_options(options, cause, users, capsys, mo
     assert main(["serve", "--no-browser", "--port", "0", *options]) != 0
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_a_tab_that_missed_being_emptied_empties_itself(own, browser, monkeypatch):
+    async def miss(_document):
+        pass
+
+    monkeypatch.setattr(lockout, "_empty", miss)
+    screen = browser.open(f"http://127.0.0.1:{own()}/")
+    screen.page.get_by_label("Name").fill("ana")
+    screen.page.get_by_label("Password").fill(PASSWORDS["ana"])
+    screen.click("Sign in")
+    (column := screen.page.get_by_text(DATA).first).wait_for()
+    screen.page.evaluate("fetch('/logout')")
+    screen.page.get_by_text("You are signed out.").wait_for()
+    column.wait_for(state="detached")

@@ -3,10 +3,11 @@
 import json
 import secrets
 import sys
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.server.client import page
+from tests.server.client import ask, page
 from tests.server.conftest import APP, free_port, running
 from tests.server.provider import CLIENT, Provider
 from workbench import WorkbenchError
@@ -63,13 +64,26 @@ def test_only_listed_people_enter_until_they_sign_out_or_are_removed(
     assert [x.text(".account b") for x in (screen, ben)] == ["ana@example.org", "ben@example.org"]
     (cookie,) = screen.page.context.cookies()  # and so none of the provider's tokens
     follow(screen, "Sign out")
-    assert "You are signed out." in screen.text("main [role=alert]")
+    screen.page.get_by_text("You are signed out.").wait_for()
     assert page(port, {"Cookie": f"{cookie['name']}={cookie['value']}"}) == (302, None)
 
     ben.click("Anomaly")
     ben.until(lambda: ben.text(".label-counts").startswith("1 anomaly"))
     settings(users=["ana@example.org"])
-    assert "You are signed out." in ben.text("[role=alert]")
+    ben.page.get_by_text("You are signed out.").wait_for()
+
+
+def test_the_provider_sends_people_back_to_the_public_address(settings, workbench_serve):
+    path = settings(scope="read:user")
+    port = workbench_serve("--oauth", path, "--public-url", "https://Team.example:443/")
+    asked = dict(parse_qsl(urlsplit(ask(port, "/login").headers["Location"]).query))
+    assert asked.pop("state")
+    assert asked == {
+        "response_type": "code",
+        "client_id": "workbench",
+        "redirect_uri": "https://team.example/login",
+        "scope": "read:user",
+    }
 
 
 def test_panels_own_oauth_signs_in_and_out(provider, table, browser):
@@ -85,7 +99,7 @@ def test_panels_own_oauth_signs_in_and_out(provider, table, browser):
         follow(screen := browser.open(url), "Ana")
         assert screen.text(".account b") == "ana@example.org"
         screen.page.evaluate("fetch('/logout')")  # as from another of her tabs
-        assert "You are signed out." in screen.text("[role=alert]")
+        screen.page.get_by_text("You are signed out.").wait_for()
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_a_team_signs_in_works_and_signs_out(nginx, workbench_serve, profile, us
 
     ana.page.get_by_role("link", name="Sign out").click()
     for screen in (ana, other_tab):
-        assert "You are signed out." in screen.text("[role=alert]")
+        screen.page.get_by_text("You are signed out.").wait_for()
         assert screen.page.locator(".header, canvas").count() == 0
     assert page(inner, {"Cookie": f"{cookie['name']}={cookie['value']}"}) == (302, None)
     ben.wait_for("glyph-matrix")

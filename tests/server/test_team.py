@@ -92,7 +92,7 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
     assert ben.text(".account b") == "ben"
     (cookie,) = (each for each in ben.page.context.cookies() if each["name"] == "user")
     ben.page.evaluate("fetch('/logout')")  # as from another of his tabs
-    assert "You are signed out" in ben.text("[role=alert]")
+    ben.page.get_by_text("You are signed out.").wait_for()
     assert page(port, {"Cookie": f"user={cookie['value']}"}, "/explore") == (403, None)
     ana.click("Undo")
     ana.until(lambda: ana.text(".label-counts").startswith("0 anomalies"))

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+import panel as pn
 from bokeh.application import Application
 from bokeh.application.handlers import Handler
 from bokeh.document import Document
@@ -25,9 +26,8 @@ _OPEN_PROVIDER = (
     "This workbench is closed, as anyone can get an account at its OAuth provider. "
     "Name its users with `workbench serve --oauth`, or set pn.config.authorize_callback"
 )
-_REFUSAL_PAGE = """{% block contents %}
+_REFUSAL_PAGE = """{% block inner_body %}
 <p role="alert" style="margin: 2em; font: 16px system-ui, sans-serif">{{ refusal | e }}.</p>
-<div hidden>{{ super() }}</div>
 {% endblock %}"""
 
 
@@ -86,8 +86,9 @@ def guard(document: Document | None) -> str | None:
     """Why the visitor of this document is refused, if they are. Later ones meet the Gate."""
     if document is None or not is_served(document):
         return None
-    if (reason := _admit(document)) is not None:
-        # The page itself has to say why, as the gate will refuse its websocket.
+    reason = _admit(document)
+    # The page has to say why, as its websocket would be refused. A reused page is for others too.
+    if reason is not None and not pn.config.reuse_sessions:
         document.template = _REFUSAL_PAGE
         document.template_variables["refusal"] = reason
     return reason

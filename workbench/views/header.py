@@ -15,8 +15,8 @@ UNSAVED = "To keep this work, call bench.save(path)."
 
 class Header(Pane):
     stylesheet = """
-        .account { display: grid; flex: none; max-width: 130px; padding-left: 8px;
-            border-left: 1px solid #c3c9d4; font-size: 11px; line-height: 12px; }
+        .account { display: grid; flex: 0 1000 auto; min-width: 58px; max-width: 180px;
+            padding-left: 6px; border-left: 1px solid #c3c9d4; font-size: 11px; line-height: 12px; }
         .account a { color: #24405f; white-space: nowrap; }
     """
 
@@ -75,7 +75,7 @@ class Header(Pane):
                     self.table.name,
                     class_="clip",
                     title=self.table.name,
-                    style="max-width:180px",
+                    style="min-width:48px;max-width:180px;flex-shrink:1000",
                 ),
                 *map(self._page_button, self._pages),
                 tag("span", class_="grow"),

@@ -49,7 +49,7 @@ class _OpenTabs:
         self.sockets.clear()
         try:
             if pages:  # a browser that has stopped reading must not keep its socket by that
-                await asyncio.wait(map(asyncio.create_task, map(_empty, pages)), timeout=1)
+                await asyncio.wait([asyncio.create_task(_empty(x)) for x in pages], timeout=1)
         finally:
             for socket in sockets:
                 socket.close()
@@ -76,7 +76,7 @@ def websocket_of(request: HTTPServerRequest) -> IOStream | None:
     """The connection that this request has turned into a websocket, if it has."""
     if request.headers.get("Upgrade", "").lower() != "websocket":
         return None
-    return request.server_connection.stream  # type: ignore[union-attr]
+    return request.server_connection.stream  # type: ignore[attr-defined]
 
 
 def check_now(cookie: str) -> None:

@@ -53,6 +53,7 @@ class PanelLogin(Login):
                 "The cookie secret is missing or easy to guess: make one with `panel secret`."
             )
         self._passwords()
+        sign_ins.private_folder()
 
     @property
     def admits_the_public(self) -> bool:

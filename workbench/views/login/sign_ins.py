@@ -6,6 +6,7 @@ A record is a small file. It holds neither the cookie nor the password, so it le
 import hashlib
 import hmac
 import json
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -55,6 +56,8 @@ def private_folder() -> Path:
             folder.chmod(0o700)
     except OSError as error:
         raise WorkbenchError(f"Cannot make {folder} private: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK):  # a sign-out could not be recorded
+        raise WorkbenchError(f"{folder} is read-only: set WORKBENCH_HOME to another folder.")
     return folder
 
 
