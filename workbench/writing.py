@@ -43,7 +43,9 @@ def check_writable(path: str | Path, *inputs: str | Path | None, folder: bool = 
     target = Path(path).expanduser().resolve()
     for source in (Path(each).expanduser().resolve() for each in inputs if each is not None):
         if source.exists() and target.exists() and target.samefile(source):
-            raise WorkbenchError(f"{path} is also an input: choose another name for the output.")
+            raise WorkbenchError(
+                f"{path} is also an input, or the fitted table: choose another name."
+            )
         if source in target.parents:
             raise WorkbenchError(f"{path} is inside the input: choose another place for it.")
     if target.exists() and not (target.is_file() or folder):

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from tests.export.test_contents import data_in
 from workbench.cli import main, table_arguments
 from workbench.cli.arguments import build_parser
 from workbench.model.frozen import RESULTS
@@ -190,6 +191,49 @@ def test_a_mistake_is_one_line_and_changes_no_file(run, tmp_path, command, statu
     assert (out, len(err.splitlines())) == ("", 1)
     assert cause in err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score p.workbench april.csv -o march.csv",
+        "detect p.workbench -o march.csv",
+        "score away/p.workbench april.csv -o march.csv",
+    ],
+)
+def test_results_never_replace_the_fitted_table(run, tmp_path, command):
+    """The files were moved here after the fit, and the last project is not beside its table."""
+    (tmp_path / "away").mkdir()
+    wb.Workbench("march.csv", components=["knn"]).save("away/p.workbench")
+    before = (tmp_path / "march.csv").read_bytes()
+    run(command, 1)
+    assert (tmp_path / "march.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["april.csv.workbench", "mine.workbench"])
+def test_export_heeds_the_project_beside_the_table(run, tmp_path, name):
+    rows = transactions(400, 1).assign(ssn=[f"S-{row:05}" for row in range(400)], iban="X")
+    rows.to_csv("april.csv", index=False)
+    run(f"detect april.csv --ignore ssn --ignore iban {QUICK} --save {name} -o out.csv")
+    for export in (rows, rows.drop(columns="iban")):
+        export.to_csv("april.csv", index=False)
+        run("export april.csv -o app.html")
+        data = data_in((tmp_path / "app.html").read_text("utf-8"))
+        assert "merchant" in data and "S-00007" not in data
+
+
+def test_an_open_day_order_is_one_line_with_its_flags(run, tmp_path, capsys):
+    (tmp_path / "rent.csv").write_text("day,n\n" + "01/02/24,1\n01/03/24,5\n" * 9)
+    assert main(["detect", "rent.csv"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    for flag, day in (
+        ("dayfirst", "2024-02-01"),
+        ("monthfirst", "2024-01-02"),
+        ("yearfirst", "2001-02-24"),
+    ):
+        assert f"(--{flag})" in line
+        run(f"detect rent.csv --{flag} {QUICK} -o out.parquet")
+        assert str(pd.read_parquet("out.parquet")["day"][0]) == day
 
 
 def test_the_arguments_of_panel_serve():

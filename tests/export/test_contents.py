@@ -18,8 +18,12 @@ def export(bench, **options):
     buffer = io.BytesIO()
     told = bench.export(buffer, **options)
     page = buffer.getvalue().decode()
+    return told, page, data_in(page)
+
+
+def data_in(page):
     packed = re.search(r'id="data" type="text/plain">([^<]*)', page)[1]
-    return told, page, gzip.decompress(b64decode(packed)).decode()
+    return gzip.decompress(b64decode(packed)).decode()
 
 
 def patients(diagnoses, **options):

@@ -100,7 +100,6 @@ def test_killing_a_worker_changes_nothing(taught, client, parts):
         client.scheduler.address,
         parts,
         report,
-        typed=False,
         progress=kill_a_worker_that_holds_the_model,
     )
     scored = pd.concat(batches)

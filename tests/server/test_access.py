@@ -1,7 +1,10 @@
 """Requests to our own server on loopback, dressed as those it must refuse."""
 
+import os
 import runpy
 import secrets
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -110,3 +113,14 @@ def test_no_view_loads_if_panel_renames_the_method_that_holds_the_guard(monkeypa
     monkeypatch.setattr("panel.Column", type("Column", (), {}))
     with pytest.raises(ImportError, match="cannot guard its views"):
         runpy.run_module("workbench.views.stage")
+
+
+def test_another_account_on_this_machine_is_refused(port):
+    if sys.platform != "linux" or os.geteuid():
+        pytest.skip("only root can visit as another account, and only Linux tells")
+
+    def status(user):
+        ask = f'exec 3<>/dev/tcp/127.0.0.1/{port}; printf "GET / HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3'
+        return subprocess.run(["bash", "-c", ask], user=user, capture_output=True).stdout.split()[1]
+
+    assert (status(0), status(65534)) == (b"200", b"403")

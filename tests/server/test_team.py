@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 import workbench as wb
+from tests.browser import until
 from tests.server.client import ask, page, shown, sign_in
 from tests.server.conftest import APP, PASSWORDS, free_port, running
 from workbench.server import serve
@@ -115,6 +116,12 @@ def test_workbench_serve_prints_its_address_and_its_tabs_notice_when_it_stops(ta
             run.send_signal(signal.SIGINT)
         assert run.wait(60) == 0
     assert "cannot be reached" in screen.text("[role=alert]")
+
+
+def test_workbench_serve_stays_up_to_ask_how_a_table_is_read(workbench_serve, table):
+    table.write_text("day,n\n" + "01/02/2024,1\n01/03/2024,5\n" * 9)
+    port = workbench_serve()
+    assert until(lambda: "Month first: 2 January 2024" in shown(port, {}))
 
 
 def test_serve_refuses_a_busy_port_or_an_unreadable_file_in_one_line(table, tmp_path, capsys):

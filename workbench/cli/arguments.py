@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from workbench.errors import WorkbenchError
 
-FILE_OPTIONS = ("sheet", "header", "separator", "encoding", "decimal", "dayfirst")
+FILE_OPTIONS = ("sheet", "header", "separator", "encoding", "decimal", "dayfirst", "yearfirst")
 READING_OPTIONS = (
     *FILE_OPTIONS,
     "truth",
@@ -15,6 +15,7 @@ READING_OPTIONS = (
     "ignore",
     "roles",
     "missing",
+    "not_missing",
     "where",
     "keep_case",
 )
@@ -86,7 +87,7 @@ _HELP = {
         workbench serve claims.csv --users users.json --public-url https://workbench.example.org""",
     "inspect": """show how a table is read: its rows, roles and notes
         workbench inspect claims.csv
-        workbench inspect sensors.xlsx --sheet March --missing -200 --json""",
+        workbench inspect sensors.xlsx --sheet March --missing 999 --json""",
     "detect": """fit an ensemble on a table, and score its rows
         workbench detect claims.csv -o scored.csv
         workbench detect claims.csv -o scored.xlsx --save claims.workbench
@@ -239,6 +240,7 @@ def _add_reading_options(parser: Parser) -> None:
         help="* numeric, categorical, datetime, id, text, truth or ignored",
     )
     add("--missing", action="append", metavar="[COLUMN=]VALUE", help="* a code for a gap")
+    add("--not-missing", action="append", metavar="[COLUMN=]VALUE", help="* a number, not a code")
     add("--where", metavar="CONDITION", help='keep only some rows, as in "quality >= 8"')
     add("--keep-case", action="store_const", const=True, help='tell "yes" from "Yes"')
     _add_file_options(group)
@@ -253,6 +255,7 @@ def _add_file_options(group: Any) -> None:
     add("--decimal", metavar="MARK", help="a point or a comma")
     add("--dayfirst", action="store_const", const=True, help="03/04 is 3 April")
     add("--monthfirst", action="store_const", const=False, dest="dayfirst", help="03/04 is March 4")
+    add("--yearfirst", action="store_const", const=True, help="23/06/18 is in 2023")
 
 
 def _role(text: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ last, so that a failure is a single line.
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -120,8 +121,10 @@ def rules(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    check_writable(arguments.output, arguments.file)
-    bench = _bench(arguments)
+    from workbench.state.opening import open_as_worked_on
+
+    check_writable(arguments.output, *_with_their_tables(arguments.file))
+    bench = _bench(arguments, open_as_worked_on)
     bench.export(arguments.output, max_rows=arguments.max_rows)
     tell(*_notes(bench))
 
@@ -136,14 +139,21 @@ def simulate(arguments: Namespace) -> None:
     show(*map(printable, result.to_text().splitlines()))
 
 
-def _bench(arguments: Namespace) -> "Workbench":
-    """On the project in the file, or else on a new one for its table."""
+def _bench(arguments: Namespace, opener: Callable[..., Any] | None = None) -> "Workbench":
+    """By default on the project in the file, or else on a new one for its table."""
     from workbench.state.opening import open_unsaved
     from workbench.state.workbench import Workbench
 
     options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS, "sample")
     with progress() as report:
-        return Workbench(open_unsaved(arguments.file, options, report))
+        return Workbench((opener or open_unsaved)(arguments.file, options, report))
+
+
+def _with_their_tables(*inputs: str) -> list[str | Path]:
+    """The inputs, and the files that those among them which are projects were fitted on."""
+    from workbench.storage import is_project, source_files
+
+    return [*inputs, *(table for x in inputs if is_project(x) for table in source_files(x))]
 
 
 def _notes(bench: "Workbench") -> list[str]:
@@ -157,7 +167,7 @@ def _output(arguments: Namespace, *inputs: str) -> tuple[Any, str]:
     if arguments.output in (None, "-"):
         return sys.stdout.buffer, "csv"
     folder = arguments.scheduler is not None and not Path(arguments.output).suffix
-    target = check_writable(arguments.output, *inputs, folder=folder)
+    target = check_writable(arguments.output, *_with_their_tables(*inputs), folder=folder)
     return target, "folder" if folder else format_of(arguments.output)
 
 
@@ -177,6 +187,6 @@ def _score_file(version: "Version", arguments: Namespace, target: Any, format: s
             if format == "folder":
                 cluster.score_to_folder(address, source, target, report, step)
                 return report
-            batches = cluster.score_on_cluster(address, source, report, typed=typed, progress=step)
+            batches = cluster.score_on_cluster(address, source, report, step)
         write_table(batches, target, format)
     return report

@@ -14,7 +14,7 @@ from bokeh.settings import settings
 from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 
-from workbench.errors import WorkbenchError
+from workbench.errors import AmbiguityError, WorkbenchError
 from workbench.server.login import SIGN_OUT_PATH, FileLogin, PasswordLogin
 from workbench.server.oauth import OAuthLogin
 from workbench.server.tabs import TITLE, app, prepare
@@ -61,8 +61,8 @@ def serve(
     telling.cancel()
     server.unlisten()
     open_projects.close_all()
-    if opening.error is not None:
-        raise opening.error
+    if _has_failed(opening):
+        opening.wait()  # raises its error
 
 
 def _login(
@@ -102,17 +102,24 @@ def _is_large(source: str | Path) -> bool:
     return path.is_file() and path.stat().st_size > _QUICKLY_READ_BYTES
 
 
+def _has_failed(opening: Job) -> bool:
+    """A question on how to read the table is no failure, since the app can ask it."""
+    return opening.error is not None and not isinstance(opening.error, AmbiguityError)
+
+
 async def _tell(opening: Job, url: str, open_browser: bool, *, at_once: bool) -> None:
     """The address waits until a small table is read, so that no browser opens for a bad file."""
     while not (at_once or opening.done or opening.share > 0):
         await asyncio.sleep(_POLL_SECONDS)
-    if opening.error is None:
+    if not _has_failed(opening):
         print(f"The workbench is at {url}  (Ctrl+C stops it)", flush=True)
         if open_browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     while not opening.done:
         await asyncio.sleep(_POLL_SECONDS)
-    if (project := opening.result) is None:
+    if isinstance(opening.error, AmbiguityError):
+        print(f"{opening.error.question} Answer that in the app.", file=sys.stderr)
+    elif (project := opening.result) is None:
         asyncio.get_running_loop().stop()
     else:
         print(*project.notes, f"Work is saved to {project.saver.path}", sep="\n", file=sys.stderr)

@@ -3,8 +3,10 @@
 Every view asks before it is drawn, so a pane in a user's own served layout is closed too.
 """
 
+import os
 from dataclasses import dataclass
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,6 +23,7 @@ from workbench.views.login.panel_login import PanelLogin
 
 # A proxy connects from this machine on behalf of someone who may be anywhere.
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+_OTHER_ACCOUNT = "Without a login, this workbench is closed to other accounts on its machine"
 _UNKNOWN_VISITOR = "This workbench is closed, as it cannot tell who visits it on this server"
 _OPEN_PROVIDER = (
     "This workbench is closed, as anyone can get an account at its OAuth provider. "
@@ -60,7 +63,9 @@ class Gate(Handler):
     def admit(self, request: HTTPServerRequest, document: Document | None = None) -> str | None:
         """Why this request gets no data, or None if it does for as long as its sign-in lasts."""
         if self.login is None:
-            return refusal(request)
+            return refusal(request) or (
+                _OTHER_ACCOUNT if _is_from_another_account(request) else None
+            )
         if self.login.is_broken():
             return BROKEN
         if self.name_in(request) is None:
@@ -146,6 +151,19 @@ def made_by_another_site(request: HTTPServerRequest) -> bool:
     # Scripts, images and frames are fetched with no Origin. Following a link is harmless.
     embedded = headers.get("Sec-Fetch-Dest", "document") != "document"
     return embedded and headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+
+
+def _is_from_another_account(request: HTTPServerRequest) -> bool:
+    """Linux lists the owner of each connection. Root could read the table's file anyway."""
+    tables = [path for path in (Path("/proc/net/tcp"), Path("/proc/net/tcp6")) if path.exists()]
+    stream = request.server_connection.stream  # type: ignore[attr-defined]
+    if stream.closed():  # a page's own request, long after; its websocket was checked too
+        return False
+    ports = request.server_connection.context.address[1], stream.socket.getsockname()[1]  # type: ignore[attr-defined]
+    ends = tuple(f":{port:04X}" for port in ports)
+    rows = (line.split() for table in tables for line in table.read_text().splitlines()[1:])
+    owners = {int(row[7]) for row in rows if (row[1][-5:], row[2][-5:]) == ends}
+    return bool(owners - {0, os.geteuid()})
 
 
 def is_loopback(host: str | None) -> bool:
