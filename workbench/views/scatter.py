@@ -98,7 +98,9 @@ class Scatter(Pane):
         box, wheel = models.BoxSelectTool(renderers=[]), models.WheelZoomTool(zoom_on_axis=False)
         lasso = models.LassoSelectTool(renderers=[], continuous=False)
         tools = [box, lasso, models.PanTool(), wheel, models.ResetTool()]
-        plot = theme.plot(name, tools=tools, match_aspect=True, x_axis_type=None, y_axis_type=None)
+        no_axes = {"x_axis_type": None, "y_axis_type": None}
+        # On Describe, a second tap on a row takes its label off.
+        plot = theme.plot(name, taps_toggle=True, tools=tools, match_aspect=True, **no_axes)
         plot.toolbar.update(active_drag=box, active_scroll=wheel)
 
         self._corners = theme.source(f"{name}-corners", "x", "y")

@@ -8,7 +8,7 @@ from bokeh import events, models
 from bokeh.plotting import figure
 from markupsafe import Markup
 
-from workbench.views.html import hint, line, tag
+from workbench.views.html import asset, hint, line, tag
 from workbench.views.region import Window
 
 # Orange against blue, and ramps that darken steadily, read under every kind of colour blindness.
@@ -29,10 +29,15 @@ CATEGORIES = (
     "#882255",
     "#999933",
 )
+_TAPS = asset(__file__, "taps.js")
 
 
-def plot(name: str | None = None, **options: Any) -> figure:
-    """A Bokeh figure that fills its pane, with no tools but those asked for."""
+def plot(name: str | None = None, *, taps_toggle: bool = False, **options: Any) -> figure:
+    """A Bokeh figure that fills its pane, with no tools but those asked for.
+
+    Every click on it is a `Tap`, however quick or slow. If `taps_toggle`, a double click on one
+    spot is a single tap.
+    """
     plot = figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options})
     plot.toolbar.logo = None
     plot.update(outline_line_color=None, min_border=2, min_width=60, min_height=60)
@@ -41,6 +46,11 @@ def plot(name: str | None = None, **options: Any) -> figure:
     for axis in plot.axis:
         axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
         axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal")
+    send_taps = models.CustomJS(
+        code=_TAPS, args={"last": {"sx": 0, "sy": 0}, "tapsToggle": taps_toggle}
+    )
+    for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
+        plot.js_on_event(event, send_taps)
     return plot
 
 
