@@ -9,6 +9,7 @@ from tests.compare.reading import each, segments, taus
 from workbench.views.compare.page import ComparePage
 from workbench.views.compare.study import Study
 from workbench.views.compare.subspaces import SubspaceView
+from workbench.views.glyph_matrix.pane import GlyphMatrix
 from workbench.views.link import Link
 
 MARKUP = "<img src=x onerror=alert(1)>$$x$$"
@@ -71,6 +72,13 @@ def test_many_components_show_as_discs_until_zoomed_and_names_stay_text(browser)
     screen.page.get_by_label("Compare components or detectors").select_option("detector")
     screen.until(lambda: not screen.source("inspection-edges")["x"])
     screen.until(lambda: screen.page.evaluate(span)[0] < 0 < screen.page.evaluate(span)[1] < 4)
+
+
+def test_glyphs_outlast_the_flat_frame_of_a_loading_page_but_not_a_small_one(bench):
+    figure = GlyphMatrix(Link(bench)).figure
+    for height, drawn in [(56, True), (150, False), (300, True)]:
+        figure.plot.set_from_json("inner_height", height)
+        assert bool(len(figure.sources["falling"].data["x"])) == drawn
 
 
 def text_of(page):

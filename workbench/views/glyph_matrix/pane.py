@@ -62,6 +62,7 @@ class GlyphMatrix(Pane):
         plot.on_event(events.RangesUpdate, self._zoomed)
         plot.on_event(events.Reset, lambda: self._look_at(None))
         self._size = FrameSize(plot, (520, 380), link, "matrix")
+        self._pixels = self._size.pixels
         bottom = Html().show(theme.legend(*key()))
         self.layout = theme.card(self._top, plot, bottom)
         link.on(self._paint, "ranking", "selection", "matrix")
@@ -92,8 +93,11 @@ class GlyphMatrix(Pane):
     def _paint_detail(self) -> bool:
         """Draw the bars and chords of the glyphs in view, if they are large enough to read."""
         reading, view = self._reading, self._zoom
+        # A page that is loading has its figures flat for a moment, which must not wipe the glyphs.
+        if self._size.pixels[1] > self.figure.plot.min_height:
+            self._pixels = self._size.pixels
         spans = self.figure.extent if view is None else (view.x1 - view.x0, view.y1 - view.y0)
-        cell = min(pixels / span for pixels, span in zip(self._size.pixels, spans, strict=True))
+        cell = min(pixels / span for pixels, span in zip(self._pixels, spans, strict=True))
         detailed = cell >= LEAST_GLYPH_PIXELS
         left, right = geometry.pairs(len(reading.lineup.names))
         shown = np.full(len(left), detailed)
