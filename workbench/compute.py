@@ -4,12 +4,19 @@ Kernels release the GIL and run on ordinary threads. Numba's own `parallel=True`
 aborts the process when two browser tabs enter a kernel at once.
 """
 
+import atexit
+import inspect
 import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -29,12 +36,15 @@ _blas_users = 0
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Indexing is unchecked: callers check shapes.
 
-    The first run after installing waits for this. Views of arrays, new arrays, `min` and `max` are
-    slow to compile, so kernels index whole arrays and are handed their scratch space.
+    The first run after installing waits for this, and so does every run that has nowhere to cache.
+    Views of arrays, new arrays, `min` and `max` are slow to compile, so kernels index whole arrays
+    and are handed their scratch space.
     """
     import numba  # reading a table needs the threads below, but no kernel
 
-    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    cached = _numba_can_cache(inspect.getfile(function))
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(cache=cached, **options)(function)
 
 
 def subkernel(function: Function) -> Function:
@@ -42,6 +52,32 @@ def subkernel(function: Function) -> Function:
     from numba.extending import register_jitable
 
     return register_jitable(error_model="numpy")(function)
+
+
+@cache
+def import_with_numba_cache(name: str) -> ModuleType:
+    """Import a package that fails unless Numba can cache it, even where Numba has no folder."""
+    import numba
+
+    spec = find_spec(name)
+    if spec and spec.origin and not _numba_can_cache(spec.origin):
+        # Numba unpickles its cache, so the folder is new and no one else may write in it.
+        numba.config.CACHE_DIR = folder = tempfile.mkdtemp(prefix="workbench-numba-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return import_module(name)
+
+
+@cache
+def _numba_can_cache(source_file: str) -> bool:
+    """Whether Numba can write in `NUMBA_CACHE_DIR`, beside the file, or in the user's home."""
+    import numba
+
+    empty_function = FunctionType((lambda: None).__code__.replace(co_filename=source_file), {})
+    try:
+        numba.njit(cache=True)(empty_function)
+    except RuntimeError:
+        return False
+    return True
 
 
 def thread_count() -> int:

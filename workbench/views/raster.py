@@ -9,6 +9,7 @@ import pandas as pd
 from bokeh import models
 from bokeh.palettes import interp_palette
 
+from workbench.compute import import_with_numba_cache
 from workbench.views import theme
 from workbench.views.region import Window
 
@@ -68,8 +69,7 @@ def shade(
     pixel: float,
 ) -> np.ndarray:
     """An image for a Layer. A pixel has its top score's colour, and is denser with more rows."""
-    import datashader as ds  # slow, and the export needs only the colours
-
+    ds = import_with_numba_cache("datashader")  # slow, and the export needs only the colours
     width = int(np.clip(round((window.x1 - window.x0) / pixel), 2, 2000))
     height = int(np.clip(round((window.y1 - window.y0) / pixel), 2, 2000))
     image = np.zeros((height, width), np.uint8)
