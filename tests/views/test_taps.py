@@ -54,16 +54,16 @@ def glass():
 
 
 @pytest.mark.parametrize(
-    ("toggle", "expected"), [(False, [A, B, C, C, A, B]), (True, [A, B, C, A, B])]
+    ("tags", "expected"), [([], [A, B, C, C, A, B]), ([theme.TAPS_TOGGLE], [A, B, C, A, B])]
 )
-def test_quick_clicks_arrive_in_order_and_a_double_click_toggles_once(browser, toggle, expected):
-    screen, taps = open_figure(browser, taps_toggle=toggle)
+def test_quick_clicks_arrive_in_order_and_a_double_click_toggles_once(browser, tags, expected):
+    screen, taps = open_figure(browser, tags=tags)
     tap_quickly(screen, "bare", A, B, C, C, A, B)
     screen.until(lambda: taps == expected, 20)
 
 
 def test_a_slow_click_is_a_tap_unless_the_pointer_moves_away(browser):
-    screen, taps = open_figure(browser, taps_toggle=True)
+    screen, taps = open_figure(browser, tags=[theme.TAPS_TOGGLE])
     for start, end in [(A, A), (B, C), (A, A)]:
         hold(screen, "bare", start, end)
     screen.until(lambda: taps == [A, A], 20)

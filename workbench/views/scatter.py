@@ -100,7 +100,7 @@ class Scatter(Pane):
         tools = [box, lasso, models.PanTool(), wheel, models.ResetTool()]
         no_axes = {"x_axis_type": None, "y_axis_type": None}
         # On Describe, a second tap on a row takes its label off.
-        plot = theme.plot(name, taps_toggle=True, tools=tools, match_aspect=True, **no_axes)
+        plot = theme.plot(name, tags=[theme.TAPS_TOGGLE], tools=tools, match_aspect=True, **no_axes)
         plot.toolbar.update(active_drag=box, active_scroll=wheel)
 
         self._corners = theme.source(f"{name}-corners", "x", "y")

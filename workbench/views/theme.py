@@ -29,14 +29,15 @@ CATEGORIES = (
     "#882255",
     "#999933",
 )
+TAPS_TOGGLE = "taps toggle"
 _TAPS = asset(__file__, "taps.js")
 
 
-def plot(name: str | None = None, *, taps_toggle: bool = False, **options: Any) -> figure:
+def plot(name: str | None = None, **options: Any) -> figure:
     """A Bokeh figure that fills its pane, with no tools but those asked for.
 
-    Every click on it is a `Tap`, however quick or slow. If `taps_toggle`, a double click on one
-    spot is a single tap.
+    Every click on it is a `Tap`, however quick or slow. If `tags` holds `TAPS_TOGGLE`, a
+    double click on one spot is a single tap.
     """
     plot = figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options})
     plot.toolbar.logo = None
@@ -47,7 +48,7 @@ def plot(name: str | None = None, *, taps_toggle: bool = False, **options: Any) 
         axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
         axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal")
     send_taps = models.CustomJS(
-        code=_TAPS, args={"last": {"sx": 0, "sy": 0}, "tapsToggle": taps_toggle}
+        code=_TAPS, args={"last": {"sx": 0, "sy": 0}, "tapsToggle": TAPS_TOGGLE in plot.tags}
     )
     for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
         plot.js_on_event(event, send_taps)
