@@ -46,14 +46,18 @@ class Export:
     size: int  # in bytes
 
     def __str__(self) -> str:
+        return self.published + (f" Left out: {_listed(self.ignored)}." if self.ignored else "")
+
+    @property
+    def published(self) -> str:
+        """What the file holds, with no word of the ignored columns, so it is fit for a log."""
         rows = f"all {counted(self.rows, 'row')}"
         if self.rows < self.table_rows:
             rows = f"{self.rows:,} of {self.table_rows:,} rows (top, labelled and a sample)"
-        left_out = f" Left out: {_listed(self.ignored)}." if self.ignored else ""
         return (
             f"Anyone with this file ({self.size / 1e6:.1f} MB) can read {rows}, "
             f"{counted(self.labels, 'label')} with notes and authors, "
-            f"{counted(self.rules, 'rule')}, and the columns {_listed(self.columns)}.{left_out}"
+            f"{counted(self.rules, 'rule')}, and the columns {_listed(self.columns)}."
         )
 
 
@@ -73,7 +77,8 @@ def write_export(
     page, export = _build(bench, max_rows)
     with replacing(path) as partial:
         partial.write_bytes(page)
-    print(export, file=sys.stderr)
+    left_out = f" Left out: {counted(len(export.ignored), 'ignored column')}."
+    print(export.published + left_out * bool(export.ignored), file=sys.stderr)
     return export
 
 
