@@ -107,10 +107,10 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     screen.page.keyboard.press("Enter")
     screen.until(lambda: screen.text(".rules h3") == "overheating")
 
-    choose(screen, "Export", "sql")
+    choose(screen, "Export", "sqlite")
     with screen.page.expect_download() as download:
         screen.click("Download")
-    assert download.value.path().read_text() == rules.to_sql()
+    assert download.value.path().read_text() == rules.to_query()
 
     screen.click("‹ Rules")
     written = rules[0]

@@ -10,7 +10,7 @@ import pandas as pd
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
 from workbench.rules import NORMAL, Condition, Rule, RuleSet, checked, in_words
-from workbench.rules.export import to_pandas, to_sql
+from workbench.rules.export import to_pandas, to_query, to_sql
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Part, Writer
 from workbench.tables import Table
@@ -181,6 +181,14 @@ class RuleList(Part):
         With `typed`, it is shorter, for a table whose columns are already clean and typed.
         """
         return to_sql(self.in_force(), self._labels.table, typed=typed)
+
+    def to_query(self, dialect: str = "sqlite", *, typed: bool = False) -> str:
+        """A SELECT statement for "sqlite" or "duckdb" that adds a column of kinds to the table.
+
+        It selects from a table with the fitted file's name, less its ending; DuckDB reads a CSV
+        file itself. `typed` is as in `to_sql`.
+        """
+        return to_query(self.in_force(), self._labels.table, dialect, typed=typed)
 
     def to_pandas(self) -> str:
         """An expression in `pd` and a frame `df` that gives what `predict` gives."""

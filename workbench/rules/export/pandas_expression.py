@@ -1,33 +1,53 @@
-"""Rules as one pandas expression."""
+"""Rules as one pandas expression, which first reads the columns of `df` as the reader does."""
 
-import numpy as np
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+
 import pandas as pd
 
 from workbench.rules.conditions import COMPARISONS, Condition
+from workbench.rules.export.date_shapes import MONTH_NAME, WEEKDAY, fitted_shapes
 from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.tables import Table
+from workbench.tables.columns import FALSE, TRUE
+from workbench.tables.numbers import _CURRENCY, _DIGITS, _PARTS, other_mark
+
+LOST_TO_PANDAS = ("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
+"""Words that `pd.read_csv` takes for gaps."""
+SPACES = " \t\r\n\xa0\u200b\u3000\ufeff"
+AS_TEXT = "Load the file with dtype=str, keep_default_na=False."
+BY_READER = "Let df be bench.table.reading.read(file).frame."
+OFFSET = r"(?i)(?<=:\d\d)(\.\d+)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
+ISO = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+ISO_SHAPE = r"99-9-9([ t]9:9(:9(\.9)?)?)?"
+UNCATEGORISED = "(c.astype(object) if c.dtype == 'category' else c).infer_objects()"
 
 
 def to_pandas(rules: RuleSet, table: Table) -> str:
     """An expression in `pd` and a frame `df`, for a Series of kinds."""
-    cases = [
+    normal = f"pd.Series({NORMAL!r}, index=df.index)"
+    used = Saved.used_by(rules, table)
+    if not used:
+        return normal
+    columns = "".join(f"    {name!r}: {_column(saved)},\n" for name, saved in used.items())
+    cases = "".join(
         "    ({},\n     {!r}),\n".format(
-            "\n     & ".join(_test(each, Saved.of(table, each.column)) for each in rule.conditions),
-            rule.kind,
+            "\n     & ".join(_test(each, used[each.column]) for each in rule.conditions), rule.kind
         )
         for rule in rules
         if rule.decides
-    ]
-    normal = f"pd.Series({NORMAL!r}, index=df.index)"
-    return f"{normal}.case_when([\n{''.join(cases)}])" if cases else normal
+    )
+    read = f"pd.DataFrame({{\n{columns}}})"
+    return f"(lambda df, pd: {normal}.case_when([\n{cases}]))({read}, pd)"
 
 
 def _test(condition: Condition, saved: Saved) -> str:
-    cells, test, value = _cells(saved), condition.test, condition.value
-    if saved.column.kind == "text":
-        cells, value = _folded(cells, saved, value or ())
-    elif saved.column.kind in ("date", "time") and test.endswith("in") and not condition.part:
+    cells, test, value = f"df[{condition.column!r}]", condition.test, condition.value
+    if saved.is_date and test.endswith("in") and not condition.part:
         cells += ".map(str, na_action='ignore')"
     cells += {"": "", "hour": ".dt.hour", "weekday": ".dt.day_name()"}[condition.part]
     if test in COMPARISONS:
@@ -41,37 +61,161 @@ def _test(condition: Condition, saved: Saved) -> str:
     }[test]
 
 
-def _cells(saved: Saved) -> str:
-    cells = f"df[{saved.column.name!r}]"
-    if saved.column.kind in ("date", "time"):
-        stamps = f"pd.to_datetime({cells}, format='ISO8601')"
-        return f"{stamps}.dt.tz_localize(None)" if saved.column.zone else stamps
-    if saved.column.kind != "number":
-        return cells
-    if saved.is_text:
-        # Text that pandas would misread, such as 1.234,5, is left to raise.
-        read = saved.spellings.dropna().astype(float)
-        plain = np.allclose(pd.to_numeric(read.index, errors="coerce"), read)
-        cells = f"pd.to_numeric({cells}{', errors=' + repr('coerce') if plain else ''})"
-    elif saved.cells.dtype not in (np.float64, np.int64):
-        cells += ".astype(float)"
-    for code in saved.codes:
-        cells += f".where(lambda cell: cell != {code!r})"
-    if saved.has_infinities:
-        cells += ".where(lambda cell: cell.abs() < 1.7e308)"
-    return cells
+def _column(saved: Saved) -> str:
+    """The column under the file's name or the table's, read into the values that rules test."""
+    name, header = saved.column.name, saved.header
+    key = repr(name) if header == name else f"{header!r} if {header!r} in df else {name!r}"
+    kinds = {"text": _categories, "number": _numbers, "boolean": _booleans}
+    steps = kinds.get(saved.column.kind, _dates)(saved)
+    return f"df[{key}]" + "".join(f"\n        .pipe(lambda c, pd=pd: {step})" for step in steps)
 
 
-def _folded(cells: str, saved: Saved, levels: tuple[str, ...]) -> tuple[str, list[str]]:
-    """The column and the levels' spellings, without stray spaces or case, and with gaps as NaN."""
+def _unless(doubtful: str, saved: Saved, advice: str, result: str = "c") -> str:
+    """The result, or an error if any cell is doubtful. An expression raises by a failed look-up."""
+    message = f"The rules cannot be sure how to read {saved.column.name!r}. {advice}"
+    return f"({{}}[{message!r}] if ({doubtful}).any() else {result})"
 
-    def fold(spellings: list[str]) -> list[str]:
-        words = (
-            each.strip() if saved.column.keep_case else each.strip().lower() for each in spellings
-        )
-        return list(dict.fromkeys(words))
 
-    cells += ".astype('str').str.strip()" + ("" if saved.column.keep_case else ".str.lower()")
-    if gaps := fold(list(saved.spellings.index[saved.spellings.isna()])):
-        cells += f".mask(lambda cell: cell.isin({gaps!r}))"
-    return cells, fold(saved.spellings_of(levels))
+def _text(form: str = "NFKC") -> str:
+    return f"c.astype('str').str.normalize({form!r}).str.strip({SPACES!r})"
+
+
+def _booleans(saved: Saved) -> list[str]:
+    truths = {each: float(each in TRUE) for each in sorted((TRUE | FALSE) - saved.cells.code_words)}
+    words = f"{_text()}.str.lower().str.removesuffix('.0' if c.dtype.kind == 'f' else ' ')"
+    return [f"{words}.map({truths!r}).astype(float)"]
+
+
+def _categories(saved: Saved) -> list[str]:
+    column = saved.column
+    like_gaps = saved.levels_like_gaps() if saved.gaps_matter else []
+    known = [each for each in [*saved.named_levels, *like_gaps] if each in column.levels]
+    levels = pd.Series(list(dict.fromkeys([*column.levels, *saved.named_levels])), dtype="str")
+    steps = []
+
+    # What `pd.read_csv` took for a gap cannot be told from one, unless it left the word alone.
+    words = [*saved.spellings, *saved.named_levels]
+    lost = saved.read(each for each in LOST_TO_PANDAS if each in words).dropna()
+    if lost := [
+        word for word, level in lost.items() if saved.gaps_matter or level in saved.named_levels
+    ]:
+        doubt = f"c.isna() & (c.dtype != 'category') & ~c.isin({lost!r}).any()"
+        steps.append(_unless(doubt, saved, AS_TEXT))
+    numbers = pd.to_numeric(levels, errors="coerce").astype(float)
+    named = numbers[levels.isin(saved.named_levels)].dropna()
+    if len(named):
+        twins = named[named.isin(numbers[numbers.duplicated()])].tolist()
+        spelled = f"c.map({dict(zip(named.tolist(), levels[named.index], strict=True))!r})"
+        spelled = _unless(f"c.isin({twins!r})", saved, AS_TEXT, f"{spelled}.astype('str')")
+        steps.append(f"{spelled}.fillna(c.astype('str')) if c.dtype.kind in 'iuf' else c")
+
+    key = (
+        r"c.str.normalize('NFKC').str.replace(r'\s+', ' ', regex=True)"
+        r".str.replace(r'([^\d.])\.$', r'\1', regex=True)"
+        """.str.replace('[‘’]', "'", regex=True).str.replace('[–—]', '-', regex=True)"""
+    ) + ("" if column.keep_case else ".str.lower()")
+    unseen = f"c.mask(c.str.lower().isin({saved.gap_words!r}))" if saved.gaps_matter else "c"
+    by_key = {saved.key(level): level for level in known}
+    # A rule may name an unseen category that is only another spelling of a known one.
+    by_key |= {
+        saved.key(x): y for x, y in saved.read(saved.named_levels).dropna().items() if x != y
+    }
+    return [*steps, _text("NFC"), f"{key}.map({by_key!r}).astype('str').fillna({unseen})"]
+
+
+@cache
+def _currency_signs() -> str:
+    signs = map(chr, range(0x10000))
+    return "".join(sign for sign in signs if unicodedata.category(sign) == "Sc")
+
+
+def _for_python(pattern: str, unit: str) -> str:
+    """One of the reader's patterns, without the Unicode classes that Python's `re` lacks."""
+    letters = "A-Za-z" + "".join(each for each in unit + unit.upper() if each.isalpha())
+    pattern = pattern.replace(r"\p{Sc}]", f"{_currency_signs()}]").replace("LETTERS", letters)
+    return pattern.replace(r"\p{Sc}", f"[{_currency_signs()}]")
+
+
+def _numbers(saved: Saved) -> list[str]:
+    column, mark = saved.column, saved.column.decimal or "."
+    text = f"{_text()}.str.replace('[−–]', '-', regex=True).str.replace('’', \"'\")"
+    parts = f"{text}.str.extract({_for_python(_PARTS, column.unit)!r}).fillna('')"
+
+    def size(mark: str) -> str:
+        digits = f"p.digits.where(p.digits.str.match({_DIGITS[mark]!r}) & p.digits.ne(''))"
+        bare = f"""{digits}.str.replace("[{other_mark(mark)}' ]", '', regex=True)"""
+        return f"{bare}.str.replace(',', '.').astype(float)"
+
+    usual, other = size(mark), size(other_mark(mark))
+    sign = "(p.open + p.sign + p.inner + p.close).map({'': 1, '+': 1, '-': -1, '()': -1})"
+    units = "(p.before + p.after).str.strip()"
+    if column.unit:
+        in_unit = f"{units}.str.lower().isin(['', {column.unit.lower()!r}])"
+    else:
+        in_unit = f"{units}.str.fullmatch({_for_python(f'(?:%|{_CURRENCY}|)', '')!r})"
+    value = f"({sign}\n            * {usual}.fillna({other})\n            ).where({in_unit})"
+    if column.decimal is None:
+        either = r"[1-9]\d{0,2}[.,]\d{3}" if saved.is_text else r"[1-9]\d{0,2},\d{3}"
+        value = _unless(f"p.digits.str.fullmatch({either!r})", saved, BY_READER, value)
+    stored = "c.dt.total_seconds() if c.dtype.kind == 'm' else c.astype(float)"
+    steps = [
+        UNCATEGORISED,
+        f"({stored}) if c.dtype.kind in 'biufm' else {parts}\n            .pipe(lambda p: {value})",
+        f"c.astype(float).where((c.abs() < float('inf')) & ~c.isin({saved.codes!r}))",
+    ]
+    has_points = saved.is_text and saved.spellings.str.fullmatch(r"-?\d+\.\d{3}").any()
+    if mark == "," and has_points:  # `pd.read_csv` takes 45.000 for 45.
+        doubt = "c.abs().between(1, 1000).any() & ~c.abs().gt(1000).any() & c.notna()"
+        steps.insert(1, f"{_unless(doubt, saved, AS_TEXT)} if c.dtype.kind == 'f' else c")
+    return steps
+
+
+def _formats(shape: str, fields: str) -> Iterator[str]:
+    """The formats for `pd.to_datetime` that a shape stands for, with short and with long names."""
+    clock = ["I" if re.search(r"[ap]m", shape) else "H", *"MSf"]
+    for month, weekday in product("bB", "aA"):
+        directives = iter([*fields.replace("M", month), *clock])
+        parts = re.split(rf"(9+|{MONTH_NAME})", re.sub(rf"^{WEEKDAY}", "\0", shape))
+        parts[1::2] = (f"%{next(directives, '%')}" for _ in parts[1::2])
+        yield re.sub("[ap]m", "%p", "".join(parts)).replace("\0", f"%{weekday}")
+
+
+def _dates(saved: Saved) -> list[str]:
+    zone, is_time = saved.column.zone, saved.column.kind == "time"
+    shapes = {"9:9": "", "9:9:9": "", "9:9:9.9": ""} if is_time else {}
+    for shape, fields in fitted_shapes(saved).items():
+        shapes[re.sub(r"(:9(\.9)?) ?(z|utc|gmt|[-+][9:]+)$", r"\1", shape)] = fields
+    shapes = {
+        shape: fields for shape, fields in shapes.items() if not re.fullmatch(ISO_SHAPE, shape)
+    }
+    formats = dict.fromkeys(each for item in shapes.items() for each in _formats(*item))
+    read = f"pd.to_datetime(w.where(w.str.fullmatch({ISO!r})), format='ISO8601', errors='coerce')"
+    read += ".astype('datetime64[us]')"
+    for each in formats:
+        read += f"\n            .fillna(pd.to_datetime(w, format={each!r}, errors='coerce'))"
+    if is_time:
+        read += ".pipe(lambda t: t - t.dt.normalize() + pd.Timestamp(0))"
+    elif zone:
+        hhmm = f"c.str.extract({OFFSET!r})[1].str.replace('(?i)z|utc|gmt', '+00', regex=True)"
+        hhmm += ".str.replace(':', '').str.pad(5, 'right', '0').astype(float)"
+        minutes = f"{hhmm}.map(lambda hhmm: hhmm - 40 * int(hhmm / 100), na_action='ignore')"
+        instant = f"(t - pd.to_timedelta({minutes}, unit='m')).dt.tz_localize('UTC')"
+        read += f".pipe(lambda t: {instant}.dt.tz_convert({zone!r}).dt.tz_localize(None).fillna(t))"
+
+    # An unread cell is a gap if it would be read with other digits, or is nothing like a date.
+    sane = r"w.str.replace(r'\b\d\d?\b', '11', regex=True)"
+    tries = (f" & pd.to_datetime({sane}, format={x!r}, errors='coerce').isna()" for x in formats)
+    like_a_date = r"^\d\d?[:.]\d\d" if is_time else r"\d{4}|\d\D+\d+\D+\d|\d.*[A-Za-z]{3}.*\d\d"
+    doubt = f"t.isna() & w.str.contains({like_a_date!r}) & ~w.str.fullmatch({ISO!r})"
+    read += (
+        f"\n            .pipe(lambda t: {_unless(doubt + ''.join(tries), saved, BY_READER, 't')})"
+    )
+    gaps = sorted(saved.cells.code_words)
+    text = f"{_text()}.pipe(lambda c: c.mask(c.str.lower().isin({gaps!r})))" if gaps else _text()
+    wall = f"c.str.replace({OFFSET!r}, r'\\1', regex=True)"
+    stored = f"(c.dt.tz_convert({zone!r}) if c.dt.tz else c)" if zone else "c"
+    return [
+        UNCATEGORISED,
+        f"{stored}.dt.tz_localize(None) if c.dtype.kind == 'M' else {text}"
+        f"\n            .pipe(lambda c: {wall}.pipe(lambda w: {read}))",
+    ]

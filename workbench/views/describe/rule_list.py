@@ -31,20 +31,31 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    "text": Export("text", "rules.txt", Rules.to_text),
+    "sqlite": Export(
+        "SQL for SQLite",
+        "rules.sql",
+        partial(Rules.to_query, dialect="sqlite"),
+        "Runs on the table named on the last line, as .import --csv loads it.",
+    ),
+    "duckdb": Export(
+        "SQL for DuckDB",
+        "rules.sql",
+        partial(Rules.to_query, dialect="duckdb"),
+        "For other rows, change the file or table on the last line.",
+    ),
     "typed-sql": Export(
-        "SQL, clean table",
+        "SQL, cleaned table",
         "rules.sql",
-        partial(Rules.to_sql, typed=True),
-        "For SQLite or DuckDB, where numbers, dates and gaps are already typed.",
+        partial(Rules.to_query, typed=True),
+        "Only for a table whose numbers, dates, categories and gaps you have cleaned.",
     ),
-    "sql": Export(
-        "SQL, raw table",
-        "rules.sql",
-        Rules.to_sql,
-        "For SQLite or DuckDB. It is long, as it reads each cell as this file was read.",
+    "pandas": Export(
+        "pandas",
+        "rules.py",
+        Rules.to_pandas,
+        "For df = pd.read_csv(file), best with dtype=str, keep_default_na=False.",
     ),
-    "pandas": Export("pandas", "rules.py", Rules.to_pandas, "An expression in pd and a frame df."),
+    "text": Export("text", "rules.txt", Rules.to_text),
     "json": Export("JSON", "rules.json", Rules.to_json),
 }
 
