@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,10 +110,13 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     screen.page.keyboard.press("Enter")
     screen.until(lambda: screen.text(".rules h3") == "overheating")
 
-    choose(screen, "Export", "sqlite")
+    screen.page.get_by_label("Export", exact=True).last.select_option(index=1)
     with screen.page.expect_download() as download:
         screen.click("Download")
-    assert download.value.path().read_text() == rules.to_query()
+    query = download.value.path().read_text(encoding="utf-8")
+    with closing(sqlite3.connect(":memory:")) as database:
+        planted.table.cells.astype("str").to_sql(planted.table.name, database)
+        assert pd.read_sql(query, database)["kind"].tolist() == rules.predict().tolist()
 
     screen.click("‹ Rules")
     written = rules[0]

@@ -85,6 +85,11 @@ class Exported:
         path = write(self.folder / "april/march.csv", cells, self.header)
         return self.rules.predict(self.table.reading.read(path).frame).tolist()
 
+    def by_frozen_reading(self, cells):
+        """As `predict`, but the cells cannot change the decimal mark or the day order."""
+        frame = pd.DataFrame({"x": cells, FILLER: "a"}, dtype="str")
+        return self.rules.predict(self.table.reading.retype(frame)).tolist()
+
     def check(self, cells, *ways):
         expected = self.predict(cells)
         assert len(set(expected)) > 1
@@ -145,19 +150,17 @@ def mutants(cells, alphabet, seed, count):
 
 def check_never_silently_wrong(exported, cells):
     """Each cell alone gets the kind that the frozen reading gives it, or stops the query."""
-    column = exported.table.columns["x"]
-    frame = exported.table.reading.retype(pd.DataFrame({"x": cells, FILLER: "a"}, dtype="str"))
-    expected, answered = exported.rules.predict(frame).tolist(), []
+    expected, answered = exported.by_frozen_reading(cells), []
     with closing(sqlite3.connect(":memory:")) as database:
         query = exported.sql.replace("FROM march", "FROM (SELECT ? AS x)")
         for cell, kind in zip(cells, expected, strict=True):
             try:
-                assert database.execute(query, [cell]).fetchone() == (kind,), (cell, column)
+                assert database.execute(query, [cell]).fetchone() == (kind,), cell
                 answered.append((cell, kind))
             except sqlite3.OperationalError as error:
                 assert UNSURE in str(error)
     assert len(answered) > len(cells) / 10
-    cells, expected = zip(*answered, strict=True)
+    cells = [cell for cell, _ in answered]
     assert list(zip(cells, exported.run("duckdb query", cells), strict=True)) == answered
 
 
@@ -168,7 +171,9 @@ def test_numbers_unlike_the_fitted_ones(tmp_path, style):
     april = list(map(spell, amounts(1, 1e7)))
     exported.check([*april, *STRAYS, "-999", "-9999.0", " 7 ", "777.77-"])
     exported.check(april, "duckdb", "pandas")
-    check_never_silently_wrong(exported, list(mutants(april, "0019.,-+() '$€e%kR", 2, 600)))
+    changed = list(mutants(april, "0019.,-+() '$€e%kR", 2, 600))
+    check_never_silently_wrong(exported, changed)
+    assert exported.run("pandas text", changed) == exported.by_frozen_reading(changed)
 
 
 def test_hand_worked_amounts(tmp_path):
@@ -252,6 +257,20 @@ def test_other_offsets_are_put_on_the_fitted_clock(tmp_path):
     exported.check(spelled(april, "Europe/Berlin"), "sqlite", "duckdb query", "pandas")
     exported.check(spelled(april, "UTC"), "pandas")
     exported.check_unsure(spelled(april, "UTC"), "sqlite", "duckdb query")
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "{:%Y%m%d}".format,
+        lambda moment: str(int(moment.timestamp())),
+        lambda moment: f"{moment.timestamp() / 86_400 + 25_569:.5f}",
+    ],
+)
+def test_dates_written_as_numbers(tmp_path, spell):
+    fitted = list(map(spell, moments(0, "2024-01-01", 60)))
+    exported = Exported(tmp_path, fitted, ON_DATES, roles={"x": "datetime"})
+    exported.check([*map(spell, moments(1, "2024-02-01", 90)), ""])
 
 
 def test_times_of_day(tmp_path):

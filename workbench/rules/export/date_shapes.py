@@ -1,9 +1,12 @@
 """The ways in which a column's dates are written, whatever their digits are."""
 
 import re
+from typing import NamedTuple
+
+import pandas as pd
 
 from workbench.rules.export.saved import Saved
-from workbench.tables.dates import MONTHS
+from workbench.tables.dates import COUNTS, FIRST_UNIX_TIME, MONTHS
 
 SHORTENINGS = (("99", "9"), (":9.999", ":9.9"), (":9.999", ":9.9"), (":9.99", ":9.9"))
 """Applied once every digit is a 9. A fraction of a second of any length then becomes one 9."""
@@ -11,6 +14,29 @@ MONTH_NAME = "|".join(sorted(" ".join(MONTHS).split(), key=len, reverse=True))
 WEEKDAY = "(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _FIELD = rf"(9+|{MONTH_NAME})"
 _DATE = re.compile(rf"\D*?{_FIELD}\D*?{_FIELD}(?:\D*?(9+))?[.日]?")
+
+
+class Count(NamedTuple):
+    """A way to write a date as a number: its range, and so many microseconds from an origin."""
+
+    low: float
+    high: float
+    unit: float
+
+    @property
+    def is_unix(self) -> bool:
+        return self.low >= FIRST_UNIX_TIME
+
+    @property
+    def origin(self) -> str:
+        return "1970-01-01" if self.is_unix else "1899-12-30"
+
+
+def fitted_counts(saved: Saved) -> tuple[list[Count], bool]:
+    """The counts that the fitted cells use, and whether any is written like 20250131."""
+    numbers = pd.to_numeric(saved.spellings.head(1000), errors="coerce")
+    counts = [Count(*each) for each in COUNTS.values() if numbers.between(*each[:2]).any()]
+    return counts, bool(numbers.between(1800_00_00, 2200_00_00).any())
 
 
 def shape(text: str) -> str:

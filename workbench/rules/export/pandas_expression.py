@@ -9,7 +9,7 @@ from itertools import product
 import pandas as pd
 
 from workbench.rules.conditions import COMPARISONS, Condition
-from workbench.rules.export.date_shapes import MONTH_NAME, WEEKDAY, fitted_shapes
+from workbench.rules.export.date_shapes import MONTH_NAME, WEEKDAY, fitted_counts, fitted_shapes
 from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.tables import Table
@@ -161,7 +161,8 @@ def _numbers(saved: Saved) -> list[str]:
     steps = [
         UNCATEGORISED,
         f"({stored}) if c.dtype.kind in 'biufm' else {parts}\n            .pipe(lambda p: {value})",
-        f"c.astype(float).where((c.abs() < float('inf')) & ~c.isin({saved.codes!r}))",
+        "c.astype(float).where(c.abs() < float('inf'))",
+        *([f"c.mask(c.isin({saved.codes!r}))"] if saved.codes else []),
     ]
     has_points = saved.is_text and saved.spellings.str.fullmatch(r"-?\d+\.\d{3}").any()
     if mark == "," and has_points:  # `pd.read_csv` takes 45.000 for 45.
@@ -193,6 +194,11 @@ def _dates(saved: Saved) -> list[str]:
     read += ".astype('datetime64[us]')"
     for each in formats:
         read += f"\n            .fillna(pd.to_datetime(w, format={each!r}, errors='coerce'))"
+    counts, has_compact = fitted_counts(saved)
+    if has_compact:
+        read += (
+            ".fillna(pd.to_datetime(w.str.removesuffix('.0'), format='%Y%m%d', errors='coerce'))"
+        )
     if is_time:
         read += ".pipe(lambda t: t - t.dt.normalize() + pd.Timestamp(0))"
     elif zone:
@@ -201,6 +207,13 @@ def _dates(saved: Saved) -> list[str]:
         minutes = f"{hhmm}.map(lambda hhmm: hhmm - 40 * int(hhmm / 100), na_action='ignore')"
         instant = f"(t - pd.to_timedelta({minutes}, unit='m')).dt.tz_localize('UTC')"
         read += f".pipe(lambda t: {instant}.dt.tz_convert({zone!r}).dt.tz_localize(None).fillna(t))"
+    for count in counts:
+        number = f"pd.to_numeric(w, errors='coerce').where(lambda n: n.between{count[:2]!r})"
+        moment = f"({number} * {count.unit / 1000!r}).round()"
+        moment = f"pd.to_datetime({moment}, unit='ms', origin={count.origin!r})"
+        if zone and count.is_unix:
+            moment += f".dt.tz_localize('UTC').dt.tz_convert({zone!r}).dt.tz_localize(None)"
+        read += f"\n            .fillna({moment})"
 
     # An unread cell is a gap if it would be read with other digits, or is nothing like a date.
     sane = r"w.str.replace(r'\b\d\d?\b', '11', regex=True)"

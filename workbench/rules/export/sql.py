@@ -30,6 +30,7 @@ from workbench.rules.export.sql_categories import as_named, category_formula
 from workbench.rules.export.sql_dates import DAY, HOUR, date_formula, microseconds
 from workbench.rules.export.sql_numbers import boolean_formula, number_formula
 from workbench.rules.ruleset import NORMAL, RuleSet
+from workbench.rules.wording import in_words
 from workbench.tables import Table
 
 DIALECTS = ("sqlite", "duckdb")
@@ -87,13 +88,16 @@ def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False)
             )
             readings.append(f",\n  {reading} AS {column.value}")
     file = Path(table.name)
-    source = f"{identifier(file.stem or 'rows')} AS t"
+    source = identifier(file.stem or "rows")
     if dialect == "duckdb" and not typed and file.suffix.lower() in (".csv", ".tsv", ".txt"):
         # As text, DuckDB guesses neither the order of a date nor the decimal mark.
-        source = f"read_csv({literal(file.name)}, header = true, all_varchar = true) AS t"
-    if readings:
-        source = f"(\n  -- The rest reads the cells.\n  SELECT *{''.join(readings)}\nFROM {source})"
-    return f"SELECT *, {_case(rules, columns, [])} AS {new_column('kind')}\nFROM {source};"
+        source = f"read_csv({literal(file.name)}, header = true, all_varchar = true)"
+    kinds = f"SELECT *, {_case(rules, columns, [])} AS {new_column('kind')}"
+    if not readings:
+        return f"{kinds}\nFROM {source} AS t;"
+    rows = identifier(f"rows of {file.stem}")
+    read = f"  -- The rest reads the cells.\n  SELECT *{''.join(readings)}\n  FROM {rows} AS t"
+    return f"WITH {rows} AS (SELECT * FROM {source})\n{kinds}\nFROM (\n{read}\n);"
 
 
 def _case(rules: RuleSet, columns: dict[str, "_Column"], checks: list[tuple[str, str]]) -> str:
@@ -130,9 +134,12 @@ class _Column:
             return f"{self.value} IS {'NULL' if condition.test == 'is missing' else 'NOT NULL'}"
         subject, convert = self._part(condition.part)
         if condition.test in COMPARISONS:
-            remark = f" /* {condition.value} */" if convert is microseconds else ""
-            return f"{subject} {condition.test} {literal(convert(condition.value))}{remark}"
-        return f"{subject} {condition.test.upper()} {listed(map(convert, condition.value))}"
+            test = f"{subject} {condition.test} {literal(convert(condition.value))}"
+        else:
+            test = f"{subject} {condition.test.upper()} {listed(map(convert, condition.value))}"
+        if self.saved.is_date and not self.typed:  # The words hold no text of the user's.
+            test += f" /* {in_words([condition._replace(column='the time')])} */"
+        return test
 
     def _part(self, part: str) -> tuple[str, Callable[[Any], Any]]:
         """What to test, and how to convert a value to test it against."""

@@ -14,7 +14,13 @@ from typing import Any
 import pandas as pd
 
 from workbench.rules.conditions import WEEKDAYS
-from workbench.rules.export.date_shapes import MONTH_NAME, SHORTENINGS, WEEKDAY, fitted_shapes
+from workbench.rules.export.date_shapes import (
+    MONTH_NAME,
+    SHORTENINGS,
+    WEEKDAY,
+    fitted_counts,
+    fitted_shapes,
+)
 from workbench.rules.export.literals import (
     DIGITS,
     Formula,
@@ -28,7 +34,7 @@ from workbench.rules.export.literals import (
     trimmed,
 )
 from workbench.rules.export.saved import Saved
-from workbench.tables.dates import COUNTS, FIRST_UNIX_TIME, MONTHS
+from workbench.tables.dates import MONTHS
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
@@ -193,19 +199,17 @@ def _month(saved: Saved, text: str) -> str:
 
 def _counts(saved: Saved, text: str) -> Iterator[tuple[str, str]]:
     """Dates as numbers, in the ways that the fitted cells use: 20250131, Unix time and so on."""
-    fitted = pd.to_numeric(saved.spellings.head(1000), errors="coerce").dropna()
+    counts, has_compact = fitted_counts(saved)
     is_number = f"{trimmed(text, DIGITS)} IN ('', '.') AND {fits(text, '#*')}"
     count = first_of([(is_number, f"CAST({text} AS DOUBLE)")])
-    if fitted.between(1800_00_00, 2200_00_00).any():
+    if has_compact:
         fields = (f"SUBSTR({text}, {start})" for start in ("1, 4", "5, 2", "7, 2"))
         yield f"{count} BETWEEN 18000000 AND 21999999", _midnight(saved, *fields)
-    for low, high, unit in COUNTS.values():
-        if fitted.between(low, high).any():
-            is_unix = low >= FIRST_UNIX_TIME
-            origin = microseconds("1970-01-01" if is_unix else "1899-12-30")
-            origin += is_unix * MINUTE * (_fixed_offset(saved.column.zone) or 0)
-            moment = f"{origin} + {_whole(f'ROUND({count} * {unit / 1000:e})')} * 1000"
-            yield f"{count} >= {literal(low)} AND {count} < {literal(high)}", moment
+    for each in counts:
+        ahead = each.is_unix * MINUTE * (_fixed_offset(saved.column.zone) or 0)
+        milliseconds = _whole(f"ROUND({count} * {each.unit / 1000:e})")
+        moment = f"{microseconds(each.origin) + ahead} + {milliseconds} * 1000"
+        yield f"{count} >= {literal(each.low)} AND {count} < {literal(each.high)}", moment
 
 
 def _offset(text: str) -> str:

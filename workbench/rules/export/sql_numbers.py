@@ -24,11 +24,11 @@ SIGNS = {"9": 1, "+9": 1, "-9": -1, "9-": -1, "(9)": -1, "−9": -1}
 SYMBOLS = "$€£%"
 """What may stand beside a number in a column that has no unit."""
 ANY_UNIT = "¤"
-ODD_GROUPS = ("*,,*", "*,#,###*", "*###,##,###*", "*,##,###,###*", "*,###[eE]*")
+ODD_GROUPS = ("*,,*", "*,#,#*", "*###,##,###*", "*,##,###,###*", "*,###[eE]*")
 ODD_BODIES = ("*#[eE]*###", "*,[eE]*", "*[' \xa0]##[.,' \xa0]###*", "*[.,]##[' \xa0]###*")
 ODD_SPACES = ("*  *", "?*[-(] *", "*[¤%$€£] [-)]")
 """Spellings that the formula reads, and the reader may not."""
-RARE_BODIES = ("*#[.,']###*[eE]*#", "*#’#*")
+RARE_BODIES = ("*#[.,' \xa0]###*[eE]*#", "*#’#*")
 """The other way round."""
 
 
@@ -110,4 +110,5 @@ def _sizes(body: str, usual_mark: str) -> list[tuple[str, str]]:
         cases += [(f"{inside} IN ('', '{mark}')", simple), (is_grouped, f"CAST({bare} AS DOUBLE)")]
     exponent = f"LOWER({trimmed(trimmed(inside, '.,', 'LTRIM'), DIGITS, 'LTRIM')})"
     is_scientific = f"{exponent} IN ('e', 'e+', 'e-') AND {fits(body, '#*#', '.#*#')}"
+    is_scientific += f" AND NOT {fits(body, '*[.,][.,]*')}"
     return [*cases, (is_scientific, simple)]

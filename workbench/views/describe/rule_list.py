@@ -32,19 +32,19 @@ class Export(NamedTuple):
 
 EXPORTS = {
     "sqlite": Export(
-        "SQL for SQLite",
+        "SQLite",
         "rules.sql",
         partial(Rules.to_query, dialect="sqlite"),
-        "Runs on the table named on the last line, as .import --csv loads it.",
+        "The first line names the table. Load it with .import --csv.",
     ),
     "duckdb": Export(
-        "SQL for DuckDB",
+        "DuckDB",
         "rules.sql",
         partial(Rules.to_query, dialect="duckdb"),
-        "For other rows, change the file or table on the last line.",
+        "For other rows, change the file or table on the first line.",
     ),
     "typed-sql": Export(
-        "SQL, cleaned table",
+        "typed SQL",
         "rules.sql",
         partial(Rules.to_query, typed=True),
         "Only for a table whose numbers, dates, categories and gaps you have cleaned.",
