@@ -273,6 +273,13 @@ def test_dates_written_as_numbers(tmp_path, spell):
     exported.check([*map(spell, moments(1, "2024-02-01", 90)), ""])
 
 
+def test_duckdb_needs_no_join_that_would_reorder_a_long_table(tmp_path):
+    exported = Exported(tmp_path, moments(0, "2025-01-01", 60).strftime("%d/%m/%Y"), ON_DATES)
+    for query in (exported.sql, exported.queries["duckdb"]):
+        (plan,) = in_duckdb(tmp_path / "march.csv", f"EXPLAIN (FORMAT JSON) {query}")
+        assert "PROJECTION" in plan and "JOIN" not in plan
+
+
 def test_times_of_day(tmp_path):
     spelled = list(moments(0, "2025-01-01", 9).strftime("%H:%M:%S"))
     exported = Exported(tmp_path, spelled, ON_DATES[:3])

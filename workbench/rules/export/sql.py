@@ -64,7 +64,7 @@ def to_sql(rules: RuleSet, table: Table, *, typed: bool = False) -> str:
 def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False) -> str:
     """A SELECT statement that adds each row's kind to the file, or to a table named after it.
 
-    Unless `typed`, it also adds each column that the rules use, as it was read.
+    Unless `typed`, it also adds a working column for each column that the rules use.
     """
     if dialect not in DIALECTS:
         raise WorkbenchError(f"The dialect is {' or '.join(DIALECTS)}, not {dialect!r}.")
@@ -82,10 +82,9 @@ def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False)
         cell = f"t.{identifier(name if typed else header)}"
         column = columns[name] = _Column(saved, table, cell, typed)
         if not typed:
-            reading, column.value = (
-                first_of(column.checks, column.value),
-                new_column(f"{name} read"),
-            )
+            # DuckDB would turn a long list in the first test into a join, which reorders rows.
+            reading = first_of([(f"{cell} IS NULL", "NULL"), *column.checks], column.value)
+            column.value = new_column(f"{name} read")
             readings.append(f",\n  {reading} AS {column.value}")
     file = Path(table.name)
     source = identifier(file.stem or "rows")
