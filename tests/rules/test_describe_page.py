@@ -27,7 +27,6 @@ def test_the_wine_scenario(browser, shared):
     def label(row):
         screen.tap(MAP, *places[row])
         screen.until(lambda: row in bench.labels.frame.index)
-        screen.page.wait_for_timeout(350)  # or the next click would be a double one
 
     def generate():
         before = rules.version

@@ -76,6 +76,11 @@ def test_numbers_are_dates_only_under_such_a_name():
     assert column([25_000, 40_000, 45_000], "time").roles["time"] == "numeric"
 
 
+def test_only_a_year_of_two_digits_gets_a_century():
+    years = column(["31/01/0001", "31/01/68", "31/01/69", "31/01/2024"]).frame["x"].dt.year
+    assert years.tolist() == [1, 2068, 1969, 2024]
+
+
 def test_times_of_day():
     times = column(["18.00.00", "7:05", "12:30 AM"]).frame["x"]
     assert times.dt.strftime("%H:%M").tolist() == ["18:00", "07:05", "00:30"]

@@ -155,7 +155,7 @@ def _days(fields: dict[str, pa.Array]) -> dict[str, np.ndarray]:
 def _years(text: pa.Array) -> np.ndarray:
     """Two digits stand for 1969 to 2068, as in POSIX."""
     years = to_floats(text)
-    return years + np.select([years < 69, years < 100], [2000, 1900])
+    return years + np.where(years < 69, 2000, 1900) * (pc.utf8_length(text).to_numpy() <= 2)
 
 
 def _offsets(fields: dict[str, pa.Array]) -> np.ndarray:

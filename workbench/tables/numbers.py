@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 from workbench.tables.text import letters, matches, only, to_floats, to_mask
 
 PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_CURRENCY = r"(?:[A-Z]{1,2})?\p{Sc}|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|Rs\.?) ?"
-_PARTS = (
-    rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])?"
+CURRENCY = r"(?:[A-Z]{1,2})?\p{Sc}|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|Rs\.?) ?"
+NUMBER_PARTS = (
+    rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     r" ?(?P<after>[%‰\p{Sc}]|°[LETTERS]?|[LETTERS][LETTERS/]*[23]?\.?)?(?P<close>[-)])?$"
 )
 # Groups of three, or the Indian lakh and crore: 12,34,567.
 _GROUPED = r"\d*|[1-9]\d{0,2}(?:[G' ]\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
-_DIGITS = {
+DIGITS_BY_MARK = {
     mark: rf"^(?:{_GROUPED.replace('G', group)})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
     for mark, group in ((".", ","), (",", r"\."))
 }
@@ -53,14 +53,14 @@ class Numerals:
     def _parsed(cls, text: pa.Array) -> "Numerals":
         for fancy, simple in (("[−–]", "-"), ("’", "'")):
             text = pc.replace_substring_regex(text, fancy, simple)
-        parts = pc.extract_regex(text, _PARTS.replace("LETTERS", letters(text)))
+        parts = pc.extract_regex(text, NUMBER_PARTS.replace("LETTERS", letters(text)))
         opening, sign, before, inner, digits, after, close = parts.flatten()
         marks = joined(opening, sign, inner, close)
         signs = np.select(
             [matches(marks, r"^\+?$"), matches(marks, r"^(-|\(\))$")], [1, -1], np.nan
         )
         by_mark = {}
-        for mark, pattern in _DIGITS.items():
+        for mark, pattern in DIGITS_BY_MARK.items():
             bare = pc.replace_substring_regex(digits, rf"[^\d{mark}eE+-]", "")
             bare = pc.replace_substring(bare, ",", ".")
             by_mark[mark] = signs * to_floats(only(bare, matches(digits, pattern)))
@@ -89,7 +89,7 @@ class Numerals:
         """`mark` settles the ambiguous cells. A cell in another unit is not a value."""
         values = self.by_mark[mark]
         values = np.where(np.isnan(values), self.by_mark[other_mark(mark)], values)
-        fits = matches(self.units, "^$" if unit else rf"^(%|{_CURRENCY}|)$")
+        fits = matches(self.units, "^$" if unit else rf"^(%|{CURRENCY}|)$")
         fits = fits | to_mask(pc.equal(pc.utf8_lower(self.units), unit.lower()))
         return np.where(fits & np.isfinite(values), values, np.nan)
 

@@ -14,7 +14,7 @@ from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.tables import Table
 from workbench.tables.columns import FALSE, TRUE
-from workbench.tables.numbers import _CURRENCY, _DIGITS, _PARTS, other_mark
+from workbench.tables.numbers import CURRENCY, DIGITS_BY_MARK, NUMBER_PARTS, other_mark
 
 LOST_TO_PANDAS = ("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
 """Words that `pd.read_csv` takes for gaps."""
@@ -93,14 +93,14 @@ def _categories(saved: Saved) -> list[str]:
     levels = pd.Series(list(dict.fromkeys([*column.levels, *saved.named_levels])), dtype="str")
     steps = []
 
-    # What `pd.read_csv` took for a gap cannot be told from one, unless it left the word alone.
+    # `pd.read_csv` takes "None" for a gap. That can be undone only where it is the one kind of gap.
     words = [*saved.spellings, *saved.named_levels]
-    lost = saved.read(each for each in LOST_TO_PANDAS if each in words).dropna()
-    if lost := [
-        word for word, level in lost.items() if saved.gaps_matter or level in saved.named_levels
-    ]:
+    lost_levels = saved.read(each for each in LOST_TO_PANDAS if each in words).dropna()
+    if lost := [x for x, y in lost_levels.items() if saved.gaps_matter or y in saved.named_levels]:
         doubt = f"c.isna() & (c.dtype != 'category') & ~c.isin({lost!r}).any()"
-        steps.append(_unless(doubt, saved, AS_TEXT))
+        is_only_gap = len(lost_levels) == 1 and not saved.has_gaps
+        found = f"c.astype(object).mask({doubt}, {lost[0]!r})"
+        steps.append(found if is_only_gap else _unless(doubt, saved, AS_TEXT))
     numbers = pd.to_numeric(levels, errors="coerce").astype(float)
     named = numbers[levels.isin(saved.named_levels)].dropna()
     if len(named):
@@ -139,10 +139,10 @@ def _for_python(pattern: str, unit: str) -> str:
 def _numbers(saved: Saved) -> list[str]:
     column, mark = saved.column, saved.column.decimal or "."
     text = f"{_text()}.str.replace('[−–]', '-', regex=True).str.replace('’', \"'\")"
-    parts = f"{text}.str.extract({_for_python(_PARTS, column.unit)!r}).fillna('')"
+    parts = f"{text}.str.extract({_for_python(NUMBER_PARTS, column.unit)!r}).fillna('')"
 
     def size(mark: str) -> str:
-        digits = f"p.digits.where(p.digits.str.match({_DIGITS[mark]!r}) & p.digits.ne(''))"
+        digits = f"p.digits.where(p.digits.str.match({DIGITS_BY_MARK[mark]!r}) & p.digits.ne(''))"
         bare = f"""{digits}.str.replace("[{other_mark(mark)}' ]", '', regex=True)"""
         return f"{bare}.str.replace(',', '.').astype(float)"
 
@@ -152,7 +152,7 @@ def _numbers(saved: Saved) -> list[str]:
     if column.unit:
         in_unit = f"{units}.str.lower().isin(['', {column.unit.lower()!r}])"
     else:
-        in_unit = f"{units}.str.fullmatch({_for_python(f'(?:%|{_CURRENCY}|)', '')!r})"
+        in_unit = f"{units}.str.fullmatch({_for_python(f'(?:%|{CURRENCY}|)', '')!r})"
     value = f"({sign}\n            * {usual}.fillna({other})\n            ).where({in_unit})"
     if column.decimal is None:
         either = r"[1-9]\d{0,2}[.,]\d{3}" if saved.is_text else r"[1-9]\d{0,2},\d{3}"
@@ -164,8 +164,7 @@ def _numbers(saved: Saved) -> list[str]:
         "c.astype(float).where(c.abs() < float('inf'))",
         *([f"c.mask(c.isin({saved.codes!r}))"] if saved.codes else []),
     ]
-    has_points = saved.is_text and saved.spellings.str.fullmatch(r"-?\d+\.\d{3}").any()
-    if mark == "," and has_points:  # `pd.read_csv` takes 45.000 for 45.
+    if saved.has_thousands_like_decimals:
         doubt = "c.abs().between(1, 1000).any() & ~c.abs().gt(1000).any() & c.notna()"
         steps.insert(1, f"{_unless(doubt, saved, AS_TEXT)} if c.dtype.kind == 'f' else c")
     return steps

@@ -69,6 +69,17 @@ class Saved:
         return self.cells.spellings.to_pandas().astype("str")
 
     @property
+    def has_gaps(self) -> bool:
+        return bool(pd.isna(self.column.values(self.cells)[0]).any())
+
+    @property
+    def has_thousands_like_decimals(self) -> bool:
+        """Whether a loader takes the whole column for numbers, and 45.000 in it for 45."""
+        if not self.is_text or self.column.decimal != "," or self.cells.numbers is None:
+            return False
+        return bool(self.spellings.str.contains(".", regex=False).any())
+
+    @property
     def named_levels(self) -> list[str]:
         """The categories that the rules name."""
         return list(dict.fromkeys(level for each in self.conditions for level in each.value or ()))

@@ -66,7 +66,7 @@ def date_formula(saved: Saved, cell: str) -> Formula:
         first_of(((test, "1 = 0") for test, _ in cases), could_be_read),
         has_lookalike(text),
         *_clock_doubts(saved, cell, text),
-        *_loader_doubts(saved, cell, text, layouts),
+        *_loader_doubts(saved, cell, layouts),
     ]
     return Formula(first_of(cases), doubts)
 
@@ -254,15 +254,7 @@ def _clock_doubts(saved: Saved, cell: str, text: str) -> Iterator[str]:
         yield first_of(cases, f"{_offset(text)} IS NOT NULL", subject=_offset(text))
 
 
-def _loader_doubts(
-    saved: Saved, cell: str, text: str, layouts: dict[str, list[str]]
-) -> Iterator[str]:
-    """Tests for dates that DuckDB may have loaded in another order than the column's."""
-    parsed = f"SUBSTR(TYPEOF({cell}), 1, 4) IN ('DATE', 'TIME')"
-    month, day = f"SUBSTR({text}, 6, 2)", f"SUBSTR({text}, 9, 2)"
-    for fields, shapes in layouts.items() if saved.days_matter else ():
-        if fields in ("dmy", "mdy", "ymd"):
-            yield f"{parsed} AND {cell} IS NOT NULL"
-        # It tries the day first, except beside AM and PM.
-        elif fields == "mdY" or (fields == "dmY" and "m" in "".join(shapes)):
-            yield f"{parsed} AND {day} <= '12' AND {day} <> {month}"
+def _loader_doubts(saved: Saved, cell: str, layouts: dict[str, list[str]]) -> Iterator[str]:
+    """DuckDB tries the year first, and so loads 31/01/24 as a day in 2031."""
+    if saved.days_matter and "dmy" in layouts:
+        yield f"SUBSTR(TYPEOF({cell}), 1, 4) IN ('DATE', 'TIME') AND {cell} IS NOT NULL"

@@ -72,8 +72,7 @@ def number_formula(saved: Saved, cell: str) -> Formula:
     if saved.column.decimal is None:
         mark = "[.,]" if saved.is_text else ","
         in_text += " OR " + fits(body, *(f"[1-9]{'#' * more}{mark}###" for more in range(3)))
-    # The loader may have taken 45.000 for 45.
-    is_misread = saved.column.decimal == "," and saved.is_text
+    is_misread = saved.has_thousands_like_decimals
     in_number = f"ABS({stored}) >= 1 AND ABS({stored}) < 1000" if is_misread else "1 = 0"
     is_plain = f"{trimmed(as_text(cell), DIGITS)} = ''"
     doubt = first_of([(holds_fraction(cell), in_number), (is_plain, "1 = 0")], in_text)
