@@ -310,7 +310,7 @@ def test_an_npz_is_never_unpickled(tmp_path):
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv", "a,b\n1,x\n1,x\n", "no column varies"),
         ("a.csv", random.bytes(4000), "does not look like text"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table: it holds image/png"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "it holds image/png"),
         ("a.parquet", CSV, "Cannot read a.parquet"),
         ("a.xlsx", SAVED["table.xlsx"][:900], "Cannot read a.xlsx"),
         ("a.csv.gz", SAVED["table.csv.gz"][:200], "Cannot read a.csv.gz"),

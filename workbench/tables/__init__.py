@@ -3,7 +3,7 @@
 from workbench.tables.demos import DEMOS, is_demo
 from workbench.tables.encoder import Encoded, Encoder, Feature
 from workbench.tables.files import Upload
-from workbench.tables.files.pieces import Piece, parquet_pieces
+from workbench.tables.files.parquet import Piece, parquet_pieces
 from workbench.tables.findings import Strays
 from workbench.tables.notes import Note
 from workbench.tables.options import ROLES

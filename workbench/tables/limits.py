@@ -13,6 +13,8 @@ MAX_LINE = 16 * 10**6
 MAX_EXPANSION = 500
 """How much a file may grow on decompression, once past SMALL_BYTES. Tables grow 3 to 30 times."""
 SMALL_BYTES = 30 * 10**6
+SMALL_DECODED = 600 * 10**6
+"""The cells of any file may take this much memory, since a regular table packs very well."""
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -37,4 +39,17 @@ def check_expansion(size: int, stored: int) -> None:
     if size > max(SMALL_BYTES, MAX_EXPANSION * stored):
         raise WorkbenchError(
             f"The file grows over {MAX_EXPANSION} times when decompressed, which is past the limit."
+        )
+
+
+def decoded_limit(stored: int) -> int:
+    """Returns how many bytes the cells of a file of `stored` bytes may take in memory."""
+    return max(SMALL_DECODED, MAX_EXPANSION * stored)
+
+
+def check_decoded(size: int, stored: int) -> None:
+    if size > decoded_limit(stored):
+        raise WorkbenchError(
+            f"The file's cells take over {decoded_limit(stored) / 1e6:,.0f} MB once decoded. The"
+            f" limit is {SMALL_DECODED / 1e6:,.0f} MB or {MAX_EXPANSION} times the file's size."
         )

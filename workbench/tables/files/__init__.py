@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files import binary, records
+from workbench.tables.files import binary, parquet, records
 from workbench.tables.files.delimited import read_delimited
 from workbench.tables.files.sheets import read_workbook
 from workbench.tables.files.source import Source, Upload
@@ -18,14 +18,14 @@ from workbench.tables.limits import MAX_BYTES, MAX_WHOLE_BYTES, check_shape
 __all__ = ["Source", "Upload", "as_file", "read_blocks", "read_whole", "stacked"]
 
 STREAMED = {
-    **dict.fromkeys((".parquet", ".pq", ".parq"), binary.read_parquet),
+    **dict.fromkeys((".parquet", ".pq", ".parq"), parquet.read_parquet),
     **dict.fromkeys((".feather", ".arrow", ".ipc"), binary.read_feather),
     **dict.fromkeys((".jsonl", ".ndjson"), records.read_json_lines),
     ".arff": records.read_arff,
     ".dat": records.read_dat,
 }
 IN_ONE_PIECE = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".xlsx", ".xls"), read_workbook),
     ".json": records.read_json,
     ".npz": binary.read_npz,
     ".npy": binary.read_npy,
@@ -55,7 +55,7 @@ def read_blocks(source: Source) -> Iterator[pd.DataFrame]:
     name = source.file.name
     try:
         if isinstance(source.file, Path) and source.file.is_dir():
-            yield from binary.read_parquet_folder(source)
+            yield from parquet.read_parquet_folder(source)
             return
         if not source.size:
             raise WorkbenchError(f"{name} is empty.")

@@ -1,6 +1,8 @@
 """CSV, TSV and space-aligned text, as blocks of strings."""
 
 import csv
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -15,14 +17,26 @@ import pyarrow.csv
 
 from workbench.compute import thread_count
 from workbench.errors import WorkbenchError
-from workbench.tables.files.aligned import find_cuts, split_at_spaces
-from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
-from workbench.tables.files.dialect import escapes_quotes, find_separator, unescaped
+from workbench.tables.files.decoding import BLOCK, find_encoding, lines_of, utf8_blocks
 from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
 from workbench.tables.files.source import Source
 from workbench.tables.files.trimming import table_rows
+from workbench.tables.files.undelimited import (
+    find_cuts,
+    is_aligned,
+    is_delimited,
+    split_at_spaces,
+)
 from workbench.tables.limits import MAX_LINE
 from workbench.tables.notes import Note, counted, quoted
+
+SEPARATORS = [",", ";", "\t", "|"]
+ONE_COLUMN = "\x1f"
+"""The separator for a single column. Text does not hold this control character."""
+MARKUP = re.compile(
+    rb"\s*(<(\?xml|!doctype|!--|html|head|meta|style|body|div|table|workbook)[\s>]|mime-version:)",
+    re.IGNORECASE,
+)
 
 
 class Record(NamedTuple):
@@ -37,16 +51,34 @@ def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
         rest: Iterator[bytes] = blocks
         head_rows = HEAD_ROWS + (source.options.header or 0)
         lines = list(islice(lines_of(first), head_rows))
-        source.separator = source.options.separator or find_separator(lines)
-        if escapes_quotes(first, source.separator):
-            first, rest = unescaped(first), map(unescaped, blocks)
-        parser = _Parser(source.separator, lines)
+        if MARKUP.match(first):
+            raise WorkbenchError(
+                f"{source.file.name} holds HTML or XML text, which is not read as a table. Open it"
+                " in a spreadsheet program and save it as .xlsx or CSV."
+            )
+        separator = source.separator = source.options.separator or _find_separator(lines)
+        if not source.options.separator and not is_delimited(lines, separator):
+            if is_aligned(lines):
+                separator = source.separator = " "
+            else:
+                # A program that parts fields by commas would have quoted those within a cell.
+                bare_commas = any("," in line and '"' not in line for line in lines)
+                separator, source.separator = ONE_COLUMN, ";" if bare_commas else ","
+        # One byte is found much faster than two.
+        escapes = b"\\" in first and b'\\"' in first
+        doubtful = separator != " " and (escapes or (separator == ONE_COLUMN and b'"' in first))
+        if doubtful and not _is_standard(first, separator):
+            if _is_standard(_unescaped(first), separator):
+                first, rest = _unescaped(first), map(_unescaped, blocks)
+            elif separator == ONE_COLUMN:
+                first, rest = _quoted_lines(first), map(_quoted_lines, blocks)
+        parser = _Parser(separator, lines)
         head = list(islice(parser.records(first), head_rows))
         layout = find_layout([record.fields for record in head], source)
-        if (row := layout.header_row) is not None and source.separator != " ":
+        if (row := layout.header_row) is not None and separator != " ":
             # It is parsed anew, since the spaces after each separator may have been skipped.
             written = islice(lines_of(first), head[row - 1].last_line if row else 0, None)
-            header = next(csv.reader(written, delimiter=source.separator))
+            header = next(csv.reader(written, delimiter=separator))
             source.headers = untidy_headers(layout.names, header)
 
         above = head[layout.start - 1] if layout.start else Record(0, [])
@@ -72,6 +104,34 @@ def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
     if parser.short_lines:
         count, line = counted(parser.short_lines, "line"), parser.first_short_line
         source.notes.append(Note(f"Gaps fill {count} with too few fields, first line {line:,}."))
+
+
+def _find_separator(lines: list[str]) -> str:
+    from clevercsv import Detector
+
+    sample = "".join(lines[:60])[:40_000].replace("\0", "")
+    dialect = Detector().detect(sample, delimiters=SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _is_standard(block: bytes, separator: str) -> bool:
+    """Returns whether the quotes are as CSV has them."""
+    records = csv.reader(lines_of(block), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        deque(records, maxlen=0)
+    except csv.Error as error:
+        return "end of data" in str(error) and len(block) >= BLOCK  # it may end inside quotes
+    return True
+
+
+def _unescaped(block: bytes) -> bytes:
+    """Doubles the escaped quotes. A parser's own escapes would also turn the gap \\N into N."""
+    return b"\\".join(part.replace(b'\\"', b'""') for part in block.split(b"\\\\"))
+
+
+def _quoted_lines(block: bytes) -> bytes:
+    """Makes each line one cell, in which quotes are plain text."""
+    return b"".join(b'"%s"\n' % line for line in block.replace(b'"', b'""').splitlines())
 
 
 def _starts_with_row_names(header: list[str], body: list[list[str]]) -> bool:
@@ -163,7 +223,7 @@ class _Parser:
                 column_types=dict.fromkeys(names, pa.large_string()),
                 null_values=["", " "],
                 strings_can_be_null=True,
-                check_utf8=not block.isascii(),
+                check_utf8=False,  # the blocks were encoded here
             ),
         )
         if quotes:

@@ -22,6 +22,7 @@ from workbench.tables.text import MISSING_VALUES, distinct, is_among, letters, m
 HEAD_ROWS = 200
 EMPTY, GAP, WORD, VALUE = range(4)
 RULER = re.compile(r"[-=+: ]*[-=]{3}[-=+: ]*")
+REMARK = re.compile(r"# |sep=.?$|$")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Layout:
     """Which columns hold numbers or dates."""
     header_row: int | None = None
     """Where `header` stands, from 0."""
+    only_text: bool = False
+    """Whether it is one column of text, in which any row may look like a footnote or a header."""
 
 
 def find_layout(rows: list[list[str]], source: Source) -> Layout:
@@ -60,11 +63,12 @@ def find_layout(rows: list[list[str]], source: Source) -> Layout:
         if asked is None and not source.expected:
             text = f"No header was found, so the columns are numbered from 0. Else give {option}."
             source.notes.append(Note(text, {"header": first + 1}, "Take the first row as header"))
-        return Layout([""] * grid.width, first, [], grid.valued)
+        return Layout([""] * grid.width, first, [], grid.valued, None, grid.is_one_text_column())
     for row in header[header.index(main) + 1 :]:
         words = quoted(", ".join(filter(None, grid.cells[row])))
         source.notes.append(Note(f"Row {row + 1} ({words}) was read as part of the header."))
-    return Layout(grid.names(header, main), header[-1] + 1, grid.cells[main], grid.valued, main)
+    names, only_text = grid.names(header, main), grid.is_one_text_column()
+    return Layout(names, header[-1] + 1, grid.cells[main], grid.valued, main, only_text)
 
 
 def untidy_headers(names: list[str], cells: list[str]) -> dict[str, str]:
@@ -100,7 +104,12 @@ class _Grid:
         # A title stops short of the table's right edge, or leaves most of it empty.
         edge = np.flatnonzero(self.used).max(initial=0)
         whole = np.array([len(row) for row in rows]) >= edge + (edge < 2)
+        whole |= self.is_one_text_column()
         self.wide = whole & (self.filled > 0) & ((2 * self.filled > usual) | self._data_like())
+
+        if self.filled.max(initial=0) == 1:  # above a single column, only its mark shows a remark
+            below = next((n for n, row in enumerate(rows) if not REMARK.match("".join(row))), 0)
+            self.wide[:below] &= WORD not in self.kinds[below]
 
     def first_wide(self) -> int:
         return int(self.wide.argmax())
@@ -111,6 +120,8 @@ class _Grid:
 
     def find_header(self) -> list[int]:
         first = self.first_wide()
+        if self.is_one_text_column():
+            return self._header_of_text()
         starts = [first] + [
             row
             for row in range(first + 1, len(self.cells) - 1)
@@ -130,6 +141,24 @@ class _Grid:
             return []
         above = [start - 1] if start and self.filled[start - 1] > 1 else []
         return above + self.header_at(start)
+
+    def is_one_text_column(self) -> bool:
+        return self.filled.max(initial=0) == 1 and self.used.sum() == 1 and not self.valued.any()
+
+    def _header_of_text(self) -> list[int]:
+        """A title cannot be told from a sentence, so only a fitted name may have rows above it."""
+        rows = self.wide.nonzero()[0].tolist()
+        first, *others = texts = ["".join(self.cells[row]) for row in rows]
+        for row, text in zip(rows[:10], texts, strict=False):
+            if folded(text) in self.expected and not text.isdigit():
+                return [row]
+        if self.expected:
+            return []
+        words = len(first.split())
+        is_long = words > 3 or (words > 2 and bool(re.search(r"[\d,.!]", first)))
+        is_sentence = is_long and 2 * words >= np.median([len(x.split()) for x in others] or 0) > 2
+        recurs = others.count(first) > max(len(others) // 50, 1)
+        return [] if recurs or (is_sentence and not first.endswith(("?", ":"))) else rows[:1]
 
     def header_at(self, start: int) -> list[int]:
         rows = [start]

@@ -1,10 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
-import re
+import pickle
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
-from functools import partial
-from typing import IO, Any
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,25 +17,13 @@ from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
 from workbench.tables.files.source import Source
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.frames import cell_text
-from workbench.tables.limits import check_shape
+from workbench.tables.limits import MAX_EXPANSION, SMALL_DECODED, decoded_limit
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.options import folded
 
 
 def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    with source.seekable() as stream:
-        _check_archive(stream, source)
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    source.sheets = [sheet.name for sheet in sheets]
-    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    sheet = _choose(book, visible or source.sheets, source)
-    source.sheet = sheet.name
-
-    rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+    source.sheet, rows = _load_sheet(source)
     head = rows[: HEAD_ROWS + (source.options.header or 0)]
     text = [["" if cell is None else cell_text(cell) for cell in row] for row in head]
     layout = find_layout(text, source)
@@ -47,8 +38,46 @@ def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
     yield block if source.named else block.set_axis(range(block.shape[1]), axis=1)
 
 
-def _choose(book: Any, visible: list[str], source: Source) -> Any:
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+def _load_sheet(source: Source) -> tuple[str, list[list[Any]]]:
+    """Returns the name and the rows of the sheet that was asked for, or else of the largest."""
+    with source.seekable() as stream:
+        if zipfile.is_zipfile(stream):
+            source.check(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        stream.seek(0)
+        content = stream.read()
+    budget = decoded_limit(source.size)
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_loader.py")), str(budget)]
+    pipe = subprocess.PIPE
+    with (
+        suppress(EOFError, pickle.UnpicklingError, BrokenPipeError),
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as loader,
+    ):
+        shown = _ask(loader, content)
+        source.sheets = list(shown)
+        visible = [name for name in shown if shown[name]] or source.sheets
+        name, rows = _ask(loader, _candidates(visible, source))
+        if source.options.sheet is None and (others := [x for x in visible if x != name]):
+            text = f"Read the sheet {quoted(name)}, not {listed(others)}."
+            source.notes.append(Note(f"{text} To choose, give sheet= (--sheet)."))
+        return name, rows
+    several = len(source.sheets) > 1 and source.options.sheet is None
+    advice = ", or give sheet= (--sheet)" if several else ""
+    raise WorkbenchError(
+        f"{source.file.name} takes over {budget / 1e6:,.0f} MB to load. The limit is"
+        f" {SMALL_DECODED / 1e6:,.0f} MB or {MAX_EXPANSION} times the file's size. Look for a value"
+        f" far from the table, or a long text in many cells{advice}."
+    )
+
+
+def _ask(loader: Any, question: Any) -> Any:
+    pickle.dump(question, loader.stdin)
+    loader.stdin.flush()
+    if isinstance(answer := pickle.load(loader.stdout), Exception):
+        raise answer
+    return answer
+
+
+def _candidates(visible: list[str], source: Source) -> list[str]:
     asked = source.options.sheet
     if asked is not None:
         known = {str(number): name for number, name in enumerate(source.sheets, 1)}
@@ -57,27 +86,7 @@ def _choose(book: Any, visible: list[str], source: Source) -> Any:
         if folded(str(asked)) not in known:
             sheets = listed(source.sheets, 10)
             raise WorkbenchError(f"There is no sheet {quoted(asked)}. From 1, they are {sheets}.")
-        return load(known[folded(str(asked))])
-    names = [source.usual_sheet] if source.usual_sheet in source.sheets else visible
-    if not names:
+        return [known[folded(str(asked))]]
+    if not visible:
         raise WorkbenchError(f"{source.file.name} has no worksheet.")
-    sheet = max(map(load, names), key=lambda sheet: sheet.height * sheet.width)
-    if others := [name for name in visible if name != sheet.name]:
-        text = f"Read the sheet {quoted(sheet.name)}, not {listed(others)}."
-        source.notes.append(Note(f"{text} To choose, give sheet= (--sheet)."))
-    return sheet
-
-
-def _check_archive(stream: IO[bytes], source: Source) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could take all the memory."""
-    if not zipfile.is_zipfile(stream):
-        return
-    archive = zipfile.ZipFile(stream)
-    source.check(sum(member.file_size for member in archive.infolist()))
-    for name in archive.namelist():
-        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', sheet.read(4096))
-            if corner:
-                letters = enumerate(corner[1][::-1])
-                check_shape(int(corner[2]), sum((code - 64) * 26**at for at, code in letters))
+    return [source.usual_sheet] if source.usual_sheet in source.sheets else visible

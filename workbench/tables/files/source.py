@@ -4,10 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 
@@ -24,10 +26,22 @@ CODECS: dict[str, Callable[[Any], Any]] = {
     ".xz": lzma.open,
     ".zst": lambda stream: pa.CompressedInputStream(stream, "zstd"),
 }
+SIGNATURES = {
+    ".gz": rb"\x1f\x8b",
+    ".bz2": rb"BZh\d(1AY&SY|\x17rE8P)",
+    ".xz": rb"\xfd7zXZ",
+    ".zst": rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18",
+    ".zip": rb"PK(\x03\x04|\x05\x06)",
+    ".xls": rb"\xd0\xcf\x11\xe0",
+    ".parquet": rb"PAR1\x15",
+    ".feather": rb"ARROW1\0",
+}
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
 
 
 class Upload(NamedTuple):
-    """A file's name, which tells its format, and its content."""
+    """A file's name and its content."""
 
     name: str
     data: bytes
@@ -59,38 +73,55 @@ class Source:
 
     @property
     def size(self) -> int:
-        return len(self.file.data) if isinstance(self.file, Upload) else self.file.stat().st_size
+        if isinstance(self.file, Upload):
+            return len(self.file.data)
+        files = self.file.rglob("*") if self.file.is_dir() else [self.file]
+        return sum(file.stat().st_size for file in files if file.is_file())
 
-    @property
-    def compressed(self) -> bool:
-        return _suffix(self.file.name) in (*CODECS, ".zip")
+    @cached_property
+    def compression(self) -> str | None:
+        """The extension of the compression that the content has, whatever the file's name."""
+        with self._stored() as stream:
+            kind = _signature(stream.read(10))
+            if kind == ".zip":
+                names = zipfile.ZipFile(stream).namelist()
+                is_arrays = len(names) > 1 or _suffix(self.file.name) == ".npz"
+                is_arrays &= all(_suffix(name) == ".npy" for name in names)
+                return None if is_arrays or WORKBOOK_MEMBERS.intersection(names) else kind
+        return kind if kind in CODECS else None
 
     def format(self) -> str:
-        """The extension under any compression."""
-        if _suffix(self.file.name) == ".zip":
+        """Returns the extension of the format under any compression. Content overrules the name."""
+        name = self.file.name
+        if self.compression == ".zip":
             with self._stored() as stream, zipfile.ZipFile(stream) as archive:
-                return _suffix(_only_member(archive).filename)
-        return _suffix(PurePath(self.file.name).stem if self.compressed else self.file.name)
+                name = _only_member(archive).filename
+        named = _suffix(PurePath(name).stem if _suffix(name) in CODECS else name)
+        with self.open() as stream:
+            found = _signature(stream.read(10))
+        if found == ".zip":
+            return named if named == ".npz" else ".xlsx"
+        # Banks and web shops save text under a workbook's name so that Excel opens it.
+        return found or (".txt" if named in WORKBOOKS else named)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed content, from the start, which raises once it passes a limit."""
         with ExitStack() as stack:
             stream = stored = stack.enter_context(self._stored())
-            suffix = _suffix(self.file.name)
-            if suffix == ".zip":
+            if self.compression == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(stored))
                 member = _only_member(archive)
                 self.check(member.file_size)
                 stream = stack.enter_context(archive.open(member))
-            elif suffix in CODECS:
-                stream = stack.enter_context(CODECS[suffix](stored))
+            elif self.compression:
+                stream = stack.enter_context(CODECS[self.compression](stored))
             else:
                 self.check(self.size)
             yield io.BufferedReader(_Metered(stream, stored, self), 2**20)
 
     def seekable(self) -> IO[bytes]:
-        if not self.compressed:
+        if not self.compression:
             self.check(self.size)
             return self._stored()
         with self.open() as stream:
@@ -119,6 +150,10 @@ class _Metered(io.RawIOBase):
         self._source.share_read = self._stored.tell() / self._size
         self._source.check(self._count, self._stored.tell())
         return count
+
+
+def _signature(start: bytes) -> str | None:
+    return next((kind for kind, mark in SIGNATURES.items() if re.match(mark, start)), None)
 
 
 def _suffix(name: str) -> str:

@@ -17,6 +17,7 @@ FOOT_ROWS = 100
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 REMARK = re.compile(r" .* |^\W|: |\d ")  # unlike an id or a name
+FOOTNOTE = re.compile(r"[^\w\"']|\w+: ")  # unlike a sentence
 
 
 def table_rows(
@@ -26,13 +27,13 @@ def table_rows(
     names = list(compress(layout.names, used))
     names = unique_names(names, source.notes) if source.named else list(map(str, range(len(names))))
     repeats = 0
-    for block in _without_footer(blocks, layout, source):
+    for block in blocks if layout.only_text else _without_footer(blocks, layout, source):
         for place in np.flatnonzero(~used):
             if len(cells := block[place].dropna()):
                 raise WorkbenchError(
                     f"Column {place + 1} has no name, yet holds {quoted(cells.iloc[0])}. Name it."
                 )
-        repeated = _is_header(block, layout.header)
+        repeated = _is_header(block, [] if layout.only_text else layout.header)
         repeats += repeated.sum()
         kept = _is_written(block) & ~repeated
         block = block if kept.all() else block[kept]
@@ -90,8 +91,12 @@ def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
 
 
 def _is_usual(row: list[str], rows: list[list[str]]) -> bool:
-    """Whether its one cell differs from much of its column only in numbers, as "12 kg" may."""
+    """Returns whether its one cell is like its column: a sentence, or "12 kg" among weights."""
     place = next(place for place, cell in enumerate(row) if cell)
+    full = [other[place] for other in rows if other[place] and sum(map(bool, other)) > 1]
+    has_sentences = 2 * sum(len(cell.split()) > 3 for cell in full) > len(full)
+    if has_sentences and not FOOTNOTE.match(row[place]):
+        return True
     forms = [NUMBER.sub("0", other[place]) for other in rows if other[place]]
     return 3 * (forms.count(NUMBER.sub("0", row[place])) - 1) >= max(len(forms) - 1, 1)
 
