@@ -86,6 +86,29 @@ def test_the_command_gives_the_same_file_or_folder_as_it_does_locally(
     assert len(list((tmp_path / "many").iterdir())) == 12
 
 
+def test_parts_that_differ_give_the_same_on_a_cluster(taught, client, tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    rows = transactions(240, seed=2)
+    for number in range(12):
+        part = rows[20 * number :][:20].assign(ref=number if number < 5 else f"0{number}")
+        if number < 2:
+            part = part.assign(amount=part["amount"].fillna(0).astype(int))
+        if number > 9:
+            part = part.rename(columns={"amount": "Amount"}).assign(late=number)
+        part.to_parquet(folder / f"part.{number}.parquet")
+    command = ["score", str(taught.save(tmp_path / "p.workbench")), str(folder), "-o"]
+    assert main([*command, str(tmp_path / "local.parquet")]) == 0
+    local = pd.read_parquet(tmp_path / "local.parquet")
+    assert local["ref"][::20].tolist() == [*"01234", *(f"0{number}" for number in range(5, 12))]
+    assert local["amount"][40:].equals(rows["amount"][40:])
+    assert local["late"].dropna().tolist() == [10] * 20 + [11] * 20
+    for name in ("one.parquet", "many"):
+        assert main([*command, str(tmp_path / name), "--scheduler", client.scheduler.address]) == 0
+        assert_frame_equal(
+            pd.read_parquet(tmp_path / name), local, check_exact=True, check_dtype=False
+        )
+
+
 def test_killing_a_worker_changes_nothing(taught, client, parts):
     processes, killed = client.run(os.getpid), []
 

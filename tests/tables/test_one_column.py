@@ -60,6 +60,12 @@ def test_lines_without_a_header_lose_no_row(kind):
     assert cells("\n".join(COLUMNS[kind]), "t.txt").to_dict("list") == {"0": COLUMNS[kind]}
 
 
+def test_a_title_is_left_out_but_a_short_first_comment_is_not():
+    body = "\n".join(PLAIN)
+    assert cells(f"Survey of May\n\ncomment\n{body}").to_dict("list") == {"comment": PLAIN}
+    assert cells(f"comment\n\nGreat\n{body}").to_dict("list") == {"comment": ["Great", *PLAIN]}
+
+
 def test_a_column_away_from_the_edge_of_a_sheet_keeps_its_last_sentences():
     pd.DataFrame({"comment": PLAIN}).to_excel(book := io.BytesIO(), index=False, startcol=2)
     assert read_cells(Upload("t.xlsx", book.getvalue())).to_dict("list") == {"comment": PLAIN}

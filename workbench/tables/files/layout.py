@@ -146,7 +146,7 @@ class _Grid:
         return self.filled.max(initial=0) == 1 and self.used.sum() == 1 and not self.valued.any()
 
     def _header_of_text(self) -> list[int]:
-        """A title cannot be told from a sentence, so only a fitted name may have rows above it."""
+        """Returns the first row unless it reads like the others. A title needs clear signs."""
         rows = self.wide.nonzero()[0].tolist()
         first, *others = texts = ["".join(self.cells[row]) for row in rows]
         for row, text in zip(rows[:10], texts, strict=False):
@@ -154,9 +154,13 @@ class _Grid:
                 return [row]
         if self.expected:
             return []
-        words = len(first.split())
+        words, *lengths = (len(text.split()) for text in texts)
+        steps = np.diff(rows)
+        is_set_apart = len(rows) > 10 and steps[0] > 1 and (steps[1:] == 1).all()
+        if is_set_apart and words > 1 and lengths[0] < min(3, *lengths[1:]):
+            return rows[1:2]
         is_long = words > 3 or (words > 2 and bool(re.search(r"[\d,.!]", first)))
-        is_sentence = is_long and 2 * words >= np.median([len(x.split()) for x in others] or 0) > 2
+        is_sentence = is_long and 2 * words >= np.median(lengths or 0) > 2
         recurs = others.count(first) > max(len(others) // 50, 1)
         return [] if recurs or (is_sentence and not first.endswith(("?", ":"))) else rows[:1]
 

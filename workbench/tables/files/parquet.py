@@ -232,7 +232,7 @@ def _rows_that_fit(stream: Any, metadata: Any, number: int) -> int:
             row = next(file.iter_batches(1, [number], path, use_threads=False), None)
             for leaf in leaves(row[0]) if row and row.num_columns else ():
                 if pa.types.is_dictionary(leaf.type):
-                    longest = value_sizes(leaf.dictionary).max(initial=longest)
+                    longest = int(value_sizes(leaf.dictionary).max(initial=longest))
         row_bytes += longest * chunk.num_values / max(group.num_rows, 1)
     return max(int(BLOCK_BYTES / row_bytes), 1)
 

@@ -37,7 +37,8 @@ def is_delimited(lines: list[str], separator: str) -> bool:
     if _are_values([separator.join(row) for row in usual]):
         return False
     if is_prose and not _is_mostly_values(usual):  # only a header makes this a padded table
-        return len(usual) > 0.9 * len(rows) and rows[0] == usual[0] and len(rows[0][0].split()) < 3
+        has_header = rows[0] == usual[0] and re.fullmatch(r"[^\d\s]* ?\S*", rows[0][0].strip())
+        return bool(has_header) and len(usual) > 0.9 * len(rows)
     return len(usual) > 0.9 * (len(rows) - rows.index(usual[0]))
 
 
