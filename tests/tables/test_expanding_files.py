@@ -71,10 +71,12 @@ def test_streaming_refuses_long_rows_but_not_many(tmp_path):
         list(read_blocks(Source(tmp_path / "long.parquet")))
 
 
-def test_a_table_that_packs_thousands_of_times_is_read(tmp_path):
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_a_table_that_packs_thousands_of_times_is_read(tmp_path, use_dictionary):
     shops = pa.repeat("The shop in the high street", 10**6)
-    pq.write_table(pa.table({"shop": shops, "day": np.arange(10**6) // 10**5}), tmp_path / "t.pq")
-    assert (tmp_path / "t.pq").stat().st_size < 20_000
+    table = pa.table({"shop": shops, "day": np.arange(10**6) // 10**5})
+    pq.write_table(table, tmp_path / "t.pq", use_dictionary=use_dictionary, compression="zstd")
+    assert (tmp_path / "t.pq").stat().st_size < 30_000
     assert read_cells(tmp_path / "t.pq").shape == (10**6, 2)
 
 

@@ -325,6 +325,20 @@ def test_an_unusable_file_gets_one_line(name, content, message):
     assert "\n" not in str(caught.value)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_and_letters_may_straddle_blocks(monkeypatch, encoding, end):
+    for size in range(300, 345, 4):
+        monkeypatch.setattr(decoding, "BLOCK", size)
+        cells = read_cells(Upload("a.csv", CSV.replace("\n", end).encode(encoding)))
+        assert cells["city"].tolist() == CLEAN["city"].tolist()
+
+
+def test_the_first_accent_may_come_late():
+    text = "city,n\n" + "Oslo,1\n" * 200_000 + "Zürich Süd,2\n"
+    assert read_cells(Upload("a.csv", text.encode("cp1252")))["city"].iloc[-1] == "Zürich Süd"
+
+
 def test_a_wrong_encoding_is_named():
     with pytest.raises(WorkbenchError, match="--encoding"):
         read(CSV.encode("cp1252"), encoding="utf-8")

@@ -1,10 +1,13 @@
 """A text file as blocks of whole lines in UTF-8."""
 
+import codecs
 import io
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import IO
 
 import chardet
+import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.source import Source
@@ -45,19 +48,25 @@ def find_encoding(source: Source) -> str:
 
 def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
     """Yields blocks of whole lines. The next one is read while the caller parses this one."""
-
-    def read() -> bytes:
-        block, rest = text.read(BLOCK), text.readline(MAX_LINE)
-        if len(rest) == MAX_LINE:
-            raise WorkbenchError(f"A line is longer than the limit of {MAX_LINE / 1e6:g} MB.")
-        return block.removeprefix("\ufeff").encode() + rest.encode()
-
     with source.open() as stream, ThreadPoolExecutor(1, "workbench-read") as reader:
-        text = io.TextIOWrapper(stream, encoding, newline="")
-        coming = reader.submit(read)
+        utf8 = pa.transcoding_input_stream(pa.input_stream(stream), encoding, "utf-8")
+        blocks = _whole_lines(io.BufferedReader(utf8))
+        coming = reader.submit(next, blocks, b"")
         while block := coming.result():
-            coming = reader.submit(read)
+            coming = reader.submit(next, blocks, b"")
+            block = block.removeprefix(codecs.BOM_UTF8)
             yield block if block.endswith(b"\n") else block + b"\n"
+
+
+def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
+    begun = b""
+    while len(block := stream.read(BLOCK)) == BLOCK:
+        if end := block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1:
+            yield begun + memoryview(block)[:end]
+            begun = b""
+        if len(begun := begun + block[end:]) > MAX_LINE:
+            raise WorkbenchError(f"A line is longer than the limit of {MAX_LINE / 1e6:g} MB.")
+    yield begun + block
 
 
 def lines_of(block: bytes) -> Iterator[str]:

@@ -120,7 +120,7 @@ def _is_standard(block: bytes, separator: str) -> bool:
     try:
         deque(records, maxlen=0)
     except csv.Error as error:
-        return "end of data" in str(error) and len(block) >= BLOCK  # it may end inside quotes
+        return "end of data" in str(error) and len(block) > BLOCK // 2  # it may end inside quotes
     return True
 
 
@@ -223,7 +223,7 @@ class _Parser:
                 column_types=dict.fromkeys(names, pa.large_string()),
                 null_values=["", " "],
                 strings_can_be_null=True,
-                check_utf8=False,  # the blocks were encoded here
+                check_utf8=not block.isascii(),
             ),
         )
         if quotes:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -18,7 +17,7 @@ from workbench.errors import WorkbenchError
 from workbench.tables.files.arrow import block_rows, leaves, metered, value_sizes, without_counter
 from workbench.tables.files.source import Source
 from workbench.tables.frames import cell_text, from_arrow, unique_names
-from workbench.tables.limits import check_shape
+from workbench.tables.limits import check_decoded, check_shape
 from workbench.tables.notes import Note, listed
 from workbench.tables.options import folded
 
@@ -120,8 +119,8 @@ def _natural_order(path: Path) -> list[Any]:
 
 def _folder_columns(paths: list[Path], root: Path) -> list[dict[str, pa.Scalar]]:
     """Returns each file's values from folder names. They are text unless all are plain integers."""
-    folders = (path.relative_to(root).parts[:-1] for path in paths)
-    found = [dict(map(unquote, n.split("=", 1)) for n in names if "=" in n) for names in folders]
+    folders = ([name.partition("=") for name in x.relative_to(root).parts[:-1]] for x in paths)
+    found = [{unquote(key): unquote(value) for key, sign, value in own if sign} for own in folders]
     columns: list[dict[str, pa.Scalar]] = [{} for _ in paths]
     for name in dict.fromkeys(name for values in found for name in values):
         cells = [values.get(name) for values in found]
@@ -210,9 +209,10 @@ def _batches(stream: Any, source: Source, groups: list[int] | None = None) -> It
     """Yields batches that stay small, however long the values are that they repeat."""
     file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
     groups = [*range(file.num_row_groups)] if groups is None else groups
-    source.check(sum(file.metadata.row_group(group).total_byte_size for group in groups))
-    rows = reduce(min, (_rows_that_fit(stream, file.metadata, group) for group in groups), 2**31)
-    for batch in file.iter_batches(min(rows, block_rows(file.schema_arrow)), groups):
+    unpacked = sum(file.metadata.row_group(group).total_byte_size for group in groups)
+    check_decoded(unpacked, source.size)
+    fitting = (_rows_that_fit(stream, file.metadata, group) for group in groups)
+    for batch in file.iter_batches(min([block_rows(file.schema_arrow), *fitting]), groups):
         yield without_counter(batch)
 
 

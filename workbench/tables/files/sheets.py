@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -47,10 +48,13 @@ def _load_sheet(source: Source) -> tuple[str, list[list[Any]]]:
         content = stream.read()
     budget = decoded_limit(source.size)
     command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_loader.py")), str(budget)]
-    pipe = subprocess.PIPE
+    pipe, silent = subprocess.PIPE, subprocess.DEVNULL
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
     with (
         suppress(EOFError, pickle.UnpicklingError, BrokenPipeError),
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as loader,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=silent, env=environment
+        ) as loader,
     ):
         shown = _ask(loader, content)
         source.sheets = list(shown)
@@ -63,7 +67,7 @@ def _load_sheet(source: Source) -> tuple[str, list[list[Any]]]:
     several = len(source.sheets) > 1 and source.options.sheet is None
     advice = ", or give sheet= (--sheet)" if several else ""
     raise WorkbenchError(
-        f"{source.file.name} takes over {budget / 1e6:,.0f} MB to load. The limit is"
+        f"{source.file.name} takes over {budget / 1e6:,.0f} MB to load, or is damaged. The limit is"
         f" {SMALL_DECODED / 1e6:,.0f} MB or {MAX_EXPANSION} times the file's size. Look for a value"
         f" far from the table, or a long text in many cells{advice}."
     )
