@@ -72,11 +72,12 @@ def test_streaming_refuses_long_rows_but_not_many(tmp_path):
 
 
 @pytest.mark.parametrize("use_dictionary", [True, False])
-def test_a_table_that_packs_thousands_of_times_is_read(tmp_path, use_dictionary):
-    shops = pa.repeat("The shop in the high street", 10**6)
-    table = pa.table({"shop": shops, "day": np.arange(10**6) // 10**5})
-    pq.write_table(table, tmp_path / "t.pq", use_dictionary=use_dictionary, compression="zstd")
-    assert (tmp_path / "t.pq").stat().st_size < 30_000
+def test_a_table_that_packs_very_well_is_read(tmp_path, use_dictionary):
+    shops = pa.repeat("The shop in the high street, " * 3, 10**6)
+    table = pa.table({"shop": shops, "day": np.ones(10**6, int)})
+    packing = {"compression": "brotli", "write_statistics": False, "use_dictionary": use_dictionary}
+    pq.write_table(table, tmp_path / "t.pq", **packing)
+    assert (tmp_path / "t.pq").stat().st_size * limits.MAX_EXPANSION < table.nbytes
     assert read_cells(tmp_path / "t.pq").shape == (10**6, 2)
 
 
