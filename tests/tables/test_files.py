@@ -310,7 +310,7 @@ def test_an_npz_is_never_unpickled(tmp_path):
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv", "a,b\n1,x\n1,x\n", "no column varies"),
         ("a.csv", random.bytes(4000), "does not look like text"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table: it holds image/png"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "it holds image/png"),
         ("a.parquet", CSV, "Cannot read a.parquet"),
         ("a.xlsx", SAVED["table.xlsx"][:900], "Cannot read a.xlsx"),
         ("a.csv.gz", SAVED["table.csv.gz"][:200], "Cannot read a.csv.gz"),
@@ -323,6 +323,20 @@ def test_an_unusable_file_gets_one_line(name, content, message):
     with pytest.raises(WorkbenchError, match=message) as caught:
         read(content, name)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_and_letters_may_straddle_blocks(monkeypatch, encoding, end):
+    for size in range(300, 345, 4):
+        monkeypatch.setattr(decoding, "BLOCK", size)
+        cells = read_cells(Upload("a.csv", CSV.replace("\n", end).encode(encoding)))
+        assert cells["city"].tolist() == CLEAN["city"].tolist()
+
+
+def test_the_first_accent_may_come_late():
+    text = "city,n\n" + "Oslo,1\n" * 200_000 + "Zürich Süd,2\n"
+    assert read_cells(Upload("a.csv", text.encode("cp1252")))["city"].iloc[-1] == "Zürich Süd"
 
 
 def test_a_wrong_encoding_is_named():
