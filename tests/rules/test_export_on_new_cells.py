@@ -238,12 +238,14 @@ def test_an_order_that_was_never_proved_is_not_guessed(tmp_path):
     exported.check_unsure(["07.04.2025", "08.04.2025"], *set(WAYS) - {"duckdb"})
 
 
-def test_an_order_that_duckdb_guessed_is_not_trusted(tmp_path):
-    fitted = moments(0, "2025-01-01", 60).strftime("%m/%d/%Y")
-    exported = Exported(tmp_path, fitted, [("weekday in", ["Tuesday"])])
-    cells = ["03/04/2025", "03/05/2025", "03/07/2025"]
-    exported.check(cells, "sqlite", "duckdb query", "pandas")
-    exported.check_unsure(cells, "duckdb")
+def test_dates_that_duckdb_has_parsed(tmp_path):
+    days, tuesdays = moments(0, "2025-01-01", 60), [("weekday in", ["Tuesday"])]
+    exported = Exported(tmp_path, days.strftime("%m/%d/%Y"), tuesdays)
+    exported.check(["03/04/2025", "03/05/2025", "03/17/2025"])
+    exported.check(["03/04/2025", "03/05/2025"], "sqlite", "duckdb query", "pandas")
+    exported = Exported(tmp_path, days.strftime("%d/%m/%y"), tuesdays)
+    exported.check(["04/03/25", "17/03/25"], "sqlite", "duckdb query", "pandas")
+    exported.check_unsure(["04/03/25", "17/03/25"], "duckdb")
 
 
 def test_other_offsets_are_put_on_the_fitted_clock(tmp_path):
@@ -316,6 +318,7 @@ def test_a_category_that_pandas_takes_for_a_gap(tmp_path):
     exported.check(cells, *set(WAYS) - {"pandas"})
     with pytest.raises(KeyError, match="keep_default_na=False"):
         exported.run("pandas", cells)
+    Exported(tmp_path, ["None", "Low", "High"] * 30, [("in", ["None"])]).check(["None", "Low"])
 
 
 @pytest.mark.parametrize("header", ["km ", " two  words", "a\nb", "km\n(all) ", 'a`"b ', "*/ x "])

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from workbench.ensembles import fit_ensemble
+from workbench.errors import WorkbenchError
 from workbench.tables import Upload, read_cells, read_table
 
 random = np.random.default_rng(0)
@@ -103,3 +105,11 @@ def test_a_few_new_sentences_are_read_like_the_fitted_ones():
 )
 def test_narrow_tables_keep_their_columns(text, names, rows):
     assert (list(cells(text)), len(cells(text))) == (names, rows)
+
+
+def test_a_table_of_sentences_is_read_but_cannot_be_fitted():
+    lines = [f"parcel {number} came late \x1b[31magain\x1b[0m this week" for number in range(50)]
+    table = read_table(Upload("log.csv", "\n".join(["comment", *lines]).encode()))
+    assert table.frame["comment"].tolist() == lines
+    with pytest.raises(WorkbenchError, match="nothing to score: 'comment'"):
+        fit_ensemble(table)

@@ -22,6 +22,7 @@ from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.plain import Plain
 from workbench.progress import Progress, silent
 from workbench.tables import Encoded, Encoder, Table
+from workbench.tables.notes import listed
 
 _ORDINARY_SHARE = 0.95
 _ORDINARY_ROWS = 2_000
@@ -216,6 +217,11 @@ def fit_ensemble(
 
 def _without_components(table: Table, seed: int, normaliser: str, progress: Progress) -> Fit:
     progress(0.0, "Scaling columns")
+    if not table.scored_columns:
+        raise WorkbenchError(
+            f"{table.name} has nothing to score: {listed(table.roles)} can only be shown, as free"
+            " text and ids are. To change a role, give roles= (--role)."
+        )
     encoder = Encoder.fit(table)
     encoded = encoder.transform(table.frame)
     if not any((values != values[:1]).any() for values in (*encoded.values.T, *encoded.codes.T)):

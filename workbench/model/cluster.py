@@ -134,7 +134,7 @@ def _run(
             report.add(seen)
             progress((done + 1) / len(pieces), f"{report.tally.rows:,} rows")
             yield scored
-    report.reading_notes += model.reading.stray_notes(strays)
+    report.reading_notes += [*pieces[0].notes, *model.reading.stray_notes(strays)]
 
 
 @contextmanager

@@ -125,6 +125,8 @@ def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Not
 
 def _refuse_constant(frame: pd.DataFrame, reading: Reading, loaded: Loaded) -> None:
     roles = reading.roles
+    if "text" in roles.values():  # sentences have been read rightly, so only a fit is refused
+        return
     for name in sorted(reading.scored_columns, key=lambda name: roles[name] == "datetime"):
         if roles[name] == "datetime":
             if Cycles.fit(name, frame[name]).cycles:

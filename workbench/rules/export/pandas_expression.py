@@ -98,7 +98,7 @@ def _categories(saved: Saved) -> list[str]:
     lost_levels = saved.read(each for each in LOST_TO_PANDAS if each in words).dropna()
     if lost := [x for x, y in lost_levels.items() if saved.gaps_matter or y in saved.named_levels]:
         doubt = f"c.isna() & (c.dtype != 'category') & ~c.isin({lost!r}).any()"
-        is_only_gap = len(lost_levels) == 1 and not saved.has_gaps
+        is_only_gap = len(lost_levels) == 1 and not (saved.has_gaps or saved.tests_gaps)
         found = f"c.astype(object).mask({doubt}, {lost[0]!r})"
         steps.append(found if is_only_gap else _unless(doubt, saved, AS_TEXT))
     numbers = pd.to_numeric(levels, errors="coerce").astype(float)

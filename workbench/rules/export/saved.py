@@ -73,11 +73,14 @@ class Saved:
         return bool(pd.isna(self.column.values(self.cells)[0]).any())
 
     @property
+    def tests_gaps(self) -> bool:
+        return any(each.test in GAP_TESTS for each in self.conditions)
+
+    @property
     def has_thousands_like_decimals(self) -> bool:
-        """Whether a loader takes the whole column for numbers, and 45.000 in it for 45."""
-        if not self.is_text or self.column.decimal != "," or self.cells.numbers is None:
-            return False
-        return bool(self.spellings.str.contains(".", regex=False).any())
+        """Whether the column has cells such as 45.000, which a loader may take for 45."""
+        is_european = self.is_text and self.column.decimal == ","
+        return is_european and bool(self.spellings.str.fullmatch(r"-?\d+\.\d{3}").any())
 
     @property
     def named_levels(self) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
-import chardet
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
@@ -34,6 +33,10 @@ def find_encoding(source: Source) -> str:
         start = stream.peek(SAMPLE)  # type: ignore[attr-defined]
         pieces = iter(lambda: stream.read(SAMPLE), b"")
         sample = next((piece for piece in pieces if not piece.isascii()), start)
+    if sample.isascii() and b"\0" not in sample:  # a log's colour codes would pass for binary
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)
     if (encoding := found["encoding"]) is None:
         raise WorkbenchError(
