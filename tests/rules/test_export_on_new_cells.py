@@ -248,6 +248,13 @@ def test_dates_that_duckdb_has_parsed(tmp_path):
     exported.check_unsure(["04/03/25", "17/03/25"], "duckdb")
 
 
+def test_short_years_get_the_fitted_century(tmp_path):
+    born = pd.date_range("1941", "2006", periods=200).strftime("%m/%d/%y")
+    exported = Exported(tmp_path, born, [("<", "1960-01-01"), ("weekday in", ["Monday"])])
+    exported.check(list(born[::7]), *set(WAYS) - {"duckdb"})
+    exported.check_unsure(list(born[::7]), "duckdb")
+
+
 def test_other_offsets_are_put_on_the_fitted_clock(tmp_path):
     def spelled(times, zone):
         return [each.isoformat() for each in times.tz_localize("UTC").tz_convert(zone)]

@@ -77,8 +77,18 @@ def test_numbers_are_dates_only_under_such_a_name():
 
 
 def test_only_a_year_of_two_digits_gets_a_century():
-    years = column(["31/01/0001", "31/01/68", "31/01/69", "31/01/2024"]).frame["x"].dt.year
-    assert years.tolist() == [1, 2068, 1969, 2024]
+    years = column(["31/01/0001", "31/01/24", "31/01/99", "31/01/2055"]).frame["x"].dt.year
+    assert years.tolist() == [1, 2024, 1999, 2055]
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d-%b-%y"])
+@pytest.mark.parametrize("years", [(1941, 2006), (1950, 1990), (1985, 2025), (2025, 2060)])
+def test_a_run_of_short_years_is_not_cut_in_two(years, form):
+    days = pd.date_range(str(years[0]), str(years[1]), periods=200).normalize()
+    table = column(days.strftime(form))
+    assert table.frame["x"].tolist() == days.tolist()
+    new = pd.DataFrame({"other": [0], "x": days[3:4].strftime(form)})
+    assert table.reading.read(new).frame["x"][0] == days[3]
 
 
 def test_times_of_day():

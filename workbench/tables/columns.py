@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.compute import map_threads
-from workbench.tables.dates import FIRST_UNIX_TIME, STAMP, Dates, from_numbers, times
+from workbench.tables.dates import FIRST_UNIX_TIME, PIVOT, STAMP, Dates, from_numbers, times
 from workbench.tables.numbers import Numerals
 from workbench.tables.text import (
     MISSING,
@@ -157,6 +157,8 @@ class Column:
     """Of day, month and year, as in "dmy"; None if no cell depends on it."""
     date_separator: str = ""
     """What stood between day and month in the cells that gave the order."""
+    pivot: int = PIVOT
+    """The first year of two digits that is in the 1900s."""
     zone: str | None = None
     """Whose clock the times are on. Without one, each time keeps the clock it is written on."""
     missing: tuple[Any, ...] = ()
@@ -228,7 +230,7 @@ class Column:
 
     def written_dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Each spelling's wall clock, and its offset from UTC in minutes or NaN."""
-        found, offsets = cells.dates.values(self.order), cells.dates.offsets.copy()
+        found, offsets = cells.dates.values(self.order, self.pivot), cells.dates.offsets.copy()
         if (unread := np.isnat(found) & cells.written).any():
             numbers = Numerals.of(cells.words.filter(unread)).values(".", "")
             found[unread] = from_numbers(numbers)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.tables.text import matches, only, to_floats
 
 STAMP = "datetime64[us]"
+PIVOT = 69
+"""As in POSIX, a year of two digits is in the 1900s from this one on."""
 ORDERS = ("dmy", "mdy", "ymd")
 MONTHS = (
     "jan january januar janv janvier ene enero",
@@ -66,12 +69,14 @@ class Dates:
     """The wall clock, as it is written."""
     offsets: np.ndarray
     """Minutes ahead of UTC; NaN where a cell does not say."""
+    short_years: np.ndarray
+    """Which cells leave the century out."""
 
     @classmethod
     def of(cls, text: pa.Array) -> "Dates":
         """`text` has been tidied."""
         by_order = {order: np.full(len(text), "NaT", STAMP) for order in ORDERS}
-        offsets = np.full(len(text), np.nan)
+        offsets, short_years = np.full(len(text), np.nan), np.zeros(len(text), bool)
         places = np.flatnonzero(matches(text, r"\d\D+\d\d|\d{4}|\d/\d"))
         text = pc.utf8_lower(text.take(places))
         for pattern in _DATES:
@@ -87,8 +92,10 @@ class Dates:
             for order, days in _days(fields).items():
                 by_order[order][places[found]] = days + clock
             offsets[places[found]] = _offsets(fields)
+            year = fields["year" if "year" in fields else "last"]
+            short_years[places[found]] = pc.utf8_length(year).to_numpy() <= 2
             text, places = text.filter(~found), places[~found]
-        return cls(by_order, offsets)
+        return cls(by_order, offsets, short_years)
 
     @property
     def found(self) -> np.ndarray:
@@ -101,11 +108,25 @@ class Dates:
         first, *others = self.by_order.values()
         return np.logical_and.reduce([first == other for other in others])
 
-    def values(self, order: str | None) -> np.ndarray:
+    def values(self, order: str | None, pivot: int = PIVOT) -> np.ndarray:
         """The cells in one order. Without an order, only the certain ones."""
+        values = self.by_order[order or "dmy"].copy()
         if order is None:
-            return np.where(self.certain, self.by_order["dmy"], np.datetime64("NaT", "us"))
-        return self.by_order[order].copy()
+            values[~self.certain] = np.datetime64("NaT", "us")
+        late = self.short_years & (values >= np.datetime64(str(2000 + pivot), "us"))
+        if late.any():
+            values[late] = pd.DatetimeIndex(values[late]) - pd.DateOffset(years=100)
+        return values
+
+    def pivot(self, order: str | None) -> int:
+        """The first short year of the 1900s. Birthdays from 45 to 99 are not cut in two at 69."""
+        values = self.values(order)[self.short_years]
+        years = np.unique(pd.DatetimeIndex(values[~np.isnat(values)]).year)
+        # The century turns in the widest stretch of years that no cell has.
+        steps = np.diff(years, append=years[:1] + 100)
+        if not len(years) or not 2000 < (after := (years + steps)[steps.argmax()]) < 2000 + PIVOT:
+            return PIVOT
+        return int(max(after - steps.max() // 2, 2001) - 2000)
 
 
 def times(text: pa.Array) -> np.ndarray:
@@ -153,9 +174,8 @@ def _days(fields: dict[str, pa.Array]) -> dict[str, np.ndarray]:
 
 
 def _years(text: pa.Array) -> np.ndarray:
-    """Two digits stand for 1969 to 2068, as in POSIX."""
     years = to_floats(text)
-    return years + np.where(years < 69, 2000, 1900) * (pc.utf8_length(text).to_numpy() <= 2)
+    return years + np.where(years < PIVOT, 2000, 1900) * (pc.utf8_length(text).to_numpy() <= 2)
 
 
 def _offsets(fields: dict[str, pa.Array]) -> np.ndarray:

@@ -65,7 +65,7 @@ def _columns(
     def with_role(item: tuple[int, Column]) -> Column:
         place, column = item
         role = chosen.get(column.name) or find_role(column, cells[column.name], place, loaded.named)
-        return replace(column, role=role, zone=_zone(column, cells[column.name]))
+        return _with_zone_and_pivot(replace(column, role=role), cells[column.name])
 
     by_name = dict(zip(cells, each_column(with_kind, cells, rows), strict=True))
     given = given_conventions(options.decimal, options.dayfirst, options.yearfirst)
@@ -99,12 +99,14 @@ def _with_unit_and_codes(column: Column, cells: Cells, options: Options) -> Colu
     return replace(column, unit=unit, missing=missing, keep_case=options.keep_case)
 
 
-def _zone(column: Column, cells: Cells) -> str | None:
+def _with_zone_and_pivot(column: Column, cells: Cells) -> Column:
     if cells.stored_as == "M":
-        return cells.series.dt.tz and pa.lib.tzinfo_to_string(cells.series.dt.tz)
+        zone = cells.series.dt.tz
+        return replace(column, zone=zone and pa.lib.tzinfo_to_string(zone))
     if column.kind != "date" or cells.iso_dates is not None:
-        return None
-    return find_zone(*column.written_dates(cells))
+        return column
+    zone = find_zone(*column.written_dates(cells))
+    return replace(column, zone=zone, pivot=cells.dates.pivot(column.order))
 
 
 def _is_scored_date(column: Column) -> bool:

@@ -122,7 +122,7 @@ def _plain_numbers(column: Column, cells: Cells) -> pa.Array:
 def _wall_clocks(column: Column, cells: Cells) -> np.ndarray:
     if cells.iso_dates is not None:
         return cells.iso_dates
-    return cells.spread(cells.dates.values(column.order), "NaT")
+    return cells.spread(cells.dates.values(column.order, column.pivot), "NaT")
 
 
 def _all_match(text: pa.Array, pattern: str) -> bool:

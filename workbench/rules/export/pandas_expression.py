@@ -14,6 +14,7 @@ from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.tables import Table
 from workbench.tables.columns import FALSE, TRUE
+from workbench.tables.dates import PIVOT
 from workbench.tables.numbers import CURRENCY, DIGITS_BY_MARK, NUMBER_PARTS, other_mark
 
 LOST_TO_PANDAS = ("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
@@ -192,7 +193,11 @@ def _dates(saved: Saved) -> list[str]:
     read = f"pd.to_datetime(w.where(w.str.fullmatch({ISO!r})), format='ISO8601', errors='coerce')"
     read += ".astype('datetime64[us]')"
     for each in formats:
-        read += f"\n            .fillna(pd.to_datetime(w, format={each!r}, errors='coerce'))"
+        dates = f"pd.to_datetime(w, format={each!r}, errors='coerce')"
+        if "%y" in each and saved.column.pivot != PIVOT:
+            late = f"t.dt.year >= {2000 + saved.column.pivot}"
+            dates += f".pipe(lambda t: t.mask({late}, t - pd.DateOffset(years=100)))"
+        read += f"\n            .fillna({dates})"
     counts, has_compact = fitted_counts(saved)
     if has_compact:
         read += (

@@ -34,7 +34,7 @@ from workbench.rules.export.literals import (
     trimmed,
 )
 from workbench.rules.export.saved import Saved
-from workbench.tables.dates import MONTHS
+from workbench.tables.dates import MONTHS, PIVOT
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
@@ -124,7 +124,7 @@ def _moment(saved: Saved, text: str, fields: str, shapes: list[str]) -> str:
         year = f"SUBSTR({run['Y']}, 1, 4)"
     else:
         short = f"SUBSTR({run['y']}, 1, 2)"
-        year = f"(CASE WHEN {short} < '69' THEN '20' ELSE '19' END || {short})"
+        year = f"(CASE WHEN {short} < '{saved.column.pivot:02}' THEN '20' ELSE '19' END || {short})"
     month = two_digits(run["m"]) if "m" in run else _month(saved, text)
     day = two_digits(run["d"]) if "d" in run else "'01'"
     moment = f"{time} + {_midnight(saved, year, month, day)}"
@@ -255,6 +255,9 @@ def _clock_doubts(saved: Saved, cell: str, text: str) -> Iterator[str]:
 
 
 def _loader_doubts(saved: Saved, cell: str, layouts: dict[str, list[str]]) -> Iterator[str]:
-    """DuckDB tries the year first, and so loads 31/01/24 as a day in 2031."""
-    if saved.days_matter and "dmy" in layouts:
+    """DuckDB tries the year first, and so loads 31/01/24 as a day in 2031.
+
+    It also puts 31/01/55 in 2055, whatever the other years are.
+    """
+    if saved.days_matter and ("dmy" in layouts or saved.column.pivot != PIVOT):
         yield f"SUBSTR(TYPEOF({cell}), 1, 4) IN ('DATE', 'TIME') AND {cell} IS NOT NULL"
