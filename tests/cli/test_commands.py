@@ -215,11 +215,13 @@ def test_export_heeds_the_project_beside_the_table(run, tmp_path, name):
     rows = transactions(400, 1).assign(ssn=[f"S-{row:05}" for row in range(400)], iban="X")
     rows.to_csv("april.csv", index=False)
     run(f"detect april.csv --ignore ssn --ignore iban {QUICK} --save {name} -o out.csv")
-    for export in (rows, rows.drop(columns="iban")):
-        export.to_csv("april.csv", index=False)
-        run("export april.csv -o app.html")
+    (tmp_path / "latest.csv").symlink_to("april.csv")
+    renamed = rows.rename(columns={"ssn": "number"})
+    for export, header in ((rows, True), (renamed.drop(columns="iban"), True), (rows, False)):
+        export.to_csv("april.csv", index=False, header=header)
+        run(f"export {'latest' if export is rows else 'april'}.csv -o app.html")
         data = data_in((tmp_path / "app.html").read_text("utf-8"))
-        assert "merchant" in data and "S-00007" not in data
+        assert "groceries" in data and "S-00007" not in data
 
 
 def test_an_open_day_order_is_one_line_with_its_flags(run, tmp_path, capsys):
@@ -232,8 +234,8 @@ def test_an_open_day_order_is_one_line_with_its_flags(run, tmp_path, capsys):
         ("yearfirst", "2001-02-24"),
     ):
         assert f"(--{flag})" in line
-        run(f"detect rent.csv --{flag} {QUICK} -o out.parquet")
-        assert str(pd.read_parquet("out.parquet")["day"][0]) == day
+        run(f"detect rent.csv --{flag} {QUICK} --save rent.workbench -o out.csv")
+        assert wb.load("rent.workbench").table.frame["day"][0] == pd.Timestamp(day)
 
 
 def test_the_arguments_of_panel_serve():

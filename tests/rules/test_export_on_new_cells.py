@@ -255,6 +255,26 @@ def test_short_years_get_the_fitted_century(tmp_path):
     exported.check_unsure(list(born[::7]), "duckdb")
 
 
+def test_a_file_in_the_other_order_stops_the_query(tmp_path):
+    exported = Exported(tmp_path, moments(0, "2025-01-01", 60).strftime("%m/%d/%Y"), ON_DATES)
+    exported.check_unsure(["05/04/2025", "13/04/2025"], *set(WAYS) - {"duckdb"})
+
+
+def test_a_year_before_a_months_name_and_percentages_among_shares(tmp_path):
+    days = moments(0, "2025-01-01", 60).sort_values().strftime("%y-%b-%d")
+    Exported(tmp_path, days, [("<", "2025-02-01")]).check(list(days))
+    Exported(tmp_path, ["0.25", "0.9"] * 30, [(">", 0.5)]).check(["75%", "40%", "0.6"])
+
+
+def test_summer_time_after_a_fitted_winter(tmp_path):
+    def spelled(start):
+        return list(map(str, pd.date_range(start, periods=90, freq="7h", tz="Europe/Berlin")))
+
+    exported = Exported(tmp_path, spelled("2025-02-01"), ON_DATES)
+    cells = [*spelled("2025-04-05"), "2025-02-03 03:30:00+02:00", "2025-04-08 02:30:00+00:00"]
+    exported.check(cells, *set(WAYS) - {"duckdb"})
+
+
 def test_other_offsets_are_put_on_the_fitted_clock(tmp_path):
     def spelled(times, zone):
         return [each.isoformat() for each in times.tz_localize("UTC").tz_convert(zone)]

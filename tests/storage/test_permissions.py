@@ -51,6 +51,14 @@ def test_a_project_that_is_written_again_stays_private(served, saved, claims):
     assert mode(saved) == 0o600
 
 
+def test_a_served_project_follows_a_table_that_is_made_private(served, saved, claims):
+    bench = served(claims)
+    claims.chmod(0o600)
+    bench.labels.mark([7], "normal")
+    bench.project.saver.close()
+    assert mode(saved) == 0o600
+
+
 def test_a_private_folder_counts(claims):
     (vault := claims.with_name("vault")).mkdir(0o700)
     bench = fit(claims.rename(vault / claims.name))

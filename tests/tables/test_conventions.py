@@ -260,3 +260,58 @@ def test_dask_partitions_are_settled_together():
     new = pd.DataFrame({"x": 3, "day": days("2025-04-01", 20).strftime("%d/%m/%Y")})
     lazy = bench.score(dd.from_pandas(new, npartitions=10)).compute(scheduler="sync")
     assert lazy["score"].tolist() == bench.score(new)["score"].tolist()
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York"])
+@pytest.mark.parametrize("months", [("02", "04"), ("07", "12")])
+def test_one_season_does_not_shift_the_hours_of_the_next(zone, months):
+    before, later = (pd.date_range(f"2025-{x}-01", periods=60, freq="7h", tz=zone) for x in months)
+    reading = fitted(at=before)
+    for new in (saved(at=later), pd.DataFrame({"at": later, "n": 1})):
+        assert reading.read(new).frame["at"].tolist() == later.tz_localize(None).tolist()
+    abroad = saved(at=before.tz_convert("Europe/Athens"))
+    assert reading.read(abroad).frame["at"].tolist() == before.tz_localize(None).tolist()
+
+
+def test_a_zones_abbreviation_counts_as_its_offset():
+    times = pd.date_range("2025-02-01", periods=300, freq="7h", tz="America/New_York")
+    reading = read_table(pd.DataFrame({"at": times, "n": 1})).reading
+    new = saved(at=times.tz_convert("Europe/Berlin").strftime("%Y-%m-%d %H:%M:%S %Z"))
+    assert reading.read(new).frame["at"].tolist() == times.tz_localize(None).tolist()
+
+
+@pytest.mark.parametrize(
+    ("sep", "written"),
+    [
+        (",", [*(f"{6 + row / 1000:.3f}" for row in range(300)), "2,5"]),
+        (";", [*(f"{row}.{row}00" for row in range(1, 10))] * 9 + ["394", "512", "2.5"]),
+        (",", ["3.241", "394", "3.960", "512"]),
+        (",", ["32.119 €", "41.250 €"]),
+        (",", [*days("2025-04-01", 10).repeat(30).strftime("%m/%d/%Y"), "14/04/2025"]),
+    ],
+)
+def test_signs_that_disagree_are_asked_about(sep, written):
+    with pytest.raises(AmbiguityError):
+        read_table(saved(sep, x=written))
+
+
+def test_one_typing_error_does_not_settle_another_column():
+    weights = [f"{6 + row / 1000:.3f}" for row in range(50)]
+    assert read_table(saved(x=weights, boxes=["2"] * 49 + ["2,5"])).frame["x"].max() == 6.049
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%y-%b-%d"])
+def test_a_months_name_leaves_only_the_years_place_open(form):
+    times = days("2023-01-01", 90)
+    assert read_table(saved(day=times.strftime(form))).frame["day"].tolist() == times.tolist()
+    one_day = saved(day=["23-Jan-05"] * 3)
+    assert read_table(one_day).frame["day"][0] == pd.Timestamp("2005-01-23")
+    assert read_table(one_day, yearfirst=True).frame["day"][0] == pd.Timestamp("2023-01-05")
+
+
+def test_percentages_keep_their_fitted_scale(tmp_path):
+    assert fitted(x=[0.1, 0.9]).read(saved(x=["75%", "0.5"])).frame["x"].tolist() == [0.75, 0.5]
+    reading = fitted(x=["5.5%", "60%"])
+    for stored in ([0.125, 0.07], [12.5, 7]):
+        pd.DataFrame({"x": stored, "n": 1}).to_excel(tmp_path / "new.xlsx", index=False)
+        assert reading.read(tmp_path / "new.xlsx").frame["x"].tolist() == [12.5, 7]

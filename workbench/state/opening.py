@@ -88,7 +88,8 @@ def open_as_worked_on(source: str, options: Mapping[str, Any], progress: Progres
     if is_demo(source) or _names_a_project(source, options):
         return open_unsaved(source, options, progress)
     path = Path(source).expanduser().absolute()
-    if (earlier := latest_project(path, _series_name(path, options))) is None:
+    of_the_sheet = _series_name(path, options) if options.get("sheet") else None
+    if (earlier := latest_project(path, of_the_sheet)) is None:
         return new_project(source, options, progress)
     if _is_same_work(read_part(earlier, "origin"), _origin(source, options)):
         project = load_project(earlier)
@@ -222,7 +223,9 @@ def _carry_over(
     table, notes = read_again(source, before.table, **reading)
     before_fit(table, fitting)
     if not set(table.roles) & set(before.table.scored_columns):  # another table altogether
-        return new_project(table, fitting, progress), False
+        project = new_project(table, fitting, progress)
+        project.notes += notes
+        return project, False
     if fitting:
         project = new_project(table, fitting, progress)
     else:

@@ -93,8 +93,9 @@ class Saver:
     def settle(self) -> None:
         """Store what has been learnt, so that loading and scoring need not learn it again."""
         with self._project.settled() as (_, current):
-            if self.automatic:
+            if self.automatic and self.path is not None:
                 self._commit({**self._project.small_parts(), CURRENT: current.to_plain()})
+                self._look().restrict(self.path)
             self._cancel_timer()
 
     def settle_soon(self) -> None:

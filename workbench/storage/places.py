@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -44,17 +43,27 @@ class Series:
         return sorted((int(x[1] or 1), path) for x, path in found if x and path.stat().st_size)
 
 
-def latest_project(table: Path, name: str) -> Path | None:
-    """The last of a table's series; or else the newest beside it that was made from that file."""
-    for folder in (_data_path().joinpath(*_aside(table)), table.parent):
-        if series := Series(folder, name).paths():
-            return series[-1]
+def latest_project(table: Path, series: str | None = None) -> Path | None:
+    """Of the projects that were made from a table's file, the one that was changed last.
+
+    If there is a `series` of that name, it is the last of those.
+    """
+    table_files = {table, table.resolve()}
+    folders = [_data_path().joinpath(*_aside(table)), *{each.parent for each in table_files}]
+    for folder in folders:
+        if series and (paths := Series(folder, series).paths()):
+            return paths[-1]
     found = []
-    for project in table.parent.glob(f"*{SUFFIX}"):
-        with suppress(WorkbenchError):  # another person's, or not a project at all
-            if read_source(project)[0] == table.name:
-                found.append(project)
-    return max(found, key=lambda project: project.stat().st_mtime, default=None)
+    for project in (path for folder in folders for path in folder.glob(f"*{SUFFIX}")):
+        try:
+            name, path = read_source(project)
+        except WorkbenchError:
+            if project.name.startswith(table.name) and project.stat().st_size:
+                raise  # it may hold the choices that keep a column private
+            continue
+        if name in {x.name for x in table_files} or (path and path.resolve() in table_files):
+            found.append(project)
+    return max(found, key=lambda project: project.stat().st_mtime_ns, default=None)
 
 
 def data_folder(*names: str) -> Path:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+import pandas as pd
+
 from workbench.errors import AmbiguityError, WorkbenchError
 from workbench.tables.notes import listed, quoted
 from workbench.tables.options import FileOptions, Options, folded
@@ -26,6 +28,11 @@ def read_again(source: Any, before: Table, **keywords: Any) -> tuple[Table, list
     earlier = before.choices.renamed_for(columns)
     if absent := [x for x in before.roles if x in earlier.roles and x not in columns]:
         notes.append(f"The table no longer has {listed(absent)}. A role that was chosen is kept.")
+    for old in (name for name in absent if earlier.roles[name] == "ignored"):
+        for new in _new_names_of(old, before, loaded.cells):
+            if new not in earlier.roles:
+                earlier = replace(earlier, roles=earlier.roles | {new: "ignored"})
+                notes.append(f"{quoted(new)} is ignored, as it may be what was {quoted(old)}.")
     try:
         return Table.inferred(loaded, earlier.updated(columns, **keywords)), notes
     except AmbiguityError:
@@ -43,6 +50,17 @@ def read_again(source: Any, before: Table, **keywords: Any) -> tuple[Table, list
         except WorkbenchError as error:
             notes.append(f"The earlier choice of {title} no longer applies. {error}")
     return table, notes
+
+
+def _new_names_of(old: str, before: Table, cells: pd.DataFrame) -> Iterator[str]:
+    """The new columns that stand in a vanished column's place, or hold mostly its values."""
+    place, known = list(before.roles).index(old), set(map(folded, before.roles))
+    values = before.cells[old].dropna().astype("str")
+    for at, name in enumerate(cells):
+        if folded(name) not in known:
+            is_in_place = at == place and cells.shape[1] == len(before.roles)
+            if is_in_place or cells[name].dropna().astype("str").isin(values).mean() > 0.5:
+                yield name
 
 
 def _choices_that_can_fail(

@@ -115,7 +115,8 @@ def _judged(value: float, cells: int, rest: np.ndarray, variety: int, rows: int)
     if cells < _FEWEST_CELLS:
         return Code(value, cells, False) if value > 900 or value in WELL_KNOWN_IF_FAR else None
     if value > 0:  # 9999 is also an amount just under a limit
-        stands_out = distance > 4 * (high - low) and value > 2 * high
+        is_common = cells >= max(5, 2 * _COMMON_SHARE * rows)
+        stands_out = is_common and distance > 4 * (high - low) and value > 2 * high
     elif value == -1:  # also one step down a scale
         stands_out = low > 0 and variety >= 10
     else:  # -100 and -500 are also refunds

@@ -1,7 +1,7 @@
 """One column: its cells under each possible reading, and the reading that was chosen."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.compute import map_threads
-from workbench.tables.dates import FIRST_UNIX_TIME, PIVOT, STAMP, Dates, from_numbers, times
+from workbench.tables.dates import FIRST_UNIX_TIME, PIVOT, Dates, from_numbers, times
 from workbench.tables.numbers import Numerals
 from workbench.tables.text import (
     MISSING,
@@ -20,11 +20,12 @@ from workbench.tables.text import (
     distinct,
     in_one_piece,
     is_among,
+    matches,
     only,
     tidy,
     to_mask,
 )
-from workbench.tables.zones import on_clock_of
+from workbench.tables.zones import clocks_and_offsets, on_clock_of
 
 Kind = Literal["number", "date", "time", "boolean", "text"]
 TRUE, FALSE = frozenset({"true", "1"}), frozenset({"false", "0"})
@@ -161,6 +162,8 @@ class Column:
     """The first year of two digits that is in the 1900s."""
     zone: str | None = None
     """Whose clock the times are on. Without one, each time keeps the clock it is written on."""
+    local_zone: str | None = None
+    """If `zone` is only an offset, a zone with summer time whose times also keep their clock."""
     missing: tuple[Any, ...] = ()
     reserved_codes: tuple[float, ...] = ()
     """Well-known codes for "missing" that no fitted cell has, and that new rows may bring."""
@@ -169,6 +172,21 @@ class Column:
     levels: tuple[str, ...] = ()
     """The usual spelling of each category."""
     keep_case: bool = False
+    in_hundredths: bool = False
+    """Whether these cells are a workbook's fractions, for a column that was fitted as 12.5%."""
+
+    @property
+    def holds_fractions(self) -> bool:
+        """Whether the fitted values were shares up to 1, among which 75% stands for 0.75."""
+        return self.kind == "number" and not self.unit and max(map(abs, self.extent or [2])) <= 1
+
+    def for_source(self, cells: Cells, sheet: str | None) -> "Column":
+        """As the column is read from new cells. A workbook's sheet stores 12.5% as 0.125."""
+        if self.unit != "%" or not self.extent:
+            return self
+        stored = cells.numbers if sheet is not None and cells.stored_as != "O" else None
+        largest = np.inf if stored is None else np.fmax.reduce(np.abs(stored), initial=0)
+        return replace(self, in_hundredths=bool(10 * largest < max(map(abs, self.extent))))
 
     def typed(self, cells: Cells) -> tuple[Any, np.ndarray]:
         """The column of the typed frame, and which cells could not be read and became gaps."""
@@ -209,23 +227,23 @@ class Column:
 
     def _written_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         if cells.numbers is not None and (self.decimal != "," or cells.stored_as != "O"):
-            return cells.numbers, np.isinf(cells.numbers)
+            values = (100 * cells.numbers).round(12) if self.in_hundredths else cells.numbers
+            return values, np.isinf(values)
         found = cells.numerals.values(self.decimal or ".", self.unit)
+        if self.holds_fractions:
+            found = np.where(matches(cells.numerals.units, "%"), found / 100, found)
         return cells.spread(found, np.nan), cells.spread(np.isnan(found) & cells.written, False)
 
     def _dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         clean = np.zeros(len(cells.series), bool)
         if cells.stored_as == "M" and not self.missing:
-            stamps = cells.series
-            if stamps.dt.tz and self.zone:
-                stamps = stamps.dt.tz_convert(self.zone)
-            return stamps.dt.tz_localize(None).to_numpy(STAMP), clean
+            return on_clock_of(self.zone, *clocks_and_offsets(cells.series), self.local_zone), clean
         if self.kind == "date" and not self.missing and cells.iso_dates is not None:
             return cells.iso_dates, clean
         if self.kind == "time":
             found = times(cells.words)
         else:
-            found = on_clock_of(self.zone, *self.written_dates(cells))
+            found = on_clock_of(self.zone, *self.written_dates(cells), self.local_zone)
         return cells.spread(found, "NaT"), cells.spread(np.isnat(found) & cells.written, False)
 
     def written_dates(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:

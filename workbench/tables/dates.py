@@ -44,9 +44,15 @@ _DATES = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}t)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|utc|[a-z]{1,3}t)?"
     r" ?(?:(?P<sign>[-+])(?P<offset_hours>\d\d)(?::?(?P<offset_minutes>\d\d))?)?"
 )
+# IST, CST and AST each stand for several zones, so they say nothing.
+_HOURS_AHEAD = {
+    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2},
+    **{"eest": 3, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
 _CLOCK = r"^\d\d?(:\d\d|\.\d\d\.\d\d)"  # 18.00 alone is a number
 
 # How a number can stand for a date: the range of plausible values, and microseconds in a unit.
@@ -161,7 +167,15 @@ def _days(fields: dict[str, pa.Array]) -> dict[str, np.ndarray]:
     if "year" in fields:
         day = to_floats(fields["day"]) if "day" in fields else np.ones(len(fields["year"]))
         days = _calendar(_years(fields["year"]), _months(fields["month"]), day)
-        return dict.fromkeys(ORDERS, days)
+        by_order = dict.fromkeys(ORDERS, days)
+        if list(fields)[:3] == ["day", "month", "year"]:  # 23-Jan-01 may also start with its year
+            widths = [pc.utf8_length(fields[name]).to_numpy() for name in ("day", "year")]
+            year_first = _calendar(
+                _years(fields["day"]), _months(fields["month"]), to_floats(fields["year"])
+            )
+            year_first[widths[0] < 2] = np.datetime64("NaT", "us")
+            by_order["ymd"] = np.where(widths[1] == 2, year_first, days)
+        return by_order
     first, middle, last = (to_floats(fields[name]) for name in ("first", "middle", "last"))
     first_width, last_width = (pc.utf8_length(fields[x]).to_numpy() for x in ("first", "last"))
     year, no_date = _years(fields["last"]), np.datetime64("NaT", "us")
@@ -180,7 +194,8 @@ def _years(text: pa.Array) -> np.ndarray:
 
 def _offsets(fields: dict[str, pa.Array]) -> np.ndarray:
     signed = matches(fields["sign"], ".")
-    offsets = np.where(matches(fields["utc"], "."), 0.0, np.nan)
+    named = pc.index_in(fields["zone"], pa.array(list(_HOURS_AHEAD), fields["zone"].type))
+    offsets = 60 * np.array([*_HOURS_AHEAD.values(), np.nan])[named.fill_null(-1).to_numpy()]
     if signed.any():
         hours, minutes = (
             to_floats(pc.utf8_lpad(fields[name], 1, "0"))

@@ -21,9 +21,10 @@ from workbench.tables.options import SCORED_ROLES, Options
 from workbench.tables.reading import Reading, typed_frame
 from workbench.tables.roles import find_role, hold_out_answers
 from workbench.tables.sources import Loaded
+from workbench.tables.text import holds
 from workbench.tables.truth import truth_notes
 from workbench.tables.where import rows_where
-from workbench.tables.zones import find_zone
+from workbench.tables.zones import clocks_and_offsets, find_local_zone, find_zone
 
 
 def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list[Note]]:
@@ -101,12 +102,18 @@ def _with_unit_and_codes(column: Column, cells: Cells, options: Options) -> Colu
 
 def _with_zone_and_pivot(column: Column, cells: Cells) -> Column:
     if cells.stored_as == "M":
-        zone = cells.series.dt.tz
-        return replace(column, zone=zone and pa.lib.tzinfo_to_string(zone))
+        zone = cells.series.dt.tz and pa.lib.tzinfo_to_string(cells.series.dt.tz)
+        is_offset = zone and zone.startswith(("+", "-"))
+        local = find_local_zone(*clocks_and_offsets(cells.series)) if is_offset else None
+        return replace(column, zone=zone, local_zone=local)
     if column.kind != "date" or cells.iso_dates is not None:
         return column
-    zone = find_zone(*column.written_dates(cells))
-    return replace(column, zone=zone, pivot=cells.dates.pivot(column.order))
+    written = column.written_dates(cells)
+    zone, pivot = find_zone(*written), cells.dates.pivot(column.order)
+    # Z and Unix time name UTC itself, while +00:00 may be a winter in London.
+    may_be_local = zone and (zone != "UTC" or holds(cells.text, "+"))
+    local = find_local_zone(*written) if may_be_local else None
+    return replace(column, zone=zone, local_zone=local, pivot=pivot)
 
 
 def _is_scored_date(column: Column) -> bool:

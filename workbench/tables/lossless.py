@@ -69,8 +69,10 @@ def _types(rows: Rows, name: str) -> list[pa.DataType] | None:
     clocks = clocks[cells.spread(cells.written, False)] if np.isnat(clocks).any() else clocks
     if not len(clocks):
         return None
-    has_offsets = cells.iso_dates is None and not np.isnan(cells.dates.offsets).all()
-    if has_offsets or np.isnat(clocks).any() or matches(cells.text, _NO_STAMP).any():
+    # A type would drop an offset, and add a century to 20-11-45, which may be no date at all.
+    dates = cells.dates if cells.iso_dates is None else None
+    is_altered = dates is not None and (np.isfinite(dates.offsets) | dates.short_years).any()
+    if is_altered or np.isnat(clocks).any() or matches(cells.text, _NO_STAMP).any():
         return []
     is_timed = (clocks != clocks.astype("datetime64[D]")).any() or holds(cells.text, ":")
     return [_STAMP] if is_timed else [pa.date32(), _STAMP]
@@ -122,7 +124,7 @@ def _plain_numbers(column: Column, cells: Cells) -> pa.Array:
 def _wall_clocks(column: Column, cells: Cells) -> np.ndarray:
     if cells.iso_dates is not None:
         return cells.iso_dates
-    return cells.spread(cells.dates.values(column.order, column.pivot), "NaT")
+    return cells.spread(cells.dates.values(column.order), "NaT")
 
 
 def _all_match(text: pa.Array, pattern: str) -> bool:

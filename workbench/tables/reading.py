@@ -125,6 +125,7 @@ class Reading:
         same_separator = len({self.separator, loaded.separator} - {None}) < 2
         settled = settle(columns, survey, Context(given, loaded.is_program_made, same_separator))
         columns = {name: settled.answered(name, x) for name, x in settled.columns.items()}
+        columns = {name: x.for_source(cells[name], loaded.sheet) for name, x in columns.items()}
         frame, strays = typed_frame(columns, cells, loaded.cells.index)
         overruled = list(settled.overruled.values())
         notes = [*loaded.notes, *overruled, *self.stray_notes(strays)]

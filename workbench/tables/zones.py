@@ -9,19 +9,45 @@ import pandas as pd
 
 from workbench.tables.dates import STAMP
 
-_MOST_TRIED_INSTANTS = 100
+_MOST_TRIED_INSTANTS, _SPREAD_INSTANTS = 100, 25
 _MOST_OFFSETS = 3
 
 
-def on_clock_of(zone: str | None, clocks: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The times as a clock in `zone` shows them. One with no offset is taken to be on it."""
+def on_clock_of(
+    zone: str | None, clocks: np.ndarray, offsets: np.ndarray, local_zone: str | None = None
+) -> np.ndarray:
+    """The times as a clock in `zone` shows them.
+
+    A time with no offset stays as it is written, and so does one on the clock of `local_zone`.
+    """
     known = ~np.isnan(offsets) & ~np.isnat(clocks)
     if zone is None or not known.any():
         return clocks
-    moved = clocks.copy()
-    instants = _instants(clocks[known], offsets[known])
-    moved[known] = instants.tz_convert(zone).tz_localize(None).to_numpy(STAMP)
+    moved, instants = clocks.copy(), _instants(clocks[known], offsets[known])
+    moved[known] = _wall_clock(instants, zone)
+    if local_zone is not None:
+        local = np.flatnonzero(known)[_wall_clock(instants, local_zone) == clocks[known]]
+        moved[local] = clocks[local]
     return moved
+
+
+def clocks_and_offsets(stamps: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Timestamps as their wall clock and their minutes ahead of UTC, or NaN without a zone."""
+    clocks = stamps.dt.tz_localize(None).to_numpy(STAMP)
+    if stamps.dt.tz is None:
+        return clocks, np.full(len(clocks), np.nan)
+    return clocks, (clocks - stamps.dt.tz_convert(None).to_numpy(STAMP)) / np.timedelta64(1, "m")
+
+
+def find_local_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
+    """For times with one offset, the zone with summer time that they may well come from.
+
+    February's +01:00 does not prove that April's +02:00 is another place.
+    """
+    known = ~np.isnan(offsets) & ~np.isnat(clocks)
+    if len(np.unique(offsets[known])) != 1:
+        return None
+    return _zone_with_summer_time(_instants(clocks[known], offsets[known]), offsets[known])
 
 
 def find_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
@@ -40,15 +66,20 @@ def find_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
     return zone if zone and (on_clock_of(zone, clocks, offsets) == clocks).all() else None
 
 
+def _wall_clock(instants: pd.DatetimeIndex, zone: str) -> np.ndarray:
+    return instants.tz_convert(zone).tz_localize(None).to_numpy(STAMP)
+
+
 def _instants(clocks: np.ndarray, offsets: np.ndarray) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(clocks - offsets.astype("timedelta64[m]"), tz=UTC)
+    return pd.DatetimeIndex(clocks - np.rint(60 * offsets).astype("timedelta64[s]"), tz=UTC)
 
 
 def _zone_with_summer_time(instants: pd.DatetimeIndex, offsets: np.ndarray) -> str | None:
     """Of the zones that change their clocks when these times do, one with the commonest rule."""
     by_time = instants.argsort()
     changes = np.flatnonzero(np.diff(offsets[by_time]))[:_MOST_TRIED_INSTANTS]
-    tried = by_time[[0, *changes, *(changes + 1), -1]]
+    spread = np.linspace(0, len(by_time) - 1, _SPREAD_INSTANTS).astype(int)
+    tried = by_time[[*spread, *changes, *(changes + 1)]]
     if not 1900 < instants.min().year <= instants.max().year < 9000:
         return None
     seen = instants[tried].to_pydatetime()
@@ -59,4 +90,6 @@ def _zone_with_summer_time(instants: pd.DatetimeIndex, offsets: np.ndarray) -> s
         ahead = (each.astimezone(zone).utcoffset().total_seconds() / 60 for each in seen)
         if all(minutes == offset for minutes, offset in zip(ahead, offsets[tried], strict=True)):
             by_rule[tuple(each.astimezone(zone).utcoffset() for each in next_year)].append(name)
-    return max(by_rule.values(), key=len)[0] if by_rule else None
+    # A zone that has since given up summer time still explains the changes that were seen.
+    fitting = [names for rule, names in by_rule.items() if len(set(rule)) > 1 or len(changes)]
+    return max(fitting, key=len)[0] if fitting else None

@@ -1,7 +1,7 @@
 """A workbook of one sheet, in which text stays text and no cell loses a digit or an offset."""
 
 from collections.abc import Callable, Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 from io import BytesIO
@@ -88,6 +88,8 @@ def _write_cell(
         sheet.write_number(row, column, float(cell), shown_as(f"{0:.{places}f}"))
     elif isinstance(cell, date | time) and (pattern := _time_pattern(cell)):
         sheet.write_datetime(row, column, cell, shown_as(pattern))
+    elif isinstance(cell, timedelta) and cell.days >= 0 and not cell.microseconds:
+        sheet.write_datetime(row, column, cell, shown_as("[h]:mm:ss"))
     elif len(text := str(cell)) > _CELL_CHARACTERS:
         limit = f"A sheet's cell holds at most {_CELL_CHARACTERS:,} characters"
         raise WorkbenchError(f"{limit}, and row {row:,} has more: write .csv or .parquet.")

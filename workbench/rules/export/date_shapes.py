@@ -74,5 +74,6 @@ def _fields(written: list[str], order: str | None) -> str:
         return "Ym" if written[0] == "99" else "MY"
     if written[0] == "99":
         return "Ymd" if written[1] == "9" else "YMd"
-    found = "Mdy" if written[0] != "9" else "dMy" if written[1] != "9" else order or "dmy"
+    named = "yMd" if order == "ymd" and written[2] == "9" else "dMy"
+    found = "Mdy" if written[0] != "9" else named if written[1] != "9" else order or "dmy"
     return found.replace("y", "Y") if written[2] == "99" else found

@@ -79,10 +79,10 @@ def holds_fraction(cell: str) -> str:
 def has_lookalike(text: str, known: str = "") -> str:
     """Whether the first unknown character is one that the reader folds and SQL cannot.
 
-    These are line breaks, rare spaces, ligatures and full-width forms.
+    These are line breaks, rare spaces, ligatures, full-width forms, and bytes that are not UTF-8.
     """
     rest = trimmed(text, "".join(map(chr, range(32, 127))) + SPACES + known, "LTRIM")
-    codes = 10, 13, *range(0x2000, 0x200C), 0x202F, 0x3000
+    codes = 10, 13, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFFFD
     return f"(UNICODE({rest}) IN {listed(codes)} OR UNICODE({rest}) BETWEEN 64256 AND 65439)"
 
 

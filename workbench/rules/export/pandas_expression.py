@@ -155,6 +155,8 @@ def _numbers(saved: Saved) -> list[str]:
     else:
         in_unit = f"{units}.str.fullmatch({_for_python(f'(?:%|{CURRENCY}|)', '')!r})"
     value = f"({sign}\n            * {usual}.fillna({other})\n            ).where({in_unit})"
+    if column.holds_fractions:
+        value = f"{value} / {units}.eq('%').map({{True: 100, False: 1}})"
     if column.decimal is None:
         either = r"[1-9]\d{0,2}[.,]\d{3}" if saved.is_text else r"[1-9]\d{0,2},\d{3}"
         value = _unless(f"p.digits.str.fullmatch({either!r})", saved, BY_READER, value)
@@ -179,6 +181,13 @@ def _formats(shape: str, fields: str) -> Iterator[str]:
         parts = re.split(rf"(9+|{MONTH_NAME})", re.sub(rf"^{WEEKDAY}", "\0", shape))
         parts[1::2] = (f"%{next(directives, '%')}" for _ in parts[1::2])
         yield re.sub("[ap]m", "%p", "".join(parts)).replace("\0", f"%{weekday}")
+
+
+def _on_clock(saved: Saved) -> str:
+    """The instants `i`, whose wall clock is `t`, on the column's clock."""
+    zone, local = saved.column.zone, saved.column.local_zone
+    moved, on_local = (f"i.dt.tz_convert({x!r}).dt.tz_localize(None)" for x in (zone, local))
+    return f"{moved}.mask({on_local} == t, t)" if local else moved
 
 
 def _dates(saved: Saved) -> list[str]:
@@ -210,7 +219,7 @@ def _dates(saved: Saved) -> list[str]:
         hhmm += ".str.replace(':', '').str.pad(5, 'right', '0').astype(float)"
         minutes = f"{hhmm}.map(lambda hhmm: hhmm - 40 * int(hhmm / 100), na_action='ignore')"
         instant = f"(t - pd.to_timedelta({minutes}, unit='m')).dt.tz_localize('UTC')"
-        read += f".pipe(lambda t: {instant}.dt.tz_convert({zone!r}).dt.tz_localize(None).fillna(t))"
+        read += f".pipe(lambda t: {instant}.pipe(lambda i: {_on_clock(saved)}).fillna(t))"
     for count in counts:
         number = f"pd.to_numeric(w, errors='coerce').where(lambda n: n.between{count[:2]!r})"
         moment = f"({number} * {count.unit / 1000!r}).round()"
@@ -224,15 +233,21 @@ def _dates(saved: Saved) -> list[str]:
     tries = (f" & pd.to_datetime({sane}, format={x!r}, errors='coerce').isna()" for x in formats)
     like_a_date = r"^\d\d?[:.]\d\d" if is_time else r"\d{4}|\d\D+\d+\D+\d|\d.*[A-Za-z]{3}.*\d\d"
     doubt = f"t.isna() & w.str.contains({like_a_date!r}) & ~w.str.fullmatch({ISO!r})"
-    read += (
-        f"\n            .pipe(lambda t: {_unless(doubt + ''.join(tries), saved, BY_READER, 't')})"
-    )
+    doubt += "".join(tries)
+    for each in (x for x in formats if saved.days_matter and re.match("%[dm].%[dm]", x)):
+        swapped = f"{each[3:5]}{each[2]}{each[:2]}{each[5:]}"  # a file in the other order
+        doubt = (
+            f"({doubt}) | t.isna() & pd.to_datetime(w, format={swapped!r}, errors='coerce').notna()"
+        )
+    read += f"\n            .pipe(lambda t: {_unless(doubt, saved, BY_READER, 't')})"
     gaps = sorted(saved.cells.code_words)
     text = f"{_text()}.pipe(lambda c: c.mask(c.str.lower().isin({gaps!r})))" if gaps else _text()
     wall = f"c.str.replace({OFFSET!r}, r'\\1', regex=True)"
-    stored = f"(c.dt.tz_convert({zone!r}) if c.dt.tz else c)" if zone else "c"
+    stored = "c.dt.tz_localize(None)"
+    if zone:
+        stored += f".pipe(lambda t, i=c: {_on_clock(saved)} if c.dt.tz else t)"
     return [
         UNCATEGORISED,
-        f"{stored}.dt.tz_localize(None) if c.dtype.kind == 'M' else {text}"
+        f"{stored} if c.dtype.kind == 'M' else {text}"
         f"\n            .pipe(lambda c: {wall}.pipe(lambda w: {read}))",
     ]

@@ -66,6 +66,7 @@ def date_formula(saved: Saved, cell: str) -> Formula:
         first_of(((test, "1 = 0") for test, _ in cases), could_be_read),
         has_lookalike(text),
         *_clock_doubts(saved, cell, text),
+        *_order_doubts(saved, text, layouts),
         *_loader_doubts(saved, cell, layouts),
     ]
     return Formula(first_of(cases), doubts)
@@ -129,7 +130,10 @@ def _moment(saved: Saved, text: str, fields: str, shapes: list[str]) -> str:
     day = two_digits(run["d"]) if "d" in run else "'01'"
     moment = f"{time} + {_midnight(saved, year, month, day)}"
     if (ahead := _fixed_offset(saved.column.zone)) is not None:
-        moment += f" + COALESCE({ahead} - {_offset(text)}, 0) * {MINUTE}"
+        shift = f"COALESCE({ahead} - {_offset(text)}, 0)"
+        if saved.column.local_zone:
+            shift = first_of([(_is_on_clock_of(saved.column.local_zone, text), 0)], shift)
+        moment += f" + {shift} * {MINUTE}"
     return moment
 
 
@@ -244,14 +248,28 @@ def _clock_doubts(saved: Saved, cell: str, text: str) -> Iterator[str]:
     if zone is None:  # DuckDB has moved such a time to its session's clock.
         yield f"TYPEOF({cell}) LIKE '%WITH TIME ZONE' AND {cell} IS NOT NULL"
     elif _fixed_offset(zone) is None:
-        offsets, day = _offsets_by_day(zone), f"SUBSTR({text}, 6, 2) || SUBSTR({text}, 9, 2)"
-        calendar, cases = sorted(set(offsets.index)), []
-        for offset in offsets.unique():
-            in_use = set(offsets.index[offsets == offset])
-            spans = [list(days) for used, days in groupby(calendar, in_use.__contains__) if used]
-            tests = (f"{day} BETWEEN '{span[0]:04}' AND '{span[-1]:04}'" for span in spans)
-            cases.append((str(offset), f"NOT ({' OR '.join(tests)})"))
-        yield first_of(cases, f"{_offset(text)} IS NOT NULL", subject=_offset(text))
+        yield f"{_offset(text)} IS NOT NULL AND NOT {_is_on_clock_of(zone, text)}"
+
+
+def _is_on_clock_of(zone: str, text: str) -> str:
+    """Whether the zone has a cell's offset at that time of year."""
+    offsets, day = _offsets_by_day(zone), f"SUBSTR({text}, 6, 2) || SUBSTR({text}, 9, 2)"
+    calendar, cases = sorted(set(offsets.index)), []
+    for offset in offsets.unique():
+        in_use = set(offsets.index[offsets == offset])
+        spans = [list(days) for used, days in groupby(calendar, in_use.__contains__) if used]
+        tests = (f"{day} BETWEEN '{span[0]:04}' AND '{span[-1]:04}'" for span in spans)
+        cases.append((str(offset), f"({' OR '.join(tests)})"))
+    return first_of(cases, "1 = 0", subject=_offset(text))
+
+
+def _order_doubts(saved: Saved, text: str, layouts: dict[str, list[str]]) -> Iterator[str]:
+    """Tests for a month past 12 beside a day up to 12, which shows a file in the other order."""
+    for fields in {each[:2] for each in layouts if saved.days_matter}:
+        if fields in ("dm", "md"):
+            past_12, up_to_12 = ("1[3-9]", "2#", "3[01]"), ("[1-9]", "0[1-9]", "1[0-2]")
+            pairs = product(*((past_12, up_to_12) if fields[0] == "m" else (up_to_12, past_12)))
+            yield fits(text, *(f"{first}[./-]{second}[./-]*" for first, second in pairs))
 
 
 def _loader_doubts(saved: Saved, cell: str, layouts: dict[str, list[str]]) -> Iterator[str]:

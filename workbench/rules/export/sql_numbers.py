@@ -51,6 +51,8 @@ def number_formula(saved: Saved, cell: str) -> Formula:
     signs = ((literal(each), sign) for each, sign in SIGNS.items())
     sign = first_of(signs, subject=replaced(frame, ((symbol, "") for symbol in symbols)))
     written = f"{sign} * {first_of(_sizes(body, saved.column.decimal or '.'))}"
+    if saved.column.holds_fractions:
+        written += f" / {first_of([(fits(text, '*%*'), 100)], 1)}"
     stored = f"CAST({cell} AS DOUBLE)"
     finite = first_of([(f"ABS({stored}) < 1.7e308", stored)])  # DuckDB ranks NaN above all else.
     value = first_of([(holds_fraction(cell), finite)], written)

@@ -55,13 +55,16 @@ class OrderEvidence(Evidence):
     def _stamps(self) -> dict[str, np.ndarray]:
         return Dates.of(pa.array(self.sample, pa.large_string())).by_order
 
-    @property
+    @cached_property
     def style(self) -> str:
-        found = self.sample and re.search(r"\d([-/.])", self.sample[0])
-        return found[1] if found else ""
+        """The sign between day and month, or "name" if every month is written as a word."""
+        signs = (re.match(r"\D*\d\d?([-/.]) ?\d", cell) for cell in self.sample)
+        return next((found[1] for found in signs if found), "name" if self.sample else "")
 
     def support(self, convention: str) -> int:
         """Year first reads even 31/02/24, so a small lead says nothing for it."""
+        if convention == "mdy" and self.style == "name":
+            return 0
         year_last = max(self.counts["dmy"], self.counts["mdy"])
         is_small = self.counts["ymd"] - year_last <= self.counts["dependent"] / 10
         return min(self.counts[convention], year_last) if is_small else self.counts[convention]
@@ -76,15 +79,19 @@ class OrderEvidence(Evidence):
             return
         readings = {order: (each[read] - _EPOCH) / _DAY for order, each in stamps.items()}
         found = [_in_sequence(readings), _unbroken(readings), _unscattered(readings)]
+        if len(self.fitting_best) == 1:  # by so few cells that they may be typing errors
+            found.append(_closest_together(readings))
         if column.extent:
             found += [clue(readings, *column.extent) for clue in (_in_the_era, _carrying_on)]
         # A series of months, such as 24/07/01 or 24/06/30, can pass for a stretch of one year.
         spared = ["ymd"] if "ymd" in stamps and _is_monthly(stamps["ymd"][read]) else []
         yield from ([*orders, *spared] for orders in found if orders)
 
-    def custom(self, program_made: bool) -> str | None:
-        """No country writes the month first with points."""
-        return "dmy" if self.style == "." else None
+    def custom(self, column: Column, likely: set[str], program_made: bool) -> str | None:
+        """No country writes the month first with points, and 05-Jan-24 starts with its day."""
+        return (
+            "dmy" if self.style == "name" or (self.style == "." and "ymd" not in likely) else None
+        )
 
     def example(self, conventions: list[str]) -> tuple[str, dict[str, str]]:
         stamps = pd.DataFrame({order: self._stamps[order] for order in conventions})[:1000]
@@ -146,6 +153,12 @@ def _unscattered(readings: Readings) -> list[str]:
     margin = 2 if len(np.unique(readings["ymd"] // 1)) >= _FEWEST_FOR_SPREAD else 5
     closest = min(np.ptp(readings[order]) for order in year_last)
     return year_last if np.ptp(readings["ymd"]) > margin * closest + 1 else []
+
+
+def _closest_together(readings: Readings) -> list[str]:
+    """The orders that do not stretch the dates over a much longer time than another does."""
+    shortest = min(map(np.ptp, readings.values()))
+    return [order for order, days in readings.items() if np.ptp(days) <= 5 * shortest + 1]
 
 
 def _days_outside(days: np.ndarray, first: float, last: float) -> float:

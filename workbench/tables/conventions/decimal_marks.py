@@ -16,7 +16,7 @@ from workbench.tables.numbers import Numerals, other_mark
 from workbench.tables.text import holds, matches
 
 _NEEDS_POINT = re.compile(r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.")
-_FEWEST_FOR_RANGE = 3
+_FEWEST_FOR_RANGE = _FEWEST_PROVING = 3
 
 
 class MarkEvidence(Evidence):
@@ -59,22 +59,27 @@ class MarkEvidence(Evidence):
     def clues(self, column: Column) -> Iterator[list[str]]:
         # A few cells are not judged by the fitted range, since they may be the outliers.
         is_usual = 2 * self.counts["dependent"] > self.counts["numbers"]
-        if column.extent and is_usual and len(set(self.sample)) >= _FEWEST_FOR_RANGE:
-            low, high = column.extent
-            inside = {x: ((low <= y) & (y <= high)).mean() for x, y in self._values.items()}
+        if is_usual and len(set(self.sample)) >= _FEWEST_FOR_RANGE:
+            inside = self._shares_inside(column)
             if min(inside.values()) <= 0.1 and max(inside.values()) >= 0.9:
                 yield [max(inside, key=inside.__getitem__)]
 
-    def custom(self, program_made: bool) -> str | None:
+    def custom(self, column: Column, likely: set[str], program_made: bool) -> str | None:
         mark = "," if "," in self.sample[0] else "."
-        if mark == "." and program_made:
-            return "."
         if mark == "," and matches(self._text, r"[$£¥₹] ?\d").all():
             return "."
         # Decimals are all padded to three places, or none is. So 1,230 beside 567 is thousands.
         if self.counts["hundreds"] > 1 and matches(self._text, rf"[{mark}]\d\d0").any():
-            return other_mark(mark)
-        return None
+            return None if mark == "." and program_made else other_mark(mark)
+        # Euros have no third place, and the fitted range may hold only the thousands.
+        inside = self._shares_inside(column)
+        is_doubted = matches(self._text, "€").any() or (inside[","] >= 0.9 and inside["."] <= 0.1)
+        return "." if mark == "." and program_made and not is_doubted else None
+
+    def _shares_inside(self, column: Column) -> dict[str, float]:
+        """By mark, how many of the sample's cells then lie in the fitted range, if there is one."""
+        low, high = column.extent or (np.nan, np.nan)
+        return {mark: ((low <= x) & (x <= high)).mean() for mark, x in self._values.items()}
 
     def example(self, conventions: list[str]) -> tuple[str, dict[str, str]]:
         return self.sample[0], {mark: f"{self._values[mark][0]:.15g}" for mark in conventions}
@@ -85,9 +90,10 @@ class MarkEvidence(Evidence):
 
 def _need_point(cells: Cells) -> bool:
     """Spares parsing a column of plain numbers again: its first cells mostly settle it."""
-    if any(map(_NEEDS_POINT.search, cells.glance)):
+    if sum(bool(_NEEDS_POINT.search(cell)) for cell in cells.glance) >= _FEWEST_PROVING:
         return True
-    return bool(matches(cells.text[:1000].drop_null(), _NEEDS_POINT.pattern).any())
+    head = cells.text[:1000].drop_null()
+    return bool(matches(head, _NEEDS_POINT.pattern).sum() >= _FEWEST_PROVING)
 
 
 def _count_hundreds(values: np.ndarray) -> int:

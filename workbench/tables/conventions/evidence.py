@@ -65,6 +65,11 @@ class Evidence(ABC):
         return [each for each in self.CHOICES if self.support(each) >= enough]
 
     @property
+    def is_slight(self) -> bool:
+        """Whether all of it is one odd cell in a long column."""
+        return self.counts["dependent"] == 1 and self.counts["numbers"] >= _SHORT_COLUMN
+
+    @property
     def style(self) -> str:
         """Columns of one style come from one program, and so share its convention."""
         return ""
@@ -78,7 +83,7 @@ class Evidence(ABC):
         """For each further sign in the cells, the conventions that it leaves standing."""
 
     @abstractmethod
-    def custom(self, program_made: bool) -> str | None:
+    def custom(self, column: Column, likely: set[str], program_made: bool) -> str | None:
         """The convention that everyone follows who writes such cells, if there is one."""
 
     @abstractmethod

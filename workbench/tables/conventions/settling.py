@@ -94,9 +94,14 @@ def settle(columns: Mapping[str, Column], survey: Survey, context: Context) -> S
         others = [each for each in evidence.fitting_best if each != chosen]
         if asked and chosen not in asked and asked != ["ymd"]:
             settled.overruled[name] = _overruled_note(name, evidence, asked[-1], chosen)
-        elif others and chosen not in (*asked, known) and isinstance(evidence, OrderEvidence):
+        elif others and chosen not in (*asked, known) and _is_worth_telling(evidence, chosen):
             settled.inferred[name] = _inferred_note(name, evidence, chosen, others[0])
     return settled
+
+
+def _is_worth_telling(evidence: Evidence, chosen: str) -> bool:
+    """Whether an order that no cell proves may surprise. Nobody doubts 05-Jan-24."""
+    return isinstance(evidence, OrderEvidence) and (evidence.style, chosen) != ("name", "dmy")
 
 
 def _choose(column: Column, evidence: Evidence, known: str | None, context: Context) -> str | None:
@@ -111,10 +116,13 @@ def _choose(column: Column, evidence: Evidence, known: str | None, context: Cont
     likely = set(evidence.fitting_best).intersection(*evidence.clues(column))
     if known in possible:
         return known if known in likely or not likely else None
+    custom = evidence.custom(column, likely, context.program_made)
+    # A lead of a few cells may be typing errors, so it does not outvote custom.
+    if len(evidence.fitting_best) == 1 and custom not in (None, *likely):
+        return None
     if len(likely) == 1:
         return likely.pop()
-    custom = evidence.custom(context.program_made)
-    return custom if custom in likely and "ymd" not in likely else None
+    return custom if custom in likely else None
 
 
 def _conventions_of_the_table(
@@ -131,7 +139,7 @@ def _conventions_of_the_table(
     known = {}
     for names in by_style.values():
         fitted = {x: survey[x].fitted(columns[x], context.same_separator) for x in names}
-        proved = {name: _proved(columns[name], survey[name]) for name in names}
+        proved = {name: _proved(columns[name], survey[name], context) for name in names}
         changed = {name: each for name, each in proved.items() if each and each != fitted[name]}
         changes, usual = Counter(changed.values()), set(fitted.values()) - {None}
         for name in names:
@@ -143,12 +151,11 @@ def _conventions_of_the_table(
     return known
 
 
-def _proved(column: Column, evidence: Evidence) -> str | None:
-    """The convention of a column whose own cells rule out at least one other."""
-    best = evidence.fitting_best
-    if evidence.is_mixed or len(best) == len(evidence.CHOICES):
+def _proved(column: Column, evidence: Evidence, context: Context) -> str | None:
+    """The convention of a column whose own cells speak against at least one other."""
+    if evidence.is_slight or len(evidence.fitting_best) == len(evidence.CHOICES):
         return None
-    return best[0] if len(best) == 1 else _choose(column, evidence, None, Context())
+    return None if evidence.is_mixed else _choose(column, evidence, None, context)
 
 
 def _question(name: str, evidence: Evidence) -> AmbiguityError:
