@@ -102,8 +102,10 @@ def score_file(
     """
     model, source = report.model, path if is_demo(path) else as_file(path)
     chunks = partial(model.reading.chunks, source, batch_rows(model), **file_options)
-    types = lossless_types(chunks()) if typed else {}
+    types = None
     for rows in chunks(progress=progress):
+        if types is None:
+            types = lossless_types(chunks()) if typed and rows.is_text else {}
         scored, seen = score_rows(model, rows, types=types)
         report.add(seen, rows.notes)
         yield scored
