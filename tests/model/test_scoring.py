@@ -1,7 +1,9 @@
+import gc
 import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -108,6 +110,21 @@ def test_a_new_file_is_read_as_the_fitted_one_was(tmp_path):
         (tmp_path / f"{name}.csv").write_text("\n".join(["day;level;n", *kept]).replace(".", ","))
     bench = wb.Workbench(tmp_path / "march.csv", decimal=",", components=["knn"])
     assert bench.score(tmp_path / "one.csv")["score"].tolist() == [bench.scores[0]]
+
+
+def test_a_streamed_batch_is_freed_without_a_garbage_collection(bench, april, tmp_path):
+    """The command line collects seldom, so a cycle would hold every batch of a long file."""
+    april.to_csv(path := tmp_path / "april.csv", index=False)
+    report = Report(bench.project.version().model)
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        assert sum(map(len, score_file(path, report))) == len(april)
+        kept = pa.total_allocated_bytes() - before
+    finally:
+        gc.enable()
+    assert kept < path.stat().st_size / 4
 
 
 def test_streaming_gives_what_one_batch_gives(taught, april, tmp_path, monkeypatch):

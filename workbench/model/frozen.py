@@ -123,7 +123,10 @@ def joined(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """The input's columns, then ours. Where a name is taken, ours gets a prefix."""
 
     def free(name: str) -> str:
-        return free(f"workbench_{name}") if name in cells.columns else name
+        # Calling itself would make a cycle, which keeps each batch until garbage is collected.
+        while name in cells.columns:
+            name = f"workbench_{name}"
+        return name
 
     return cells.assign(**{free(name): results[name].array for name in results.columns})
 
