@@ -14,6 +14,7 @@ from panel.io.state import set_curdoc
 from workbench.views.access import signed_in
 from workbench.views.html import Html
 from workbench.views.kernel import notebook_shell
+from workbench.views.write_queue import drain_to_the_end
 
 
 def _schedule(document: Document, callback: Callable[[], None]) -> None:
@@ -61,6 +62,7 @@ class Tab(param.Parameterized):
     def attach(self, document: Document | None) -> None:
         """Take turns with the document's session if it has one, or with a notebook's cells."""
         if document is not None and document.session_context is not None:
+            drain_to_the_end()
             self._document, self.signed_in = document, signed_in(document)
         elif (shell := notebook_shell()) is not None:
             self._loop = shell.kernel.io_loop.asyncio_loop
