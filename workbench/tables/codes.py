@@ -15,7 +15,7 @@ from workbench.tables.options import Options
 
 # Nobody measures these by chance, so one cell is enough where it stands apart from its column.
 WELL_KNOWN = (
-    *(-999.0, -9999.0, -99999.0, -999999.0, -6999.0, -7999.0),
+    *(-999.0, -9999.0, -99999.0, -6999.0, -7999.0),
     *(-99.9, -99.99, -999.9, -999.99, -999.25, -9999.9, -9999.99),
     *(-32767.0, -32768.0, -2147483648.0),
 )
@@ -114,14 +114,15 @@ def _judged(value: float, cells: int, rest: np.ndarray, variety: int, rows: int)
         return None
     if cells < _FEWEST_CELLS:
         return Code(value, cells, False) if value > 900 or value in WELL_KNOWN_IF_FAR else None
+    is_remote = distance > 4 * (high - low)
     if value > 0:  # 9999 is also an amount just under a limit
-        is_common = cells >= max(5, 2 * _COMMON_SHARE * rows)
-        stands_out = is_common and distance > 4 * (high - low) and value > 2 * high
+        stands_out = is_remote and value > 2 * high
     elif value == -1:  # also one step down a scale
         stands_out = low > 0 and variety >= 10
-    else:  # -100 and -500 are also refunds
-        stands_out = value in WELL_KNOWN_IF_FAR or value % 100 != 0 or distance > 4 * (high - low)
-    return Code(value, cells, bool(stands_out and cells >= _COMMON_SHARE * rows))
+    else:  # -100 and -500 are also refunds, and -9 among signed values may be a reading
+        stands_out = value in WELL_KNOWN_IF_FAR or is_remote or (low >= 0 and value % 100 != 0)
+    fewest = max(5, 2 * _COMMON_SHARE * rows) if value > 0 else _COMMON_SHARE * rows
+    return Code(value, cells, bool(stands_out and cells >= fewest))
 
 
 def _note(value: float, cells: dict[str, int], certain: bool, options: Options) -> Note:
