@@ -140,9 +140,6 @@ class Cells:
         """From a value for each spelling to a value for each cell."""
         return np.append(by_spelling, np.array(gap, by_spelling.dtype))[self._distinct[1]]
 
-    def example(self, spellings: np.ndarray) -> str:
-        return self.spellings[int(spellings.argmax())].as_py().strip()
-
 
 @dataclass(frozen=True)
 class Column:
