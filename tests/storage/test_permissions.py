@@ -59,6 +59,13 @@ def test_a_served_project_follows_a_table_that_is_made_private(served, saved, cl
     assert mode(saved) == 0o600
 
 
+def test_every_file_of_a_folder_counts(rows, tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    rows.to_parquet(parts / "a.pq")
+    (parts / "a.pq").chmod(0o600)
+    assert mode(fit(parts).save(tmp_path / "p.workbench")) == 0o600
+
+
 def test_a_private_folder_counts(claims):
     (vault := claims.with_name("vault")).mkdir(0o700)
     bench = fit(claims.rename(vault / claims.name))

@@ -41,7 +41,7 @@ class Readers:
         gates = []
         with suppress(OSError):
             if source is not None and (source := source.resolve()).exists():
-                for path in (source, *source.rglob("*.parquet"), *source.parents):
+                for path in (source, *source.rglob("*"), *source.parents):
                     gates.append(_Gate.at(path))
         paths = {gate.path for gate in gates}
         return Readers((*gates, *(gate for gate in self.gates if gate.path not in paths)))
