@@ -275,6 +275,12 @@ def test_summer_time_after_a_fitted_winter(tmp_path):
     exported.check(cells, *set(WAYS) - {"duckdb"})
 
 
+def test_the_end_of_a_day(tmp_path):
+    fitted = moments(0, "2025-01-01", 60).strftime("%Y-%m-%d %H:%M")
+    exported = Exported(tmp_path, fitted, [("is missing",), ("weekday in", ["Tuesday"])])
+    exported.check(["2025-03-03 24:00", "2025-03-04 24:00:00", "2025-03-04 10:24:00", ""])
+
+
 def test_other_offsets_are_put_on_the_fitted_clock(tmp_path):
     def spelled(times, zone):
         return [each.isoformat() for each in times.tz_localize("UTC").tz_convert(zone)]

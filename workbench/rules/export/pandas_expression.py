@@ -24,6 +24,7 @@ AS_TEXT = "Load the file with dtype=str, keep_default_na=False."
 BY_READER = "Let df be bench.table.reading.read(file).frame."
 OFFSET = r"(?i)(?<=:\d\d)(\.\d+)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
 ISO = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+END_OF_DAY = r"(?<![\d:])24(?=:00(?::00)?$)"
 ISO_SHAPE = r"99-9-9([ t]9:9(:9(\.9)?)?)?"
 UNCATEGORISED = "(c.astype(object) if c.dtype == 'category' else c).infer_objects()"
 
@@ -243,11 +244,14 @@ def _dates(saved: Saved) -> list[str]:
     gaps = sorted(saved.cells.code_words)
     text = f"{_text()}.pipe(lambda c: c.mask(c.str.lower().isin({gaps!r})))" if gaps else _text()
     wall = f"c.str.replace({OFFSET!r}, r'\\1', regex=True)"
+    # pandas does not know 24:00, the end of a day.
+    days_on = f"pd.to_timedelta({wall}.str.contains({END_OF_DAY!r}).astype(int), unit='D')"
+    wall += f".str.replace({END_OF_DAY!r}, '00', regex=True)"
     stored = "c.dt.tz_localize(None)"
     if zone:
         stored += f".pipe(lambda t, i=c: {_on_clock(saved)} if c.dt.tz else t)"
     return [
         UNCATEGORISED,
         f"{stored} if c.dtype.kind == 'M' else {text}"
-        f"\n            .pipe(lambda c: {wall}.pipe(lambda w: {read}))",
+        f"\n            .pipe(lambda c: {wall}.pipe(lambda w: {read}) + {days_on})",
     ]
