@@ -163,9 +163,6 @@ def _common_schema(
         types[name] = _common_type(fields, beside if len(fields) < len(paths) else [])
     if partial := [n for n in stored if len(stored[n]) < len(paths) and n not in constants[0]]:
         notes.append(Note(f"Some of the files lack {listed(partial)}, so their rows have gaps."))
-    for name in partial:  # pandas would turn narrower integers into floats where there are gaps
-        if pa.types.is_integer(types[name]) and types[name].bit_width < 64:
-            types[name] = pa.int64()
     return pa.schema(types)
 
 
