@@ -135,13 +135,12 @@ class Labels(Part):
         found["author"] = found["author"].replace("", self.author)
         found["kind"] = found["kind"].where(found["anomalous"], "").map(_kind_name)
         columns = {str(name): column.to_numpy() for name, column in found.items()}
-        table = self.log.table
-        if isinstance(source, str) and source in table.scored_columns:
-            table = table.with_options(ignore=[source])
-        refits = table is not self.log.table
+        is_scored = isinstance(source, str) and source in self.log.table.scored_columns
+        # A table with nothing else to score is refused here, before any label is kept.
+        without = self.log.table.with_options(ignore=[source]) if is_scored else None
         count = self._write(self._new(found.index.to_numpy(), **columns))
-        if refits and self._ensemble is not None:
-            self._ensemble.set_table(table, wait=wait)
+        if without is not None and self._ensemble is not None:
+            self._ensemble.set_table(without, wait=wait)
         return count
 
     def to_download(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -20,7 +21,7 @@ def on_clock_of(
 
     A time with no offset stays as it is written, and so does one on the clock of `local_zone`.
     """
-    known = ~np.isnan(offsets) & ~np.isnat(clocks)
+    known = _with_offsets(clocks, offsets)
     if zone is None or not known.any():
         return clocks
     moved, instants = clocks.copy(), _instants(clocks[known], offsets[known])
@@ -44,7 +45,7 @@ def find_local_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
 
     February's +01:00 does not prove that April's +02:00 is another place.
     """
-    known = ~np.isnan(offsets) & ~np.isnat(clocks)
+    known = _with_offsets(clocks, offsets)
     if len(np.unique(offsets[known])) != 1:
         return None
     return _zone_with_summer_time(_instants(clocks[known], offsets[known]), offsets[known])
@@ -55,7 +56,7 @@ def find_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
 
     Times from many places have none. Each then keeps its own clock, which says more about it.
     """
-    known = ~np.isnan(offsets) & ~np.isnat(clocks)
+    known = _with_offsets(clocks, offsets)
     clocks, offsets = clocks[known], offsets[known]
     if not len(met := np.unique(offsets)) or len(met) > _MOST_OFFSETS:
         return None
@@ -64,6 +65,16 @@ def find_zone(clocks: np.ndarray, offsets: np.ndarray) -> str | None:
         return f"{'-' if met[0] < 0 else '+'}{hours:02}:{minutes:02}" if met[0] else "UTC"
     zone = _zone_with_summer_time(_instants(clocks, offsets), offsets)
     return zone if zone and (on_clock_of(zone, clocks, offsets) == clocks).all() else None
+
+
+def _with_offsets(clocks: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return ~np.isnan(offsets) & ~np.isnat(clocks)
+
+
+@cache
+def _zones() -> dict[str, ZoneInfo]:
+    """Listing them walks the disk, and ZoneInfo itself keeps only a few."""
+    return {name: ZoneInfo(name) for name in sorted(available_timezones()) if "/" in name}
 
 
 def _wall_clock(instants: pd.DatetimeIndex, zone: str) -> np.ndarray:
@@ -85,8 +96,7 @@ def _zone_with_summer_time(instants: pd.DatetimeIndex, offsets: np.ndarray) -> s
     seen = instants[tried].to_pydatetime()
     next_year = pd.date_range(instants.max(), periods=53, freq="7D").to_pydatetime()
     by_rule = defaultdict(list)
-    for name in sorted(name for name in available_timezones() if "/" in name):
-        zone = ZoneInfo(name)
+    for name, zone in _zones().items():
         ahead = (each.astimezone(zone).utcoffset().total_seconds() / 60 for each in seen)
         if all(minutes == offset for minutes, offset in zip(ahead, offsets[tried], strict=True)):
             by_rule[tuple(each.astimezone(zone).utcoffset() for each in next_year)].append(name)
