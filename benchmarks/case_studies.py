@@ -56,7 +56,7 @@ def areas(scores, truth):
     return scores.apply(lambda column: curves(column.to_numpy(), truth).roc_auc)
 
 
-def study(name, table, bagging, papers_weights):
+def comparison(name, table, bagging, papers_weights):
     runs = [run(table(seed), bagging, seed) for seed in SEEDS]
     figures = pd.concat([each for each, _ in runs]).groupby(level=0)
     mean, low, high = figures.mean(), figures.min(), figures.max()
@@ -84,4 +84,4 @@ def study(name, table, bagging, papers_weights):
 
 if __name__ == "__main__":
     for name, recipe in STUDIES.items():
-        study(name, *recipe)
+        comparison(name, *recipe)

@@ -131,7 +131,9 @@ def kernel_rows():
     reference, weights, matrix = rows[:1000], np.ones(250), np.tril(wide[:60])
     index = NeighbourIndex(reference)
     ours = warm(lambda: index.query(rows, 20))
-    yield speed_row("Sieve: 100,000 rows against 1,000", ours, *best_search(reference, rows, 21), 2)
+    yield speed_row(
+        "Brute force: 100,000 rows against 1,000", ours, *best_search(reference, rows, 21), 2
+    )
 
     scores = np.asfortranarray(rows[:2000, :1] + np.random.default_rng(0).normal(size=(2000, 12)))
     our_lof, their_lof = LOF().fit(index), lof.LOF(n_jobs=thread_count()).fit(reference)

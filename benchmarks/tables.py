@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.common import SPEED_HEADER, duration, print_table, seconds, speed_row
-from workbench.tables import Encoder, read_table, transactions
+from workbench.features import Encoder
+from workbench.tables import read_table, transactions
 from workbench.tables.keys import row_keys
 
 ROWS = 1_000_000

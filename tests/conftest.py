@@ -2,9 +2,14 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import workbench as wb
 from tests.browser import FLAGS, Browser
+from workbench.ensembles import fit_ensemble
+from workbench.state.project import Project
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -33,19 +38,64 @@ def shared():
 
 @pytest.fixture(scope="session")
 def demo_fit():
-    from workbench.ensembles import fit_ensemble
-    from workbench.tables import read_table
-
-    return fit_ensemble(read_table("transactions"))
+    return fit_ensemble(wb.read_table("transactions"))
 
 
 @pytest.fixture
 def bench(demo_fit):
     """A fresh, unlabelled workbench on the default demo, without the cost of a fit."""
-    from workbench.state.project import Project
-    from workbench.state.workbench import Workbench
+    return wb.Workbench(Project(demo_fit), author="tester")
 
-    return Workbench(Project(demo_fit), author="tester")
+
+@pytest.fixture(scope="session")
+def clumps_fit():
+    """A blob, 40 harmless rows far out to the right, and 40 frauds nearer in on the left."""
+    values = np.random.default_rng(0).normal(size=(1200, 4))
+    values[:40] = values[:40] * 0.7 + [9, 9, 0, 0]
+    values[40:80] = values[40:80] * 0.4 + [-3.5, 0, 3, 0]
+    frame = pd.DataFrame(values, columns=list("abcd"))
+    frame["fraud"] = (frame.index >= 40) & (frame.index < 80)
+    return wb.Workbench(frame, truth="fraud", progress=False).ensemble.fit
+
+
+@pytest.fixture
+def clumps(clumps_fit):
+    return wb.Workbench(Project(clumps_fit))
+
+
+@pytest.fixture
+def answer():
+    def answer(bench, rows, truth=None, **options):
+        rows = np.asarray(rows)
+        hits = (bench.table.truth if truth is None else truth)[rows]
+        bench.labels.mark(rows[hits], "anomaly", **options)
+        bench.labels.mark(rows[~hits], "normal", **options)
+
+    return answer
+
+
+@pytest.fixture(scope="session")
+def planted_fit():
+    """Rows 0-19 are hot, 20-39 use a rare valve with a high flow, 40-59 have no pressure."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "heat": random.normal(60, 5, 1500),
+            "flow": random.normal(0.2, 0.02, 1500),
+            "pressure": random.normal(1000, 50, 1500),
+            "noise": random.normal(size=1500),
+            "valve": random.choice(["a", "b", "c"], 1500),
+        }
+    )
+    frame.loc[0:19, "heat"] += 90
+    frame.loc[20:39, ["valve", "flow"]] = "bypass", 0.5
+    frame.loc[40:59, "pressure"] = np.nan
+    return wb.Workbench(frame, components=["knn", "iforest"], progress=False).ensemble.fit
+
+
+@pytest.fixture
+def planted(planted_fit):
+    return wb.Workbench(Project(planted_fit))
 
 
 @pytest.fixture(scope="session")

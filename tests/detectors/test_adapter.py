@@ -15,7 +15,7 @@ from pyod.models.lof import LOF
 from pyod.models.lscp import LSCP
 from sklearn.ensemble import IsolationForest
 
-from workbench.detectors import PyODDetector, describe_pyod, detector_from_plain, pyod_catalogue
+from workbench.detectors import PyODDetector, describe_pyod, deserialise_detector, pyod_catalogue
 from workbench.errors import WorkbenchError
 
 ROWS, UNSEEN = np.split(np.random.default_rng(0).gamma(2, size=(80, 3)) * [1, -1, 1], [60])
@@ -54,7 +54,10 @@ def test_a_named_detector_scores_new_rows_again_after_loading(name):
     detector = PyODDetector(name, seed=3).fit(ROWS)
     assert name in pyod_catalogue() and detector.scores_new_rows
     expected = detector.decision_function(UNSEEN)
-    for loaded in (detector_from_plain(detector.to_plain()), pickle.loads(pickle.dumps(detector))):
+    for loaded in (
+        deserialise_detector(detector.serialise()),
+        pickle.loads(pickle.dumps(detector)),
+    ):
         assert_array_equal(loaded.decision_function(UNSEEN), expected)
 
 
@@ -70,7 +73,7 @@ def test_tail_detectors_are_frozen_at_the_fitted_rows(kind):
 @pytest.mark.parametrize("detector", ["COF", "CD", "LSCP", Careless(centred=True)])
 def test_a_detector_that_depends_on_its_batch_is_marked(detector):
     fitted = PyODDetector(detector).fit(ROWS[:40])
-    for each in (fitted, detector_from_plain(fitted.to_plain())):
+    for each in (fitted, deserialise_detector(fitted.serialise())):
         assert not each.scores_new_rows
         assert_array_equal(each.decision_function(ROWS[5:9]), fitted.decision_scores_[5:9])
         with pytest.raises(WorkbenchError, match="cannot score new rows"):
@@ -106,17 +109,17 @@ def test_nested_detectors_are_stored_as_json():
 def test_what_json_cannot_hold_works_until_loaded_and_then_says_so(instance, message):
     detector = PyODDetector(instance, describe_pyod(instance)[1]).fit(ROWS[:20])
     assert len(detector.decision_function(UNSEEN)) == 20
-    loaded = detector_from_plain(detector.to_plain())
+    loaded = deserialise_detector(detector.serialise())
     assert_array_equal(loaded.decision_function(ROWS[:20]), detector.decision_scores_)
     with pytest.raises(WorkbenchError, match=message):
         loaded.decision_function(UNSEEN)
 
 
 def test_a_refit_that_gives_other_scores_is_refused():
-    plain = PyODDetector("KNN").fit(ROWS).to_plain()
+    plain = PyODDetector("KNN").fit(ROWS).serialise()
     plain["params"]["params"]["n_neighbors"] = 9
     with pytest.raises(WorkbenchError, match="no longer gives its saved scores"):
-        detector_from_plain(plain).decision_function(UNSEEN)
+        deserialise_detector(plain).decision_function(UNSEEN)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from workbench.detectors import (
     NeighbourIndex,
     PyODDetector,
     RobustCovariance,
-    detector_from_plain,
+    deserialise_detector,
     score_together,
 )
 from workbench.errors import WorkbenchError
@@ -145,18 +145,18 @@ def test_plain_form_gives_the_same_scores(make):
         arrays.append(np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape))
         return {"array": len(arrays) - 1}
 
-    text = json.dumps(detector.to_plain(), default=set_aside)
+    text = json.dumps(detector.serialise(), default=set_aside)
     plain = json.loads(text, object_hook=lambda d: arrays[d["array"]] if "array" in d else d)
-    loaded, rows = detector_from_plain(plain), blob(seed=3) * 5
+    loaded, rows = deserialise_detector(plain), blob(seed=3) * 5
     assert_array_equal(loaded.decision_function(rows), detector.decision_function(rows))
     assert_array_equal(loaded.labels_, detector.labels_)
 
 
 def test_a_damaged_plain_form_is_refused(make):
-    plain = make().fit(blob(40)).to_plain()
+    plain = make().fit(blob(40)).serialise()
     plain["fitted"]["n_features_in_"] = 2
     with pytest.raises(WorkbenchError, match="damaged"):
-        detector_from_plain(plain)
+        deserialise_detector(plain)
 
 
 def test_input_is_neither_changed_nor_kept(make):
@@ -230,8 +230,8 @@ def test_detectors_on_the_same_rows_share_one_search(monkeypatch):
     monkeypatch.setattr(NeighbourIndex, "query", lambda *a: searches.append(a[2]) or query(*a))
 
     shared = [LOF().fit(index), KNN().fit(index), ABOD().fit(index)]
-    shared[1] = detector_from_plain(shared[1].to_plain())
-    shared[2] = detector_from_plain(shared[2].to_plain(with_index=False), index)
+    shared[1] = deserialise_detector(shared[1].serialise())
+    shared[2] = deserialise_detector(shared[2].serialise(with_index=False), index)
     assert_array_equal(score_together([*shared, *alone[3:]], new), expected)
     assert searches == [20, 20, 5]
 

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from workbench.compute import one_blas_thread
 from workbench.detectors import NeighbourIndex
+from workbench.detectors.brute_force import BruteForce
 from workbench.detectors.copies import first_copies
 from workbench.detectors.kdtree import KDTree
-from workbench.detectors.sieve import Sieve
 
 TABLES = {
     "normal": lambda draw: draw(7),
@@ -35,7 +35,7 @@ def by_sorting(reference, positions, rows, k):
     return np.take_along_axis(squares, order, axis=1), positions[order]
 
 
-@pytest.mark.parametrize("search", [KDTree, Sieve])
+@pytest.mark.parametrize("search", [KDTree, BruteForce])
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("size", [3, 150, 9000])
 def test_searches_are_exact_and_break_ties_by_position(search, table, size):
@@ -55,14 +55,14 @@ def test_the_sieve_turns_to_double_precision_where_single_rules_nothing_out():
     rows = np.random.default_rng(0).normal(size=(2000, 4))
     for gap, dtype in ((0, np.float32), (1e5, np.float64)):
         rows[::2, 0] += gap
-        sieve = Sieve(rows, np.arange(2000, dtype=np.int32))
+        sieve = BruteForce(rows, np.arange(2000, dtype=np.int32))
         first = sieve.search(rows[:300], 5)
         assert sieve._tiles[0].dtype == dtype
         assert_array_equal(sieve.search(rows[:300], 5), first)
 
 
 @pytest.mark.parametrize(
-    ("shape", "search"), [((500, 2), Sieve), ((6000, 2), KDTree), ((6000, 30), Sieve)]
+    ("shape", "search"), [((500, 2), BruteForce), ((6000, 2), KDTree), ((6000, 30), BruteForce)]
 )
 def test_the_tree_serves_large_narrow_references(shape, search):
     rows = np.random.default_rng(0).normal(size=shape)

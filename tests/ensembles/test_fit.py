@@ -42,7 +42,7 @@ def stored(plain):
 def test_the_default_is_two_components_of_six_detectors_on_three_searches(fit):
     assert fit.ids == tuple(f"{name}-{number}" for name in BUILT_IN for number in (1, 2))
     assert fit.prior.sum() == pytest.approx(1) and fit.prior.min() > 0
-    assert len(fit.to_plain()["model"]["members"]["references"]) == 3
+    assert len(fit.serialise()["model"]["members"]["references"]) == 3
     assert fit.notes == (
         "Detectors are fitted on samples of 256 to 1,024 rows, and score every row.",
     )
@@ -91,14 +91,14 @@ def test_the_seed_decides_the_samples(fit):
 @pytest.mark.parametrize("normaliser", ["robust", "rank"])
 def test_a_stored_fit_scores_the_same_without_fitting(fit, normaliser, monkeypatch):
     fit = fit.with_component(Component(bagging="rotated")).with_normaliser(normaliser)
-    plain = stored(fit.to_plain())
+    plain = stored(fit.serialise())
     for kind in (detectors.Detector, detectors.NeighbourDetector):
         monkeypatch.delattr(kind, "fit")
-    loaded = Fit.from_plain(plain, fit.table)
+    loaded = Fit.deserialise(plain, fit.table)
     assert loaded.components == fit.components and loaded.notes == fit.notes
     np.testing.assert_array_equal(loaded.prior, fit.prior)
     np.testing.assert_array_equal(loaded.scores, fit.scores)
-    model = EnsembleModel.from_plain(plain["model"])
+    model = EnsembleModel.deserialise(plain["model"])
     np.testing.assert_array_equal(model.score(model.space(fit.table.frame)), fit.scores)
 
 
@@ -184,7 +184,7 @@ def test_pyod_components_by_name_and_instance_survive_storage():
     oracle = LOF(n_neighbors=35).fit(fit.space.values.astype(float))
     np.testing.assert_allclose(fit.raw[1], oracle.decision_scores_, rtol=1e-6)
     new = fit.model.space(blob(20, seed=5))
-    loaded = Fit.from_plain(stored(fit.to_plain()), fit.table)
+    loaded = Fit.deserialise(stored(fit.serialise()), fit.table)
     assert loaded.ids == ("ecod-1", "lof-1")
     np.testing.assert_array_equal(loaded.model.score(new), fit.model.score(new))
 
@@ -203,7 +203,7 @@ def test_a_score_column_follows_its_rows_and_refuses_new_ones():
     np.testing.assert_array_equal(fit.scores[:, 1].argsort(), frame["x2"].argsort())
     with pytest.raises(WorkbenchError, match="'theirs' cannot score new rows"):
         fit.model.score(fit.space)
-    loaded = Fit.from_plain(stored(fit.to_plain()), fit.table)
+    loaded = Fit.deserialise(stored(fit.serialise()), fit.table)
     fewer = loaded.with_table(read_table(frame[::-2].reset_index(drop=True)))
     np.testing.assert_array_equal(fewer.scores[:, 1].argsort(), frame["x2"][::-2].argsort())
     assert "no score" in loaded.with_table(read_table(blob(seed=1))).failures["theirs"]

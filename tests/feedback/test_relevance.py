@@ -76,7 +76,7 @@ def test_scores_depend_on_the_set_of_labels_alone(clumps, answer, monkeypatch):
 def test_a_stored_correction_scores_a_row_the_same_in_any_batch(bench, answer):
     answer(bench, bench.suggest(30))
     now = bench.ranker.current()
-    correction = Correction.from_plain(now.correction.to_plain())
+    correction = Correction.deserialise(now.correction.serialise())
     for rows in (np.arange(5000), np.array([17]), np.arange(3, 4000, 97), np.arange(0)):
         scores = correction.apply(now.fit.space.take(rows), now.fit.scores[rows], now.base[rows])
         np.testing.assert_array_equal(scores, now.scores[rows])

@@ -33,7 +33,7 @@ def test_a_gap_passes_only_the_test_for_gaps(condition, rows, words):
     condition = Condition(*condition)
     assert np.flatnonzero(condition.mask(FRAME)).tolist() == rows
     assert in_words([condition]) == words
-    assert Condition.from_plain(condition.to_plain()) == condition
+    assert Condition.deserialise(condition.serialise()) == condition
 
 
 def test_the_first_enabled_anomaly_rule_decides():
@@ -48,7 +48,7 @@ def test_a_flagged_row_without_a_rule_takes_the_nearest_kind():
     rules = RuleSet((Rule("1", "big", [Condition("size", ">", 2.0)]),))
     centres = Centres(("low", "high"), np.array([[-2], [2]], np.float32))
     values, flags = np.array([[9.0], [-9], [9], [-9]]), np.array([True, True, False, False])
-    stored = Describer.from_plain(Describer(rules, centres).to_plain())
+    stored = Describer.deserialise(Describer(rules, centres).serialise())
     described = stored.describe(FRAME, values, flags)
     assert described["kind"].tolist() == ["high", "low", "normal", "big"]
     assert described["rule"].tolist() == ["", "", "", "size > 2"]

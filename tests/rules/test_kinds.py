@@ -90,8 +90,8 @@ def test_stored_kinds_and_rules_come_back_the_same(planted, planted_fit):
         planted.rules.grouping()
     planted.rules.learn()
     loaded = wb.Workbench(Project(planted_fit))
-    loaded.project.labels.restore(planted.project.labels.to_plain())
-    loaded.rules.restore(planted.rules.to_plain())
+    loaded.project.labels.restore(planted.project.labels.serialise())
+    loaded.rules.restore(planted.rules.serialise())
     assert list(loaded.rules) == list(planted.rules)
     assert loaded.rules.colours == planted.rules.colours
     assert loaded.rules.similarity.equals(planted.rules.similarity)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.tables import Encoder, Reading, Upload, read_table, transactions
+from workbench.features import Encoder
+from workbench.tables import Reading, Upload, read_table, transactions
 from workbench.tables.files import decoding
 
 HEADER = "ref;day;amount;shop\n"
@@ -21,7 +22,7 @@ def upload(text):
 @pytest.fixture(scope="module")
 def reading():
     fitted = read_table(upload(FITTED), missing=[-200]).reading
-    return Reading.from_plain(json.loads(json.dumps(fitted.to_plain())))
+    return Reading.deserialise(json.loads(json.dumps(fitted.serialise())))
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,7 @@ def test_like_makes_a_table_without_inferring(demo):
     table = demo.like(new)
     assert table.scored_columns == demo.scored_columns
     assert (table.roles["note"], table.truth) == ("ignored", None)
-    assert type(table).from_plain(table.to_plain()).frame.equals(table.frame)
+    assert type(table).deserialise(table.serialise()).frame.equals(table.frame)
 
 
 def test_rarity_by_hand():
@@ -119,7 +120,7 @@ def test_many_categories_do_not_drown_the_numbers():
 
 
 def test_a_later_month_stays_among_the_fitted_dates(demo):
-    encoder = Encoder.from_plain(Encoder.fit(demo).to_plain())
+    encoder = Encoder.deserialise(Encoder.fit(demo).serialise())
     cycles = [feature.name for feature in encoder.features if feature.kind == "cycle"]
     assert len(cycles) == 4 and not any("year" in name for name in cycles)
     later = demo.frame.assign(time=demo.frame["time"] + pd.Timedelta(weeks=4))

@@ -154,7 +154,7 @@ def test_filter_agrees_with_pandas(where, query):
 def test_demos(demo, shape, anomalies):
     table = read_table(demo)
     assert (table.frame.shape, table.truth.sum()) == (shape, anomalies)
-    again = Table.from_plain(table.to_plain())
+    again = Table.deserialise(table.serialise())
     assert again.frame.equals(table.frame) and again.notes == table.notes
     np.testing.assert_array_equal(again.truth, table.truth)
 

@@ -12,7 +12,7 @@ def test_another_sheet_is_read_once_the_file_is_attached(tmp_path):
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"a": [1.5, 2.5, 4.0]}).to_excel(book, sheet_name="March", index=False)
         pd.DataFrame({"a": [7.5, 9.0]}).to_excel(book, sheet_name="April", index=False)
-    table = Table.from_plain(read_table(path).to_plain())
+    table = Table.deserialise(read_table(path).serialise())
     assert (table.file_options, table.format_options) == ((), ("sheet", "header"))
     table.attach(path)
     assert table.file_options == ("sheet", "header")

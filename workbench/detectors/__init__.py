@@ -9,7 +9,7 @@ from workbench.detectors.neighbours import NeighbourIndex, Neighbours
 from workbench.detectors.proximity import ABOD, KNN, LOF, NeighbourDetector, score_together
 from workbench.detectors.svm import OCSVM
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 __all__ = [
     "ABOD",
@@ -24,21 +24,21 @@ __all__ = [
     "PyODDetector",
     "RobustCovariance",
     "describe_pyod",
-    "detector_from_plain",
+    "deserialise_detector",
     "pyod_catalogue",
     "score_together",
 ]
 
 
-def detector_from_plain(plain: Plain, index: NeighbourIndex | None = None) -> Detector:
-    """The fitted detector that `to_plain` stored, whichever class it has.
+def deserialise_detector(serialised: Serialised, index: NeighbourIndex | None = None) -> Detector:
+    """The fitted detector that `serialise` stored, whichever class it has.
 
     `index` is for a neighbour detector that was stored without its own.
     """
     for near in (ABOD, KNN, LOF):
-        if near.__name__ == plain["class"]:
-            return near.from_plain(plain, index)
+        if near.__name__ == serialised["class"]:
+            return near.deserialise(serialised, index)
     for kind in (OCSVM, IsolationForest, RobustCovariance, PyODDetector):
-        if kind.__name__ == plain["class"]:
-            return kind.from_plain(plain)
-    raise WorkbenchError(f"This version has no detector of the class {plain['class']!r}.")
+        if kind.__name__ == serialised["class"]:
+            return kind.deserialise(serialised)
+    raise WorkbenchError(f"This version has no detector of the class {serialised['class']!r}.")

@@ -12,7 +12,7 @@ from workbench.detectors.base import Detector, check_count
 from workbench.detectors.catalogue import build, describe_pyod, to_json
 from workbench.detectors.copies import first_copies
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 Scorer: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
@@ -45,18 +45,18 @@ class PyODDetector(Detector):
     def name(self) -> str:
         return self.recipe()[0]
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         name, params = self.recipe()
         recipe = {"detector": name, "params": params, "seed": int(self.seed)}
-        return super().to_plain() | {"params": recipe}
+        return super().serialise() | {"params": recipe}
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple]:
         """Copies and worker processes get the plain form: a lock cannot be pickled."""
         if hasattr(self, "decision_scores_"):
-            return self.from_plain, (self.to_plain(),)
+            return self.deserialise, (self.serialise(),)
         return type(self), (self.detector, self.params, self.seed)
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         return self.rows_.shape == (len(self.decision_scores_), self.n_features_in_)
 
     def recipe(self) -> tuple[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 LARGEST = 1e100
 """Values are clipped to this size, so that no sum of squares overflows."""
@@ -37,7 +37,7 @@ class Detector(ABC):
         """The scores of checked rows."""
 
     @abstractmethod
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         """Whether loaded arrays fit each other: kernels index them unchecked."""
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -76,7 +76,7 @@ class Detector(ABC):
         params = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
         return f"{type(self).__name__}({params})"
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         names = ("decision_scores_", "n_features_in_", *self._stored)
         return {
             "class": type(self).__name__,
@@ -88,17 +88,17 @@ class Detector(ABC):
         }
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> Self:
-        return cls._restore(plain)
+    def deserialise(cls, serialised: Serialised) -> Self:
+        return cls._restore(serialised)
 
     @classmethod
-    def _restore(cls, plain: Plain, **others: Any) -> Self:
-        detector = cls(**plain["params"])
+    def _restore(cls, serialised: Serialised, **others: Any) -> Self:
+        detector = cls(**serialised["params"])
         vars(detector).update(others)
         for name in ("decision_scores_", "n_features_in_", *cls._stored):
-            value = plain["fitted"][name]
+            value = serialised["fitted"][name]
             setattr(detector, name, value.copy() if isinstance(value, np.ndarray) else value)
-        if not detector._is_whole():
+        if not detector._is_complete():
             raise WorkbenchError(f"The saved {cls.__name__} is damaged: fit it again.")
         return detector
 

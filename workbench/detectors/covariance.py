@@ -57,7 +57,7 @@ class RobustCovariance(Detector):
         self.location_, self.whitening_ = centre + location * scale, whitening / scale
         return self._score(rows)
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         return self.whitening_.shape == (len(self.location_), self.n_features_in_)
 
     def _score(self, rows: np.ndarray) -> np.ndarray:

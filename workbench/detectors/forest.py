@@ -83,7 +83,7 @@ class IsolationForest(Detector):
         self.path_lengths_ = depth + expected_depth(np.arange(size + 1))[stop - start]
         return self._score(rows)
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         arrays = (self.features_, self.splits_, self.children_, self.path_lengths_)
         return bool(
             len({array.shape for array in arrays}) == 1

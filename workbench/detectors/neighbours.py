@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from workbench.compute import map_blocks
 from workbench.detectors.base import as_rows, check_count
+from workbench.detectors.brute_force import BruteForce
 from workbench.detectors.copies import first_copies
 from workbench.detectors.kdtree import KDTree
-from workbench.detectors.sieve import Sieve
 from workbench.errors import WorkbenchError
 
 BLOCK_ROWS = 1024
@@ -44,11 +44,11 @@ class NeighbourIndex:
         if not len(rows):
             raise WorkbenchError("A neighbour search needs at least one reference row.")
         self.reference, distinct, firsts = first_copies(rows)
-        self._search: KDTree | Sieve
+        self._search: KDTree | BruteForce
         if tree and (faster := _tree_if_faster(self.reference, distinct)):
             self._search, self.distinct = faster, faster.positions
         else:
-            self._search, self.distinct = Sieve(self.reference, distinct), distinct
+            self._search, self.distinct = BruteForce(self.reference, distinct), distinct
         places = np.empty(len(firsts), np.int32)
         places[self.distinct] = np.arange(len(distinct))
         self.inverse = places[firsts]

@@ -12,7 +12,7 @@ from workbench.compute import kernel, map_blocks
 from workbench.detectors.base import Detector, check_count
 from workbench.detectors.neighbours import BLOCK_ROWS, NeighbourIndex, Neighbours
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 
 class NeighbourDetector(Detector):
@@ -41,15 +41,15 @@ class NeighbourDetector(Detector):
         self.decision_scores_ = self._fit_index(X)
         return self
 
-    def to_plain(self, *, with_index: bool = True) -> Plain:
-        """Leave out an index that several detectors share, and give it to `from_plain`."""
-        return super().to_plain() | ({"reference": self.index_.reference} if with_index else {})
+    def serialise(self, *, with_index: bool = True) -> Serialised:
+        """Leave out an index that several detectors share, and give it to `deserialise`."""
+        return super().serialise() | ({"reference": self.index_.reference} if with_index else {})
 
     @classmethod
-    def from_plain(cls, plain: Plain, index: NeighbourIndex | None = None) -> Self:
-        return cls._restore(plain, index_=index or NeighbourIndex(plain["reference"]))
+    def deserialise(cls, serialised: Serialised, index: NeighbourIndex | None = None) -> Self:
+        return cls._restore(serialised, index_=index or NeighbourIndex(serialised["reference"]))
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         shape = (len(self.decision_scores_), self.n_features_in_)
         return self.index_.reference.shape == shape and 0 < self.n_neighbors_ <= self._most()
 
@@ -144,9 +144,9 @@ class LOF(NeighbourDetector):
         self.densities_ = 1 / self._means(own)[0][self.index_.inverse]
         return self._score_neighbours(rows, own)
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         size = len(self.index_.reference)
-        return super()._is_whole() and len(self.radii_) == len(self.densities_) == size
+        return super()._is_complete() and len(self.radii_) == len(self.densities_) == size
 
     def _means(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean reachability distance, and its neighbours' mean density."""

@@ -61,7 +61,7 @@ class OCSVM(Detector):
         scores[distinct] = self._from_sums(rows, sums)
         return scores[firsts]
 
-    def _is_whole(self) -> bool:
+    def _is_complete(self) -> bool:
         return self.support_vectors_.shape == (len(self.dual_coef_), self.n_features_in_)
 
     def _gamma(self, rows: np.ndarray) -> float:

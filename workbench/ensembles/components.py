@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 SCORE_COLUMN = "column"
 
@@ -63,10 +63,10 @@ class Component:
     source: Any = field(default=None, compare=False, repr=False)
     """The PyOD instance or the Series of scores that was given, if any. It is never stored."""
 
-    def to_plain(self) -> Plain:
-        plain = {name: value for name, value in vars(self).items() if name != "source"}
-        return plain | {"params": dict(self.params), "columns": list(self.columns)}
+    def serialise(self) -> Serialised:
+        serialised = {name: value for name, value in vars(self).items() if name != "source"}
+        return serialised | {"params": dict(self.params), "columns": list(self.columns)}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Component":
-        return cls(**{**plain, "columns": tuple(plain["columns"])})
+    def deserialise(cls, serialised: Serialised) -> "Component":
+        return cls(**{**serialised, "columns": tuple(serialised["columns"])})

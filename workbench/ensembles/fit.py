@@ -19,9 +19,10 @@ from workbench.ensembles.results import Result, run_components
 from workbench.ensembles.scaling import Scaler, Space
 from workbench.ensembles.subspaces import column_names
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.plain import Plain
+from workbench.features import Encoded, Encoder
 from workbench.progress import Progress, silent
-from workbench.tables import Encoded, Encoder, Table
+from workbench.serialised import Serialised
+from workbench.tables import Table
 from workbench.tables.notes import listed
 
 _ORDINARY_SHARE = 0.95
@@ -124,10 +125,10 @@ class Fit:
             self, table=table, space=space, references=references, raw=raw, scores=scores
         )
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         """All but the table."""
         return {
-            "model": self.model.to_plain(),
+            "model": self.model.serialise(),
             "references": dict(vars(self.references)),
             "normaliser": self.normaliser,
             "raw": list(self.raw),
@@ -136,16 +137,18 @@ class Fit:
         }
 
     @classmethod
-    def from_plain(cls, plain: Plain, table: Table) -> "Fit":
-        model, raw = EnsembleModel.from_plain(plain["model"]), tuple(plain["raw"])
-        space, references = model.space(table.frame), References(**plain["references"])
+    def deserialise(cls, serialised: Serialised, table: Table) -> "Fit":
+        model, raw = EnsembleModel.deserialise(serialised["model"]), tuple(serialised["raw"])
+        space, references = model.space(table.frame), References(**serialised["references"])
         health = tuple(
             Health(tuple(found), partial(stability, member, scores, space, references))
-            for member, scores, found in zip(model.members, raw, plain["problems"], strict=True)
+            for member, scores, found in zip(
+                model.members, raw, serialised["problems"], strict=True
+            )
         )
-        normaliser, scores = plain["normaliser"], model.normalised(raw)
+        normaliser, scores = serialised["normaliser"], model.normalised(raw)
         return cls(
-            table, model, space, references, normaliser, raw, scores, health, plain["failures"]
+            table, model, space, references, normaliser, raw, scores, health, serialised["failures"]
         )
 
     def _results(self) -> dict[str, Result]:

@@ -16,8 +16,8 @@ from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN, Component
 from workbench.ensembles.scaling import Space
 from workbench.ensembles.subspaces import feature_positions, rotation
-from workbench.plain import Plain
 from workbench.progress import Progress, silent
+from workbench.serialised import Serialised
 
 _BLOCK_CELLS = 400_000
 _BLUR = 0.5
@@ -118,33 +118,33 @@ def as_raw(scores: np.ndarray) -> np.ndarray:
     return scores.clip(-1e38, 1e38).astype(np.float32)
 
 
-def members_to_plain(members: Sequence[Member]) -> Plain:
+def serialise_members(members: Sequence[Member]) -> Serialised:
     """A reference that several members share is stored once."""
     references: dict[object, np.ndarray] = {}
     plains = []
     for member in members:
-        plain = vars(member) | {"component": member.component.to_plain(), "index": None}
+        serialised = vars(member) | {"component": member.component.serialise(), "index": None}
         if isinstance(member.detector, NeighbourDetector):
             index = member.detector.index_
             references.setdefault(index.fingerprint, index.reference)
-            plain["index"] = list(references).index(index.fingerprint)
-            plain["detector"] = member.detector.to_plain(with_index=False)
+            serialised["index"] = list(references).index(index.fingerprint)
+            serialised["detector"] = member.detector.serialise(with_index=False)
         elif member.detector is not None:
-            plain["detector"] = member.detector.to_plain()
-        plains.append(plain)
+            serialised["detector"] = member.detector.serialise()
+        plains.append(serialised)
     return {"each": plains, "references": list(references.values())}
 
 
-def members_from_plain(plain: Plain) -> tuple[Member, ...]:
-    indexes = dict(enumerate(map(NeighbourIndex, plain["references"])))
+def deserialise_members(serialised: Serialised) -> tuple[Member, ...]:
+    indexes = dict(enumerate(map(NeighbourIndex, serialised["references"])))
 
-    def restore(each: Plain) -> Member:
+    def restore(each: Serialised) -> Member:
         stored, index = each["detector"], indexes.get(each["index"])
-        detector = None if stored is None else detectors.detector_from_plain(stored, index)
-        component = Component.from_plain(each["component"])
+        detector = None if stored is None else detectors.deserialise_detector(stored, index)
+        component = Component.deserialise(each["component"])
         return Member(component, detector, each["features"], each["directions"])
 
-    return tuple(map(restore, plain["each"]))
+    return tuple(map(restore, serialised["each"]))
 
 
 def _blurred(rows: np.ndarray, seed: int) -> np.ndarray:

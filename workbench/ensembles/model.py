@@ -7,13 +7,13 @@ import pandas as pd
 
 from workbench.compute import map_blocks
 from workbench.ensembles.components import Component
-from workbench.ensembles.members import Member, members_from_plain, members_to_plain, raw_scores
+from workbench.ensembles.members import Member, deserialise_members, raw_scores, serialise_members
 from workbench.ensembles.normalise import Normaliser
 from workbench.ensembles.scaling import Scaler, Space
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.features import Encoded, Encoder
 from workbench.progress import Progress, silent
-from workbench.tables import Encoded, Encoder
+from workbench.serialised import Serialised
 
 _BLOCK_ROWS = 32_768
 
@@ -69,23 +69,23 @@ class EnsembleModel:
         map_blocks(fill, len(scores), _BLOCK_ROWS)
         return scores
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {
-            "encoder": self.encoder.to_plain(),
-            "scaler": self.scaler.to_plain(),
-            "members": members_to_plain(self.members),
-            "normalisers": [normaliser.to_plain() for normaliser in self.normalisers],
+            "encoder": self.encoder.serialise(),
+            "scaler": self.scaler.serialise(),
+            "members": serialise_members(self.members),
+            "normalisers": [normaliser.serialise() for normaliser in self.normalisers],
             "ordinary": {"values": self.ordinary.values, "codes": self.ordinary.codes},
         }
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "EnsembleModel":
-        encoder = Encoder.from_plain(plain["encoder"])
-        values, codes = (np.array(plain["ordinary"][name]) for name in ("values", "codes"))
+    def deserialise(cls, serialised: Serialised) -> "EnsembleModel":
+        encoder = Encoder.deserialise(serialised["encoder"])
+        values, codes = (np.array(serialised["ordinary"][name]) for name in ("values", "codes"))
         return cls(
             encoder,
-            Scaler.from_plain(plain["scaler"], encoder.features),
-            members_from_plain(plain["members"]),
-            tuple(map(Normaliser.from_plain, plain["normalisers"])),
+            Scaler.deserialise(serialised["scaler"], encoder.features),
+            deserialise_members(serialised["members"]),
+            tuple(map(Normaliser.deserialise, serialised["normalisers"])),
             Encoded(values, codes),
         )

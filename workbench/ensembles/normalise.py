@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
 from workbench.sampling import sample_rows
+from workbench.serialised import Serialised
 
 NORMALISERS = ("robust", "minmax", "rank")
 
@@ -56,12 +56,12 @@ class Normaliser:
             scaled = np.interp(raw, known, percentiles) + np.arcsinh(outside)
         return scaled.clip(-1e30, 1e30).astype(np.float32)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return dict(vars(self))
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Normaliser":
-        return cls(**plain)
+    def deserialise(cls, serialised: Serialised) -> "Normaliser":
+        return cls(**serialised)
 
 
 def check_normaliser(method: str) -> None:

@@ -9,7 +9,7 @@ from workbench.compute import kernel, one_blas_thread
 from workbench.detectors.blocks import LANES, map_columns
 from workbench.detectors.copies import first_copies
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 MARGIN = 1.0
 """All space outside the bulk of the rows is drawn in a ring this many bulk radii wide."""
@@ -49,15 +49,15 @@ class Projection:
 
         return np.ascontiguousarray(map_columns(place_block, values))
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return dict(vars(self))
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> Self:
-        arrays = {name: np.array(plain[name]) for name in ("centre", "landmarks", "anchors")}
+    def deserialise(cls, serialised: Serialised) -> Self:
+        arrays = {name: np.array(serialised[name]) for name in ("centre", "landmarks", "anchors")}
         if arrays["landmarks"].shape != (len(arrays["anchors"]), len(arrays["centre"])):
             raise WorkbenchError("The saved map is damaged.")
-        return cls(radius=plain["radius"], stress=plain["stress"], **arrays)
+        return cls(radius=serialised["radius"], stress=serialised["stress"], **arrays)
 
 
 def project(

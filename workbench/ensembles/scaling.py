@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.compute import map_blocks, map_threads
-from workbench.plain import Plain
+from workbench.features import Encoded, Feature
 from workbench.sampling import sample_rows
-from workbench.tables import Encoded, Feature
+from workbench.serialised import Serialised
 
 _LINEAR_RANGE = 3.0
 _WILD_GROWTH = 8.0
@@ -81,12 +81,12 @@ class Scaler:
         cells[far] = np.copysign(sizes, cells[far])
         return scaled
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"centre": self.centre, "spread": self.spread, "fence": self.fence}
 
     @classmethod
-    def from_plain(cls, plain: Plain, features: tuple[Feature, ...]) -> "Scaler":
-        return cls(features, **{name: np.array(values) for name, values in plain.items()})
+    def deserialise(cls, serialised: Serialised, features: tuple[Feature, ...]) -> "Scaler":
+        return cls(features, **{name: np.array(values) for name, values in serialised.items()})
 
 
 def _measure(column: np.ndarray, sample: np.ndarray) -> tuple[float, float, float]:

@@ -18,7 +18,7 @@ from workbench.tables import Table
 from workbench.views import theme
 from workbench.views.axes import axis_for
 from workbench.views.formats import cell_text, shorten
-from workbench.views.glyph_matrix.pane import Reading
+from workbench.views.glyph_matrix.pane import LineupAgreement
 
 MOST_ROWS = 50_000
 MOST_CELLS = 1_500_000  # of values and scores, which keeps a wide table's file small too
@@ -32,7 +32,7 @@ def public_columns(table: Table) -> list[str]:
     return [name for name in table.frame if table.roles[name] != "ignored"]
 
 
-def choose_rows(ranking: Ranking, whole: Reading, max_rows: int | None) -> np.ndarray:
+def choose_rows(ranking: Ranking, whole: LineupAgreement, max_rows: int | None) -> np.ndarray:
     """All rows if there is room, or else the labelled and top ones, filled up with a sample."""
     fit, labels = ranking.fit, ranking.judgements
     if max_rows is None:
@@ -51,7 +51,7 @@ def choose_rows(ranking: Ranking, whole: Reading, max_rows: int | None) -> np.nd
 
 
 def contents(
-    bench: Workbench, ranking: Ranking, whole: Reading, rows: np.ndarray, xy: np.ndarray
+    bench: Workbench, ranking: Ranking, whole: LineupAgreement, rows: np.ndarray, xy: np.ndarray
 ) -> dict[str, Any]:
     """Plain data and typed arrays. A row is named by its place among `rows`."""
     fit, table, found = ranking.fit, ranking.fit.table, whole.agreement

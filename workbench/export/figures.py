@@ -10,7 +10,7 @@ from workbench.views import theme
 from workbench.views.axes import BOTTOM, TOP
 from workbench.views.glyph_matrix import geometry
 from workbench.views.glyph_matrix.figure import MatrixFigure
-from workbench.views.glyph_matrix.pane import LEAST_GLYPH_PIXELS, Reading
+from workbench.views.glyph_matrix.pane import LEAST_GLYPH_PIXELS, LineupAgreement
 from workbench.views.parallel import BRUSH_COLOUR
 from workbench.views.raster import IMAGE_COLUMNS
 
@@ -18,7 +18,7 @@ _TITLES = {"text_font_size": "11px", "text_align": "center", "text_line_height":
 _MATRIX_PIXELS = 380
 
 
-def figures(ranking: Ranking, whole: Reading, xy: np.ndarray) -> list[Any]:
+def figures(ranking: Ranking, whole: LineupAgreement, xy: np.ndarray) -> list[Any]:
     plots = [_scatter(xy), _matrix(ranking, whole), _parallel()]
     for plot in plots:
         tell = models.CustomJS(
@@ -46,7 +46,7 @@ def _scatter(xy: np.ndarray) -> Any:
     return plot
 
 
-def _matrix(ranking: Ranking, whole: Reading) -> Any:
+def _matrix(ranking: Ranking, whole: LineupAgreement) -> Any:
     matrix, names = MatrixFigure("glyph-matrix"), whole.lineup.names
     matrix.draw_names(names)
     matrix.draw_agreement(names, whole.agreement, whole.overview)

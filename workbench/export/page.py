@@ -22,7 +22,7 @@ from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
 from workbench.views.glyph_matrix import figure, geometry
 from workbench.views.glyph_matrix.lineup import Lineup
-from workbench.views.glyph_matrix.pane import Reading
+from workbench.views.glyph_matrix.pane import LineupAgreement
 from workbench.views.html import join, tag
 from workbench.views.raster import SCORE_COLOURS, ColourScale
 from workbench.writing import check_writable, replacing
@@ -84,7 +84,7 @@ def write_export(
 
 def _build(bench: Workbench, max_rows: int | None) -> tuple[bytes, Export]:
     ranking = bench.ranker.current()
-    table, whole = ranking.fit.table, Reading.of(Lineup.of(ranking.fit), None)
+    table, whole = ranking.fit.table, LineupAgreement.of(Lineup.of(ranking.fit), None)
     rows = choose_rows(ranking, whole, max_rows)
     xy = bench.ensemble.map()[1][rows]
     data = contents(bench, ranking, whole, rows, xy)

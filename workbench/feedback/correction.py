@@ -10,7 +10,7 @@ import numpy as np
 from workbench.compute import map_blocks
 from workbench.ensembles import Space
 from workbench.feedback.embedding import Embedding, Points, normal_scores, rank_knots
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 ENSEMBLE_TRUST = 0.2
 """The prior mean's rise for each standard deviation of the ensemble's ranking."""
@@ -61,8 +61,8 @@ class Prior:
         gained = self.gain * excess / (excess + self.stretch)
         return np.interp(base, self.knots, self.heights) + gained
 
-    def to_score(self, opinion: np.ndarray) -> np.ndarray:
-        return self.centre + self.span * opinion
+    def to_score(self, chances: np.ndarray) -> np.ndarray:
+        return self.centre + self.span * chances
 
     def to_opinion(self, scores: np.ndarray) -> np.ndarray:
         return (scores - self.centre) / self.span
@@ -97,20 +97,20 @@ class Correction:
         map_blocks(score, len(base), _BLOCK_ROWS)
         return scores
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return vars(self) | {
-            "embedding": self.embedding.to_plain(),
+            "embedding": self.embedding.serialise(),
             "anchors": dict(vars(self.anchors)),
             "prior": dict(vars(self.prior)),
         }
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Correction":
-        anchors = {name: np.array(each, order="C") for name, each in plain["anchors"].items()}
+    def deserialise(cls, serialised: Serialised) -> "Correction":
+        anchors = {name: np.array(each, order="C") for name, each in serialised["anchors"].items()}
         return cls(
-            Embedding.from_plain(plain["embedding"]),
+            Embedding.deserialise(serialised["embedding"]),
             Points(**anchors),
-            np.array(plain["pulls"]),
-            plain["offset"],
-            Prior(**plain["prior"]),
+            np.array(serialised["pulls"]),
+            serialised["offset"],
+            Prior(**serialised["prior"]),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.compute import kernel
 from workbench.ensembles import Space
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 RANK_SHARE = 1.2
 """How much of a feature's rank is added to its value. Ranks open up the crowded stretches."""
@@ -96,15 +96,16 @@ class Embedding:
         _add_trend(rows.coordinates, slopes, total[0])
         return self._sums(anchors, pulls, rows, total)[0]
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return dict(vars(self))
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Embedding":
+    def deserialise(cls, serialised: Serialised) -> "Embedding":
         knots, heights, trends = (
-            np.array(plain[name], np.float32, order="C") for name in ("knots", "heights", "trends")
+            np.array(serialised[name], np.float32, order="C")
+            for name in ("knots", "heights", "trends")
         )
-        return cls(knots, heights, trends, plain["mismatch"], plain["reach"])
+        return cls(knots, heights, trends, serialised["mismatch"], serialised["reach"])
 
     def _sums(
         self, anchors: Points, pulls: np.ndarray, rows: Points, out: np.ndarray

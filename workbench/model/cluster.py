@@ -18,8 +18,8 @@ from workbench.model.output import write_table
 from workbench.model.scoring import Report, Seen, batch_rows, score_rows
 from workbench.progress import Progress, silent
 from workbench.tables import Piece, Rows, Strays, Survey, parquet_pieces
-from workbench.tables.columns import Column, cells_for
 from workbench.tables.frames import simplified
+from workbench.tables.values.columns import Column, cells_for
 from workbench.writing import partial_name
 
 _CONNECT_SECONDS = 10

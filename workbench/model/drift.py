@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from workbench.plain import Plain
 from workbench.sampling import sample_rows
+from workbench.serialised import Serialised
 
 _SAMPLE_ROWS = 10_000
 _MOST_LEVELS = 20
@@ -18,7 +18,7 @@ _MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class DriftCounts:
     """Counts over scored rows. Those of several batches add up to those of the whole."""
 
     rows: int = 0
@@ -27,8 +27,8 @@ class Tally:
     counts: dict[str, np.ndarray] = field(default_factory=dict)
     """By column: the rows in each bin, estimated from the sampled ones. Gaps come last."""
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "DriftCounts") -> "DriftCounts":
+        return DriftCounts(
             self.rows + other.rows,
             self.flagged + other.flagged,
             self.sampled + other.sampled,
@@ -42,7 +42,7 @@ class Baseline:
 
     edges: dict[str, np.ndarray]
     levels: dict[str, list[str]]
-    fitted: Tally
+    fitted: DriftCounts
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, roles: dict[str, str], flags: np.ndarray) -> "Baseline":
@@ -57,9 +57,9 @@ class Baseline:
             if role == "categorical":
                 counts = sample[name].value_counts()
                 levels[name] = [str(level) for level in counts[counts > 0].index[:_MOST_LEVELS]]
-        return cls(edges, levels, cls(edges, levels, Tally()).tally(frame, flags))
+        return cls(edges, levels, cls(edges, levels, DriftCounts()).tally(frame, flags))
 
-    def tally(self, frame: pd.DataFrame, flags: np.ndarray) -> Tally:
+    def tally(self, frame: pd.DataFrame, flags: np.ndarray) -> DriftCounts:
         sample, counts = _sample(frame), {}
         for name, values in _ordered(sample, list(self.edges)):
             below = values.searchsorted(np.concatenate([[-np.inf], self.edges[name], [np.nan]]))
@@ -70,9 +70,9 @@ class Baseline:
             counts[name] = np.bincount(bins[column.codes], minlength=len(levels) + 2)
         scale = len(frame) / max(len(sample), 1)
         estimates = {name: each * scale for name, each in counts.items()}
-        return Tally(len(frame), int(flags.sum()), len(sample), estimates)
+        return DriftCounts(len(frame), int(flags.sum()), len(sample), estimates)
 
-    def drift(self, new: Tally) -> list[str]:
+    def drift(self, new: DriftCounts) -> list[str]:
         """A sentence for each way in which the rows differ by more than chance explains."""
         if not new.rows:
             return []
@@ -81,14 +81,14 @@ class Baseline:
             shifts[_MOST_NAMED:] = [f"{len(shifts) - _MOST_NAMED} more columns have moved"]
         return [f"Drift: {words}." for words in (*self._flag_rate(new), *shifts)]
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"edges": self.edges, "levels": self.levels, "fitted": vars(self.fitted)}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Baseline":
-        return cls(plain["edges"], plain["levels"], Tally(**plain["fitted"]))
+    def deserialise(cls, serialised: Serialised) -> "Baseline":
+        return cls(serialised["edges"], serialised["levels"], DriftCounts(**serialised["fitted"]))
 
-    def _flag_rate(self, new: Tally) -> Iterator[str]:
+    def _flag_rate(self, new: DriftCounts) -> Iterator[str]:
         fitted = self.fitted
         before, now = fitted.flagged / fitted.rows, new.flagged / new.rows
         pooled = (fitted.flagged + new.flagged) / (fitted.rows + new.rows)
@@ -96,7 +96,7 @@ class Baseline:
         if new.flagged >= 5 and now > max(2 * before, before + chance):
             yield f"{now:.1%} of the rows are flagged, against {before:.1%} of the fitted table"
 
-    def _shifts(self, new: Tally) -> Iterator[tuple[float, str]]:
+    def _shifts(self, new: DriftCounts) -> Iterator[tuple[float, str]]:
         # The two-sample Kolmogorov-Smirnov bound, shared out among the columns.
         spread = (1 / self.fitted.sampled + 1 / new.sampled) / 2
         chance = np.sqrt(spread * np.log(2 * max(len(new.counts), 1) / _FALSE_ALARMS))

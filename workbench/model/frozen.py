@@ -9,8 +9,8 @@ import pandas as pd
 from workbench.ensembles import EnsembleModel, Fit, Space, combine, reasons
 from workbench.feedback import Correction
 from workbench.model.drift import Baseline
-from workbench.plain import Plain
 from workbench.rules import Describer
+from workbench.serialised import Serialised
 from workbench.tables import Reading
 
 RESULTS = ("score", "percentile", "flag", "kind", "rule", "reason")
@@ -33,13 +33,15 @@ class Blend:
             scores = correction.apply(space, component_scores, scores)
         return scores
 
-    def to_plain(self) -> Plain:
-        return vars(self) | {"corrections": [each.to_plain() for each in self.corrections]}
+    def serialise(self) -> Serialised:
+        return vars(self) | {"corrections": [each.serialise() for each in self.corrections]}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Blend":
-        corrections = tuple(map(Correction.from_plain, plain["corrections"]))
-        return cls(plain["weights"], plain["combination"], corrections, plain["threshold"])
+    def deserialise(cls, serialised: Serialised) -> "Blend":
+        corrections = tuple(map(Correction.deserialise, serialised["corrections"]))
+        return cls(
+            serialised["weights"], serialised["combination"], corrections, serialised["threshold"]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,22 +102,22 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travels to other processes as the plain data that a project file holds."""
-        return Model.from_plain, (self.to_plain(),)
+        return Model.deserialise, (self.serialise(),)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         parts = ("reading", "ensemble", "blend", "describer", "baseline")
-        plain = {name: getattr(self, name).to_plain() for name in parts}
-        return plain | {"percentiles": vars(self.percentiles)}
+        serialised = {name: getattr(self, name).serialise() for name in parts}
+        return serialised | {"percentiles": vars(self.percentiles)}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Model":
+    def deserialise(cls, serialised: Serialised) -> "Model":
         return cls(
-            Reading.from_plain(plain["reading"]),
-            EnsembleModel.from_plain(plain["ensemble"]),
-            Blend.from_plain(plain["blend"]),
-            Describer.from_plain(plain["describer"]),
-            Percentiles(**plain["percentiles"]),
-            Baseline.from_plain(plain["baseline"]),
+            Reading.deserialise(serialised["reading"]),
+            EnsembleModel.deserialise(serialised["ensemble"]),
+            Blend.deserialise(serialised["blend"]),
+            Describer.deserialise(serialised["describer"]),
+            Percentiles(**serialised["percentiles"]),
+            Baseline.deserialise(serialised["baseline"]),
         )
 
 

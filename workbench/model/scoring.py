@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.model.drift import Tally
+from workbench.model.drift import DriftCounts
 from workbench.model.frozen import Model, joined
 from workbench.progress import Progress, silent
 from workbench.tables import Rows, Strays, is_demo, lossless_types, with_types
@@ -30,7 +30,7 @@ class ScoringWarning(UserWarning):
 class Seen:
     """What one batch adds to a report."""
 
-    tally: Tally
+    tally: DriftCounts
     ruled: int
     strays: Strays
 
@@ -40,7 +40,7 @@ class Report:
     """What has been seen in the batches so far."""
 
     model: Model
-    tally: Tally = field(default_factory=Tally)
+    tally: DriftCounts = field(default_factory=DriftCounts)
     ruled: int = 0
     reading_notes: list[str] = field(default_factory=list)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.model.frozen import Blend, Model
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.tables import Table
 from workbench.tables.notes import counted
 
@@ -30,7 +30,7 @@ class Version:
     probe: pd.DataFrame
     """Typed rows, indexed by their positions in the fitted table."""
     probe_scores: np.ndarray
-    held: Model | Plain
+    held: Model | Serialised
     """A stored model is built at first use, since a PyOD component is then fitted again."""
 
     @classmethod
@@ -50,12 +50,12 @@ class Version:
 
     @cached_property
     def model(self) -> Model:
-        return self.held if isinstance(self.held, Model) else Model.from_plain(self.held)
+        return self.held if isinstance(self.held, Model) else Model.deserialise(self.held)
 
     @property
     def blend(self) -> Blend:
         held = self.held
-        return held.blend if isinstance(held, Model) else Blend.from_plain(held["blend"])
+        return held.blend if isinstance(held, Model) else Blend.deserialise(held["blend"])
 
     @property
     def title(self) -> str:
@@ -80,13 +80,17 @@ class Version:
             "use the release that saved them, or fit again."
         ]
 
-    def to_plain(self) -> Plain:
-        plain = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return plain | {"held": self.held.to_plain()} if isinstance(self.held, Model) else plain
+    def serialise(self) -> Serialised:
+        serialised = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return (
+            serialised | {"held": self.held.serialise()}
+            if isinstance(self.held, Model)
+            else serialised
+        )
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Version":
-        return cls(**plain)
+    def deserialise(cls, serialised: Serialised) -> "Version":
+        return cls(**serialised)
 
 
 def _now() -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from workbench.compute import map_blocks
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 BLOCK_CELLS = 100_000
 
@@ -50,9 +50,9 @@ class Centres:
         """The position in `names` of each row's nearest kind."""
         return self.squared_distances(values).argmin(axis=1)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"names": list(self.names), "points": self.points, "bandwidth": self.bandwidth}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Centres":
-        return cls(tuple(plain["names"]), plain["points"], plain["bandwidth"])
+    def deserialise(cls, serialised: Serialised) -> "Centres":
+        return cls(tuple(serialised["names"]), serialised["points"], serialised["bandwidth"])

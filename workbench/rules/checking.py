@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.rules.conditions import (
+from workbench.conditions.condition import (
     COMPARISONS,
     GAP_TESTS,
     MEMBERSHIPS,
@@ -16,6 +15,7 @@ from workbench.rules.conditions import (
     Condition,
     levels_of,
 )
+from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.rules.simplify import simplified
 from workbench.rules.wording import shown
 from workbench.tables import Table

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.rules.conditions import COMPARISONS, MEMBERSHIPS, Condition
+from workbench.conditions.condition import COMPARISONS, MEMBERSHIPS, Condition
 from workbench.rules.examples import Examples
 from workbench.rules.rounding import round_threshold
 from workbench.rules.simplify import simplified

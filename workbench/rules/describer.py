@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from workbench.plain import Plain
 from workbench.rules.centres import Centres
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.rules.wording import in_words
+from workbench.serialised import Serialised
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +38,9 @@ class Describer:
         }
         return pd.DataFrame(columns, index=frame.index)
 
-    def to_plain(self) -> Plain:
-        return {**self.rules.to_plain(), "centres": self.centres.to_plain()}
+    def serialise(self) -> Serialised:
+        return {**self.rules.serialise(), "centres": self.centres.serialise()}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Describer":
-        return cls(RuleSet.from_plain(plain), Centres.from_plain(plain["centres"]))
+    def deserialise(cls, serialised: Serialised) -> "Describer":
+        return cls(RuleSet.deserialise(serialised), Centres.deserialise(serialised["centres"]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.compute import kernel
-from workbench.rules.conditions import DATE_PARTS, Condition, levels_of, numbers, part_of
+from workbench.conditions.condition import DATE_PARTS, Condition, levels_of, numbers, part_of
 
 BINS = 96
 POOLED, GAP = BINS - 2, BINS - 1
@@ -17,7 +17,7 @@ MOST_VALUES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class BinnedColumn:
     """A column, or a part of a date, cut into bins."""
 
     column: str
@@ -53,7 +53,7 @@ class Grid:
         self._no_gap = np.where((self._bins == GAP).any(axis=0), 0.0, -np.inf)
         self._masks: dict[Condition, np.ndarray] = {}
 
-    def axis(self, condition: Condition) -> Axis:
+    def axis(self, condition: Condition) -> BinnedColumn:
         key = condition.column, condition.part
         return next(axis for axis in self.axes if (axis.column, axis.part) == key)
 
@@ -106,7 +106,7 @@ class Grid:
                 yield totals[position], self.axes[self._ordered + position].among(test, named)
 
 
-def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
+def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[BinnedColumn]:
     masses = interest + interest.mean()
     # By name, so that ties between columns do not depend on their order in the table.
     for column in sorted(frame.columns):
@@ -119,7 +119,7 @@ def _axes(frame: pd.DataFrame, interest: np.ndarray) -> Iterator[Axis]:
                 yield axis
 
 
-def _number_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> Axis:
+def _number_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> BinnedColumn:
     values = numbers(cells)
     present = np.flatnonzero(~np.isnan(values))
     order = present[np.argsort(values[present])]
@@ -132,10 +132,10 @@ def _number_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -
     bins = np.full(len(values), GAP, np.uint8)
     sizes = np.diff(np.searchsorted(ascending, cuts, "right"), prepend=0, append=len(order))
     bins[order] = np.arange(len(sizes), dtype=np.uint8).repeat(sizes)
-    return Axis(column, part, values, bins, cuts)
+    return BinnedColumn(column, part, values, bins, cuts)
 
 
-def _category_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> Axis:
+def _category_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray) -> BinnedColumn:
     codes, levels = pd.factorize(cells, sort=True)
     mass = np.bincount(codes + 1, masses, len(levels) + 1)[1:]
     named = np.sort(np.argsort(-mass, kind="stable")[:POOLED])
@@ -143,7 +143,7 @@ def _category_axis(column: str, part: str, cells: pd.Series, masses: np.ndarray)
     bin_of_code[named] = np.arange(len(named))
     bins = bin_of_code[codes].astype(np.uint8)
     values = np.where(codes < 0, np.nan, bins)
-    return Axis(
+    return BinnedColumn(
         column,
         part,
         values,

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.conditions.condition import Condition, mask_all
 from workbench.rules.adoa import AutomaticLabels
-from workbench.rules.conditions import Condition, mask_all
+from workbench.rules.chances import AnomalyChances, seconded
 from workbench.rules.cover import Cover, Draft, size
 from workbench.rules.examples import Examples, Sampler
-from workbench.rules.opinion import Opinion, seconded
 from workbench.rules.ruleset import NORMAL, Rule
 from workbench.rules.search import LONGEST_RULE, Search, expected_gains, normal_gains
 from workbench.rules.spreading import spread
@@ -23,18 +23,18 @@ CONDITIONS_PER_NAMED_KIND = 3
 Learnt = list[tuple[str, list[Condition]]]
 
 
-def learn_from_opinion(
-    sampler: Sampler, opinion: Opinion, kept: Sequence[Rule] = (), most: int | None = None
+def learn_from_chances(
+    sampler: Sampler, chances: AnomalyChances, kept: Sequence[Rule] = (), most: int | None = None
 ) -> Learnt:
     """Rules that follow the opinion of every row, where no `kept` rule decides."""
     most = _allowance(sampler, most)
     room = most - NORMAL_CONDITIONS
 
     def measure() -> Cover:
-        examples = sampler.draw(opinion.chances)
-        examples = replace(examples, chances=spread(examples, sampler.values, opinion))
+        examples = sampler.draw(chances.by_row)
+        examples = replace(examples, chances=spread(examples, sampler.values, chances))
         examples = replace(examples, chances=seconded(examples, sampler.values, sampler.seed))
-        return _beside(kept, expected_gains(examples, sampler.kinds, opinion.cutoff))
+        return _beside(kept, expected_gains(examples, sampler.kinds, chances.cutoff))
 
     cover = measure()
     described = {rule.kind for rule in kept if rule.decides}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from workbench.plain import Plain
-from workbench.rules.conditions import Condition, mask_all
+from workbench.conditions.condition import Condition, mask_all
 from workbench.rules.wording import in_words
+from workbench.serialised import Serialised
 
 NORMAL = "normal"
 
@@ -42,12 +42,17 @@ class Rule:
     def __str__(self) -> str:
         return f"{self.kind}: {in_words(self.conditions)}"
 
-    def to_plain(self) -> Plain:
-        return {**vars(self), "conditions": [each.to_plain() for each in self.conditions]}
+    def serialise(self) -> Serialised:
+        return {**vars(self), "conditions": [each.serialise() for each in self.conditions]}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "Rule":
-        return cls(**{**plain, "conditions": list(map(Condition.from_plain, plain["conditions"]))})
+    def deserialise(cls, serialised: Serialised) -> "Rule":
+        return cls(
+            **{
+                **serialised,
+                "conditions": list(map(Condition.deserialise, serialised["conditions"])),
+            }
+        )
 
 
 @dataclass(frozen=True)
@@ -82,11 +87,11 @@ class RuleSet:
         return "\n".join(f"{rule}{'' if rule.enabled else '  (disabled)'}" for rule in self.rules)
 
     def to_json(self) -> str:
-        return json.dumps(self.to_plain(), indent=2, ensure_ascii=False)
+        return json.dumps(self.serialise(), indent=2, ensure_ascii=False)
 
-    def to_plain(self) -> Plain:
-        return {"rules": [rule.to_plain() for rule in self.rules]}
+    def serialise(self) -> Serialised:
+        return {"rules": [rule.serialise() for rule in self.rules]}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "RuleSet":
-        return cls(tuple(map(Rule.from_plain, plain["rules"])))
+    def deserialise(cls, serialised: Serialised) -> "RuleSet":
+        return cls(tuple(map(Rule.deserialise, serialised["rules"])))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.rules.conditions import Condition
+from workbench.conditions.condition import Condition
 from workbench.rules.cover import Conditions, Cover, Draft, size, without
 from workbench.rules.examples import Examples
 from workbench.rules.kinds import Kinds

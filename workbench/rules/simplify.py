@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from workbench.rules.conditions import COMPARISONS, MEMBERSHIPS, Condition
+from workbench.conditions.condition import COMPARISONS, MEMBERSHIPS, Condition
 
 
 def simplified(conditions: Iterable[Condition]) -> list[Condition]:

@@ -10,8 +10,8 @@ import numpy as np
 from workbench.compute import kernel, one_blas_thread
 from workbench.detectors import NeighbourIndex
 from workbench.rules.centres import tamed
+from workbench.rules.chances import AnomalyChances
 from workbench.rules.examples import Examples
-from workbench.rules.opinion import Opinion
 
 NEIGHBOURS = 10
 ROUNDS = 100
@@ -21,11 +21,11 @@ SURE_HOLD, DOUBTFUL_HOLD = 0.1, 0.01
 MOST_DIRECTIONS = 12
 
 
-def spread(examples: Examples, values: np.ndarray, opinion: Opinion) -> np.ndarray:
+def spread(examples: Examples, values: np.ndarray, taught: AnomalyChances) -> np.ndarray:
     """New chances for the examples, given the table's scaled features. Labels are kept."""
     rows, known, labelled = examples.positions, examples.chances, examples.labelled
-    index = NeighbourIndex(_places(values[rows], opinion.levels[rows], known), tree=False)
-    chances = opinion.chances[rows]
+    index = NeighbourIndex(_places(values[rows], taught.levels[rows], known), tree=False)
+    chances = taught.by_row[rows]
     if len(index.distinct) <= 2 * NEIGHBOURS:
         return known
     sure = (chances < SURELY_NORMAL) | (chances > SURELY_ANOMALOUS)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from workbench.rules.conditions import Condition
+from workbench.conditions.condition import Condition
 from workbench.rules.cover import Conditions, Cover, Draft
 from workbench.rules.examples import Examples
-from workbench.rules.grid import Axis
+from workbench.rules.grid import BinnedColumn
 from workbench.rules.simplify import simplified
 
 LEAVES_PER_CLASS, MOST_LEAVES = 4, 40
@@ -47,7 +47,9 @@ def tree_drafts(examples: Examples, kinds: int, seed: int) -> tuple[Cover, list[
     return cover, list(leaves(0, ()))
 
 
-def _splits(axis: Axis) -> Iterator[tuple[np.ndarray, Axis, tuple[Condition, Condition] | None]]:
+def _splits(
+    axis: BinnedColumn,
+) -> Iterator[tuple[np.ndarray, BinnedColumn, tuple[Condition, Condition] | None]]:
     """Columns for the tree. One of 0 and 1 comes with the conditions for those two values."""
     gaps = np.isnan(axis.values)
     if gaps.any():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from workbench.rules.conditions import GAP_TESTS, MEMBERSHIPS, Condition
+from workbench.conditions.condition import GAP_TESTS, MEMBERSHIPS, Condition
 
 
 def in_words(conditions: Iterable[Condition]) -> str:

@@ -15,7 +15,7 @@ from panel.io.resources import BASE_TEMPLATE, LOCAL_DIST
 
 from workbench.state import open_projects
 from workbench.state.jobs import Job
-from workbench.state.open_projects import Source
+from workbench.state.open_projects import OpenRequest
 from workbench.views import raster
 from workbench.views.access import guard, is_served, signed_in
 from workbench.views.app import App
@@ -32,7 +32,7 @@ _PAGE = BASE_TEMPLATE.environment.from_string(asset(__file__, "page.html"))
 class Place:
     """Where a tab is. Once the tab has gone, only the project's file and the page are kept."""
 
-    source: Source
+    source: OpenRequest
     page: str
     app: App | None
     document: Document | None
@@ -79,7 +79,7 @@ def app(
     return shown
 
 
-def prepare(source: Source) -> Job:
+def prepare(source: OpenRequest) -> Job:
     """Open the server's own project, then get ready to draw while the browser loads its scripts."""
     opening = open_projects.opening(source, "the server")
     if not _warming.is_set():

@@ -13,8 +13,8 @@ from workbench.ensembles import Component, Fit, combine, detector_info, detector
 from workbench.ensembles.agreement import Agreement, agreement
 from workbench.ensembles.projection import Projection, project
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.plain import Plain
 from workbench.progress import Progress, silent
+from workbench.serialised import Serialised
 from workbench.state.jobs import Job
 from workbench.state.part import Part, Writer
 from workbench.state.rows import RowNames, positions_of
@@ -181,14 +181,14 @@ class Ensemble(Part):
         for job in list(self._waiting.values()):
             job.cancel()
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return _plain(self.fit, self.retired)
 
-    def restore(self, plain: Plain) -> None:
+    def restore(self, serialised: Serialised) -> None:
         """Take back the history. The fit itself is given to the constructor."""
         self.retired = tuple(
-            Trial(Component.from_plain(each["component"]), each["average_tau"], each["weight"])
-            for each in plain["retired"]
+            Trial(Component.deserialise(each["component"]), each["average_tau"], each["weight"])
+            for each in serialised["retired"]
         )
 
     def _refit(
@@ -223,7 +223,7 @@ class Ensemble(Part):
             else:
                 self._writer.record(
                     "table",
-                    lambda: {"table": fit.table.to_plain(), "ensemble": _plain(fit, retired)},
+                    lambda: {"table": fit.table.serialise(), "ensemble": _plain(fit, retired)},
                 )
             self.fit, self.retired = fit, retired
             self.announce()
@@ -265,6 +265,6 @@ def _with(components: Sequence[Any]) -> Callable[[Fit, Progress], Fit]:
     return change
 
 
-def _plain(fit: Fit, retired: tuple[Trial, ...]) -> Plain:
-    trials = [vars(trial) | {"component": trial.component.to_plain()} for trial in retired]
-    return {"fit": fit.to_plain(), "retired": trials}
+def _plain(fit: Fit, retired: tuple[Trial, ...]) -> Serialised:
+    trials = [vars(trial) | {"component": trial.component.serialise()} for trial in retired]
+    return {"fit": fit.serialise(), "retired": trials}

@@ -10,8 +10,8 @@ import pandas as pd
 
 from workbench.ensembles import Fit
 from workbench.feedback import Judgements
-from workbench.plain import Plain
 from workbench.rules import Kinds, group
+from workbench.serialised import Serialised
 
 # They stay apart under colour blindness, and from the blue of normal rows.
 COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#332288", "#999933", "#882255", "#56b4e9", "#e69f00")
@@ -64,12 +64,12 @@ class KindMemory:
             colours.setdefault(name, min(COLOURS, key=uses.__getitem__))
         return replace(self, colours=colours)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         codes, names = pd.factorize(self.kinds)
         return {**vars(self), "kinds": codes, "names": list(names)}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> "KindMemory":
-        stored = dict(plain)
+    def deserialise(cls, serialised: Serialised) -> "KindMemory":
+        stored = dict(serialised)
         names = np.array(stored.pop("names"), object)
         return cls(**{**stored, "kinds": names[stored["kinds"]]})

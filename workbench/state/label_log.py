@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.feedback import Judgements
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.state.part import Part, Writer
 from workbench.state.rows import locate_keys
 from workbench.tables import Table
@@ -128,12 +128,12 @@ class LabelLog(Part):
             self._keep(records[~records.among(keys)] + added)
         self.announce()
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"records": self.records.to_frame()}
 
-    def restore(self, plain: Plain) -> None:
+    def restore(self, serialised: Serialised) -> None:
         with self.writer.lock:
-            self._keep(Records.from_frame(plain["records"], self.table))
+            self._keep(Records.from_frame(serialised["records"], self.table))
         self.announce()
 
     def _keep(self, records: Records) -> None:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from workbench.plain import Plain
 from workbench.progress import Progress
+from workbench.serialised import Serialised
 from workbench.state.jobs import Job
 from workbench.state.opening import open_project
 from workbench.state.preview import preview_of
 from workbench.state.project import Project
 from workbench.tables import DEMOS, Table, read_table
 
-Source: TypeAlias = tuple[str | Path, dict[str, Any]]
+OpenRequest: TypeAlias = tuple[str | Path, dict[str, Any]]
 """What `open_project` takes: a demo's name or a file, and keywords."""
 
 
@@ -34,10 +34,10 @@ _files: dict[Hashable, Path | None] = {}  # of closed projects, which may be reo
 _closing: Job | None = None
 
 
-def opening(source: Source, holder: Hashable) -> Job:
+def opening(source: OpenRequest, holder: Hashable) -> Job:
     """The job whose result is the Project. It starts at the first call, or after a failure."""
 
-    def before_fit(table: Table, fitting: Plain) -> None:
+    def before_fit(table: Table, fitting: Serialised) -> None:
         job.preview = preview_of(table, fitting)
 
     def work(progress: Progress) -> Project:
@@ -56,7 +56,7 @@ def opening(source: Source, holder: Hashable) -> Job:
         return _open[key].job
 
 
-def wait_for(job: Job, source: Source, progress: Progress) -> Project:
+def wait_for(job: Job, source: OpenRequest, progress: Progress) -> Project:
     """The project of an `opening`. Others may be waiting too, so cancelling only ends the wait."""
     changed = threading.Event()
     watcher = job.param.watch(lambda _: changed.set(), "version")
@@ -108,14 +108,14 @@ def _close(key: Hashable) -> None:
     _closing = Job("Closing", lambda _: ended.wait(), after=_closing).start()
 
 
-def _read_as_asked(project: Project, source: Source) -> None:
+def _read_as_asked(project: Project, source: OpenRequest) -> None:
     """A file that was misread is dropped again with other options, while it is still open."""
     options = {name: value for name, value in source[1].items() if name != "uploaded"}
     if any(project.table.options.get(name) != value for name, value in options.items()):
         project.ensemble.set_table(read_table(source[0], **options))
 
 
-def _key(source: Source) -> Hashable:
+def _key(source: OpenRequest) -> Hashable:
     name, options = source
     if name in DEMOS:
         return name

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
 from workbench.progress import Progress, silent
+from workbench.serialised import Serialised
 from workbench.state.project import Project
 from workbench.storage import (
     CURRENT,
@@ -41,7 +41,7 @@ from workbench.writing import check_writable, is_writable
 
 FIT_OPTIONS = ("components", "bagging", "preset", "normaliser", "seed")
 
-BeforeFit: TypeAlias = Callable[[Table, Plain], None]
+BeforeFit: TypeAlias = Callable[[Table, Serialised], None]
 """Is given the table as it was read, and the keywords with which it is about to be fitted."""
 
 
@@ -148,11 +148,11 @@ def open_project(
     return _autosaved(project, target, progress)
 
 
-def _origin(source: str | Path, options: Mapping[str, Any]) -> Plain:
+def _origin(source: str | Path, options: Mapping[str, Any]) -> Serialised:
     return {"digest": _digest(source), "options": json.dumps(options, sort_keys=True, default=repr)}
 
 
-def _is_same_work(stored: Plain, origin: Plain) -> bool:
+def _is_same_work(stored: Serialised, origin: Serialised) -> bool:
     """Whether the file is unchanged, and every option that is given now was given then."""
     if stored.get("digest") != origin["digest"]:
         return False
@@ -185,7 +185,9 @@ def _with_its_file(project: Project, source: str | Path) -> Project:
     return project
 
 
-def _open_for_review(learnt: Project, path: Path, progress: Progress, options: Plain) -> Project:
+def _open_for_review(
+    learnt: Project, path: Path, progress: Progress, options: Serialised
+) -> Project:
     """Labels given in an earlier review of the same file come back, even if the model has moved."""
     parent = str(learnt.saver.path or learnt.table.name)
     series = Series(data_folder("reviews"), f"{path.name}.{short_hash(parent + _digest(path))}")
@@ -212,7 +214,7 @@ def _autosaved(project: Project, path: Path, progress: Progress) -> Project:
 
 
 def _carry_over(
-    old: Path, source: str | Path, options: Plain, progress: Progress, before_fit: BeforeFit
+    old: Path, source: str | Path, options: Serialised, progress: Progress, before_fit: BeforeFit
 ) -> tuple[Project, bool]:
     """The old project's work on the table as it is now, and whether its file can be replaced."""
     parts = read_project(old)[0]
@@ -243,7 +245,7 @@ def _carry_over(
     return project, not worked and is_writable(old)
 
 
-def _split(options: Mapping[str, Any]) -> tuple[Plain, Plain]:
+def _split(options: Mapping[str, Any]) -> tuple[Serialised, Serialised]:
     """The options that were given for reading, and those for fitting."""
     given = {name: value for name, value in options.items() if value is not None}
     fitting = {name: given.pop(name) for name in FIT_OPTIONS if name in given}

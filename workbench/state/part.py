@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import param
 
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 
 class Part(param.Parameterized):
@@ -43,9 +43,11 @@ class Writer(param.Parameterized):
         super().__init__()
         self.lock = threading.RLock()
         self.edits = 0
-        self.store: Callable[[str, Plain], None] | None = None  # set while saving automatically
+        self.store: Callable[[str, Serialised], None] | None = (
+            None  # set while saving automatically
+        )
 
-    def record(self, part: str, change: Callable[[], Plain]) -> None:
+    def record(self, part: str, change: Callable[[], Serialised]) -> None:
         """Note a change before it takes effect. If this raises, the change must not be made."""
         if self.store is not None:
             self.store(part, change())

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.state.project import Project
 from workbench.tables import Table
 
@@ -24,7 +24,7 @@ def preview_of(table: Table, fitting: Mapping[str, Any]) -> Project | None:
     return None
 
 
-def _refuse(_part: str, _change: Plain) -> None:
+def _refuse(_part: str, _change: Serialised) -> None:
     raise WorkbenchError(
         "This is a preview. Labels and changes must wait until every row is scored."
     )

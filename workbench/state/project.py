@@ -10,9 +10,9 @@ import pandas as pd
 
 from workbench.ensembles import Fit
 from workbench.model import Blend, Model, Version, joined
-from workbench.plain import Plain
 from workbench.progress import Progress, silent
 from workbench.rules.centres import Centres
+from workbench.serialised import Serialised
 from workbench.state.ensemble import Ensemble
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Writer
@@ -37,7 +37,7 @@ class Project:
         self.rules = Rules(self.ranker, self.labels, self.writer)
         self.versions = Versions(self.writer)
         self.saver = Saver(self)
-        self.origin: Plain = {}  # what the table was opened from, to tell when that has changed
+        self.origin: Serialised = {}  # what the table was opened from
         self.notes: list[str] = []  # what its user must be told about how it was opened
         self.parent: tuple[str, Path] | None = None  # in a review: whose model, and its file
         self._current: tuple[Ranking, int, Version] | None = None
@@ -82,53 +82,53 @@ class Project:
     def applied_to(self, source: Any, progress: Progress = silent, **reading: Any) -> "Project":
         """A project on new rows that starts from all that this one has learnt, without a fit."""
         with self.settled() as (now, current):
-            blend, rules = current.model.blend, self.rules.to_plain()
+            blend, rules = current.model.blend, self.rules.serialise()
         project = Project(now.fit.applied_to(now.fit.table.like(source, **reading), progress))
         project.rules.restore(rules)
         for rule in project.rules:
             if rule.decides and not rule.kept:  # a few new labels could not learn it again
                 project.rules.pin(rule)
-        project.origin = {"centres": current.model.describer.centres.to_plain()}
+        project.origin = {"centres": current.model.describer.centres.serialise()}
         project.ranker.restore(vars(replace(now.settings, budget=None)))
         project.ranker.inherit(blend.weights, blend.corrections, blend.threshold)
         return project
 
-    def small_parts(self) -> dict[str, Plain]:
+    def small_parts(self) -> dict[str, Serialised]:
         """Those that also change by themselves, as labels are given."""
         return {
-            "weights": self.weights.to_plain(),
-            "ranking": self.ranker.to_plain(),
-            "rules": self.rules.to_plain(),
+            "weights": self.weights.serialise(),
+            "ranking": self.ranker.serialise(),
+            "rules": self.rules.serialise(),
         }
 
-    def parts_after_refit(self) -> dict[str, Plain]:
+    def parts_after_refit(self) -> dict[str, Serialised]:
         """A refit drops what a review inherited, which would not fit the new components."""
         dropped = {"inherited": None}
         return {
-            "weights": self.weights.to_plain() | dropped,
-            "ranking": self.ranker.to_plain() | dropped,
+            "weights": self.weights.serialise() | dropped,
+            "ranking": self.ranker.serialise() | dropped,
         }
 
-    def to_parts(self) -> dict[str, Plain]:
+    def to_parts(self) -> dict[str, Serialised]:
         """All but the current model. Hold the writer's lock."""
         return {
             "origin": self.origin,
-            "table": self.table.to_plain(),
-            "ensemble": self.ensemble.to_plain(),
-            LABELS: self.labels.to_plain(),
+            "table": self.table.serialise(),
+            "ensemble": self.ensemble.serialise(),
+            LABELS: self.labels.serialise(),
             **self.small_parts(),
             **self.versions.to_parts(),
         }
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Plain]) -> "Project":
+    def from_parts(cls, parts: Mapping[str, Serialised]) -> "Project":
         """The scores come from the stored model, whatever this release would fit or learn."""
-        project = cls(Fit.from_plain(parts["ensemble"]["fit"], Table.from_plain(parts["table"])))
+        project = cls(Fit.deserialise(parts["ensemble"]["fit"], Table.deserialise(parts["table"])))
         project.origin = parts["origin"]
         project.ensemble.restore(parts["ensemble"])
         project.take_work(parts)
         if CURRENT in parts:
-            stored = Version.from_plain(parts[CURRENT])
+            stored = Version.deserialise(parts[CURRENT])
             blend = stored.blend
             project.ranker.resume(blend.weights, blend.corrections, blend.threshold)
             now = project.ranker.current()
@@ -140,7 +140,7 @@ class Project:
             )
         return project
 
-    def take_work(self, parts: Mapping[str, Plain]) -> None:
+    def take_work(self, parts: Mapping[str, Serialised]) -> None:
         """Take the labels, weights, rules and versions of a stored project."""
         self.labels.restore(parts[LABELS])
         self.weights.restore(parts["weights"])
@@ -153,6 +153,6 @@ class Project:
         blend = Blend(now.weights, now.combination, (*now.inherited, *own), now.threshold)
         describer = self.rules.describer()
         if now.inheritance is not None and not describer.centres.names:
-            describer = replace(describer, centres=Centres.from_plain(self.origin["centres"]))
+            describer = replace(describer, centres=Centres.deserialise(self.origin["centres"]))
         model = Model.freeze(now.fit, blend, now.scores, describer)
         return Version.of(model, now.fit.table, now.scores, len(now.judgements))

@@ -20,7 +20,7 @@ from workbench.feedback import (
     Relevance,
     budget_threshold,
 )
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.state.ensemble import Ensemble
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Part, Writer
@@ -210,17 +210,20 @@ class Ranker(Part):
             self._weights.inherit(weights)
             self._weights.announce()
 
-    def to_plain(self) -> Plain:
-        plain = dict(vars(self.settings))
+    def serialise(self) -> Serialised:
+        serialised = dict(vars(self.settings))
         if (inheritance := self._inherited()) is not None:
-            corrections = [each.to_plain() for each in inheritance.corrections]
-            plain["inherited"] = {"corrections": corrections, "threshold": inheritance.threshold}
-        return plain
+            corrections = [each.serialise() for each in inheritance.corrections]
+            serialised["inherited"] = {
+                "corrections": corrections,
+                "threshold": inheritance.threshold,
+            }
+        return serialised
 
-    def restore(self, plain: Plain) -> None:
-        settings, self._inheritance = dict(plain), None
+    def restore(self, serialised: Serialised) -> None:
+        settings, self._inheritance = dict(serialised), None
         if (inherited := settings.pop("inherited", None)) is not None:
-            corrections = tuple(map(Correction.from_plain, inherited["corrections"]))
+            corrections = tuple(map(Correction.deserialise, inherited["corrections"]))
             model = self.ensemble.fit.model
             self._inheritance = Inheritance(model, corrections, inherited["threshold"])
         self.settings = Settings(**settings)
@@ -252,7 +255,7 @@ class Ranker(Part):
 
     def _set(self, **changes: Any) -> None:
         with self._writer.lock:
-            self._writer.record("ranking", lambda: self.to_plain() | changes)
+            self._writer.record("ranking", lambda: self.serialise() | changes)
             self.settings = replace(self.settings, **changes)
             self.announce()
 

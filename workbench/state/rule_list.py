@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.plain import Plain
 from workbench.rules import NORMAL, Condition, Rule, RuleSet, checked, in_words
 from workbench.rules.export import to_pandas, to_query, to_sql
+from workbench.serialised import Serialised
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Part, Writer
 from workbench.tables import Table
@@ -194,11 +194,11 @@ class RuleList(Part):
         """An expression in `pd` and a frame `df` that gives what `predict` gives."""
         return to_pandas(self.in_force(), self._labels.table)
 
-    def to_plain(self) -> Plain:
-        return {**self._rules.to_plain(), "last_id": self._last_id}
+    def serialise(self) -> Serialised:
+        return {**self._rules.serialise(), "last_id": self._last_id}
 
-    def restore(self, plain: Plain) -> None:
-        self._rules, self._last_id = RuleSet.from_plain(plain), plain["last_id"]
+    def restore(self, serialised: Serialised) -> None:
+        self._rules, self._last_id = RuleSet.deserialise(serialised), serialised["last_id"]
         self.announce()
 
     def _new_id(self) -> str:
@@ -212,10 +212,10 @@ class RuleList(Part):
         self.announce()
         return changed
 
-    def _commit(self, rules: Iterable[Rule], **also: Plain) -> None:
+    def _commit(self, rules: Iterable[Rule], **also: Serialised) -> None:
         """Call under the writer's lock, and announce after."""
         ruleset = RuleSet(tuple(rules))
-        self._writer.record("rules", lambda: self.to_plain() | ruleset.to_plain() | also)
+        self._writer.record("rules", lambda: self.serialise() | ruleset.serialise() | also)
         self._rules = ruleset
 
 

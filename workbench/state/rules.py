@@ -10,21 +10,21 @@ import pandas as pd
 from workbench.ensembles import Fit
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.feedback import Judgements
-from workbench.plain import Plain
 from workbench.rules import (
     NORMAL,
+    AnomalyChances,
     AutomaticLabels,
     Describer,
     Isolation,
     Kinds,
-    Opinion,
     Rule,
     Sampler,
     automatic_labels,
     learn_as_published,
-    learn_from_opinion,
+    learn_from_chances,
 )
 from workbench.rules.learning import Learnt
+from workbench.serialised import Serialised
 from workbench.state.kinds import KindMemory
 from workbench.state.label_log import LabelLog
 from workbench.state.labels import Labels
@@ -74,13 +74,13 @@ class Rules(RuleList):
             learnt = learn_as_published(sampler, labels, kept, max_conditions)
         else:
             assert now.calibration is not None
-            opinion = Opinion.of(now.relevance, now.calibration, judgements)
+            chances = AnomalyChances.of(now.relevance, now.calibration, judgements)
             if method == "narrow":
-                opinion = replace(opinion, cutoff=0.5)
+                chances = replace(chances, cutoff=0.5)
             sampler = Sampler(
-                fit.table, fit.space.values, judgements, kinds, opinion.levels, fit.seed
+                fit.table, fit.space.values, judgements, kinds, chances.levels, fit.seed
             )
-            learnt = learn_from_opinion(sampler, opinion, kept, max_conditions)
+            learnt = learn_from_chances(sampler, chances, kept, max_conditions)
         self._learnt_from = judgements
         self._adopt(learnt)
         return self
@@ -184,14 +184,14 @@ class Rules(RuleList):
         with self._writer.lock:
             return Describer(self.in_force(), self.grouping().centres)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         with self._writer.lock:
             self.grouping()
-            return super().to_plain() | {"kinds": self._memory.to_plain()}
+            return super().serialise() | {"kinds": self._memory.serialise()}
 
-    def restore(self, plain: Plain) -> None:
-        self._memory = KindMemory.from_plain(plain["kinds"])
-        super().restore(plain)
+    def restore(self, serialised: Serialised) -> None:
+        self._memory = KindMemory.deserialise(serialised["kinds"])
+        super().restore(serialised)
 
     def _kinds_in_rules(self) -> list[str]:
         return [rule.kind for rule in self if rule.kind != NORMAL]
@@ -209,7 +209,7 @@ class Rules(RuleList):
         return automatic_labels(self.isolation_of(fit).scores, similarity, judgements)
 
     def _remember(self, memory: KindMemory, rules: list[Rule]) -> None:
-        self._commit(rules, kinds=memory.to_plain())
+        self._commit(rules, kinds=memory.serialise())
         self._memory = memory
 
     def _adopt(self, learnt: Learnt) -> None:

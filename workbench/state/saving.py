@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.storage import (
     CURRENT,
     VERSION,
@@ -69,7 +69,7 @@ class Saver:
         with ExitStack() as held:
             held.enter_context(closing(Lock(target)))
             with self._project.settled() as (_, current):
-                parts = self._project.to_parts() | {CURRENT: current.to_plain()}
+                parts = self._project.to_parts() | {CURRENT: current.serialise()}
                 if not overwrite:
                     check_loses_nothing(target, parts, self._revisions.get(target))
                 self._revisions[target] = revision = write_project(target, parts, self._look())
@@ -94,7 +94,7 @@ class Saver:
         """Store what has been learnt, so that loading and scoring need not learn it again."""
         with self._project.settled() as (_, current):
             if self.automatic and self.path is not None:
-                self._commit({**self._project.small_parts(), CURRENT: current.to_plain()})
+                self._commit({**self._project.small_parts(), CURRENT: current.serialise()})
                 self._look().restrict(self.path)
             self._cancel_timer()
 
@@ -118,14 +118,14 @@ class Saver:
         self._readers = self._readers.narrowed_to(self.path).narrowed_to(self._project.table.path)
         return self._readers
 
-    def _store(self, part: str, change: Plain) -> None:
+    def _store(self, part: str, change: Serialised) -> None:
         parts = dict(change) if part == "table" else {part: change}
         if "ensemble" in parts:
             parts |= self._project.parts_after_refit()
         self._commit(parts if part.startswith(VERSION) else {**parts, CURRENT: None})
         self.settle_soon()
 
-    def _commit(self, parts: Mapping[str, Plain | None]) -> None:
+    def _commit(self, parts: Mapping[str, Serialised | None]) -> None:
         assert self.path is not None and self._file is not None
         if not self.path.exists():  # deleted or moved, so that memory holds the only copy
             whole = self._project.to_parts()

@@ -101,8 +101,8 @@ def simulate(
             raise WorkbenchError(f"{name} must be a whole number above 0, not {count!r}.")
     with bench.project.writer.lock:
         trial = Workbench(Project(bench.ensemble.fit), author="simulation")
-        trial.weights.restore(bench.weights.to_plain())
-        trial.ranker.restore(bench.ranker.to_plain())
+        trial.weights.restore(bench.weights.serialise())
+        trial.ranker.restore(bench.ranker.serialise())
     table, first = trial.table, trial.ranker.current()
     truth = truth_of(table)
     kinds = pd.Series(table.truth_kinds).to_numpy(object)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from workbench.errors import WorkbenchError
 from workbench.model import Version
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.state.part import Part, Writer
 from workbench.storage import VERSION
 from workbench.storage.versions import version_called
@@ -43,14 +43,14 @@ class Versions(Part):
         with self._writer.lock:
             if name in self._frozen:
                 raise WorkbenchError(f"Version {name!r} is already frozen: choose another name.")
-            self._writer.record(VERSION + name, version.to_plain)
+            self._writer.record(VERSION + name, version.serialise)
             self._frozen = self._frozen | {name: version}
         self.announce()
 
-    def to_parts(self) -> dict[str, Plain]:
-        return {VERSION + version.name: version.to_plain() for version in self}
+    def to_parts(self) -> dict[str, Serialised]:
+        return {VERSION + version.name: version.serialise() for version in self}
 
-    def restore(self, parts: Mapping[str, Plain]) -> None:
-        stored = (plain for name, plain in parts.items() if name.startswith(VERSION))
-        self._frozen = {version.name: version for version in map(Version.from_plain, stored)}
+    def restore(self, parts: Mapping[str, Serialised]) -> None:
+        stored = (serialised for name, serialised in parts.items() if name.startswith(VERSION))
+        self._frozen = {version.name: version for version in map(Version.deserialise, stored)}
         self.announce()

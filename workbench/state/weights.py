@@ -8,7 +8,7 @@ import pandas as pd
 from workbench.ensembles import EnsembleModel
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.feedback import Judgements, learn_weights
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.state.ensemble import Ensemble
 from workbench.state.label_log import LabelLog
 from workbench.state.part import Part, Writer
@@ -103,13 +103,13 @@ class Weights(Part):
         """Take these as already learnt, until anything changes."""
         self._known = self._inputs(), np.array(weights)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"pins": self.pins, "inherited": self._start()}
 
-    def restore(self, plain: Plain) -> None:
-        self._pins, self._inherited = dict(plain["pins"]), None
-        if plain.get("inherited") is not None:
-            self.inherit(plain["inherited"])
+    def restore(self, serialised: Serialised) -> None:
+        self._pins, self._inherited = dict(serialised["pins"]), None
+        if serialised.get("inherited") is not None:
+            self.inherit(serialised["inherited"])
         self.announce()
 
     def _inputs(self) -> tuple[object, ...]:
@@ -134,6 +134,6 @@ class Weights(Part):
         raise UnknownNameError(f"There is no component called {name!r}. There are: {known}.")
 
     def _set(self, pins: dict[str, float]) -> None:
-        self._writer.record("weights", lambda: self.to_plain() | {"pins": pins})
+        self._writer.record("weights", lambda: self.serialise() | {"pins": pins})
         self._pins = pins
         self.announce()

@@ -10,7 +10,7 @@ from workbench.storage.project_file import (
     damage_reported,
     is_project,
 )
-from workbench.storage.whole import (
+from workbench.storage.read_write import (
     CURRENT,
     VERSION,
     check_loses_nothing,

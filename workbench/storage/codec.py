@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 TAG = "$"
 
@@ -36,12 +36,12 @@ _SCALARS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 
 
-def encode(plain: Plain, keep: Callable[[bytes], str]) -> str:
+def encode(serialised: Serialised, keep: Callable[[bytes], str]) -> str:
     """JSON text. `keep` stores the bytes of an array or a frame, and names them."""
-    return json.dumps(_encoded(plain, keep), separators=(",", ":"))
+    return json.dumps(_encoded(serialised, keep), separators=(",", ":"))
 
 
-def decode(text: str, fetch: Callable[[str], bytes]) -> Plain:
+def decode(text: str, fetch: Callable[[str], bytes]) -> Serialised:
     return json.loads(text, object_hook=lambda item: _decoded(item, fetch))
 
 
@@ -85,7 +85,7 @@ def _decoded(item: dict[str, Any], fetch: Callable[[str], bytes]) -> Any:
             return _SCALARS[name][2](item["text"])
 
 
-def _frame_parts(frame: pd.DataFrame, keep: Callable[[bytes], str]) -> Plain:
+def _frame_parts(frame: pd.DataFrame, keep: Callable[[bytes], str]) -> Serialised:
     index = frame.index
     counted = isinstance(index, pd.RangeIndex)
     levels = [] if counted else [index.get_level_values(at) for at in range(index.nlevels)]
@@ -98,7 +98,7 @@ def _frame_parts(frame: pd.DataFrame, keep: Callable[[bytes], str]) -> Plain:
     }
 
 
-def _frame(parts: Plain, fetch: Callable[[str], bytes]) -> pd.DataFrame:
+def _frame(parts: Serialised, fetch: Callable[[str], bytes]) -> pd.DataFrame:
     names, levels = parts["index_names"], [_column(each, fetch) for each in parts["index"]]
     if parts["range"]:
         index = pd.RangeIndex(*parts["range"], name=names[0])
@@ -111,7 +111,7 @@ def _frame(parts: Plain, fetch: Callable[[str], bytes]) -> pd.DataFrame:
     return frame.set_axis(index).set_axis(parts["names"], axis="columns")
 
 
-def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> Plain:
+def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> Serialised:
     """A column at a time, so that unchanged ones are stored once and odd ones spoil no others."""
     column = pd.Series(cells.array, dtype=cells.dtype, copy=False)
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -134,7 +134,7 @@ def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> 
     return {"objects": keep(json.dumps([_cell(cell) for cell in column.to_numpy()]).encode())}
 
 
-def _column(parts: Plain, fetch: Callable[[str], bytes]) -> pd.Series:
+def _column(parts: Serialised, fetch: Callable[[str], bytes]) -> pd.Series:
     if "levels" in parts:
         levels, codes = _column(parts["levels"], fetch), _column(parts["codes"], fetch)
         dtype = pd.CategoricalDtype(pd.Index(levels, levels.dtype).rename(None), parts["ordered"])

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from workbench.plain import Plain
-from workbench.tables.columns import Cells
+from workbench.serialised import Serialised
 from workbench.tables.conventions.day_orders import OrderEvidence
 from workbench.tables.conventions.decimal_marks import MarkEvidence
+from workbench.tables.values.columns import Cells
 
 
-def upgraded(part: Plain, format: int, table: Callable[[], Plain]) -> Plain:
+def upgraded(part: Serialised, format: int, table: Callable[[], Serialised]) -> Serialised:
     """`table` gives the file's table, as it is stored."""
     if format == 1 and "reading" in part:
         file = part["file"] | {"headers": {}, "path": None}
@@ -19,7 +19,7 @@ def upgraded(part: Plain, format: int, table: Callable[[], Plain]) -> Plain:
     return part
 
 
-def _reading_of_format_1(reading: Plain, table: Plain) -> Plain:
+def _reading_of_format_1(reading: Serialised, table: Serialised) -> Serialised:
     """Format 1 gave every column a decimal mark and a day order, also where no cell had either.
 
     Those that the table's cells were read with are kept, and the rest are left to each new file.

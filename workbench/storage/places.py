@@ -9,7 +9,7 @@ from platformdirs import user_data_path
 
 from workbench.errors import WorkbenchError
 from workbench.storage.project_file import SUFFIX
-from workbench.storage.whole import read_source
+from workbench.storage.read_write import read_source
 
 _LONGEST_STEM_BYTES = 200
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 from workbench.storage.codec import decode, encode
 from workbench.storage.migrations import upgraded
 
@@ -129,7 +129,7 @@ class ProjectFile:
     def names(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT name FROM parts ORDER BY rowid")]
 
-    def get(self, name: str) -> Plain:
+    def get(self, name: str) -> Serialised:
         """A part in the shape of the present format, whatever the file's own is."""
         if name == LABELS:
             return {"records": self._labels()}
@@ -141,7 +141,7 @@ class ProjectFile:
         path = table["file"].get("path")  # format 1 has none
         return table["name"], Path(path) if path else None
 
-    def _stored(self, name: str) -> Plain:
+    def _stored(self, name: str) -> Serialised:
         return decode(self._text(name), self._fetch)
 
     def _text(self, name: str) -> str:
@@ -150,21 +150,21 @@ class ProjectFile:
             raise DamagedProjectError(self.path, f"its {name} cannot be read")
         return row[0]
 
-    def put(self, parts: Mapping[str, Plain | None]) -> None:
+    def put(self, parts: Mapping[str, Serialised | None]) -> None:
         """Store each part, or with None delete it. Labels take their "records" or a change."""
         dropped = False
-        for name, plain in parts.items():
-            if name == LABELS and plain is not None:
-                self._put_labels(plain)
+        for name, serialised in parts.items():
+            if name == LABELS and serialised is not None:
+                self._put_labels(serialised)
                 continue
             dropped |= self._db.execute("DELETE FROM uses WHERE part = ?", [name]).rowcount > 0
             self._db.execute("DELETE FROM parts WHERE name = ?", [name])
-            if plain is not None:
-                self._put(name, plain)
+            if serialised is not None:
+                self._put(name, serialised)
         if dropped:
             self._db.execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM uses)")
 
-    def _put(self, name: str, plain: Plain) -> None:
+    def _put(self, name: str, serialised: Serialised) -> None:
         def keep(data: bytes) -> str:
             digest, view = _digest(data), memoryview(data)
             self._db.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", [name, digest])
@@ -174,7 +174,7 @@ class ProjectFile:
                 self._db.executemany("INSERT INTO blobs VALUES (?, ?, ?)", pieces)
             return digest
 
-        text = encode(plain, keep)
+        text = encode(serialised, keep)
         self._db.execute("INSERT INTO parts VALUES (?, ?, ?)", [name, text, _digest(text.encode())])
 
     def _fetch(self, digest: str) -> bytes:
@@ -184,13 +184,13 @@ class ProjectFile:
             raise DamagedProjectError(self.path, "an array fails its checksum")
         return data
 
-    def _put_labels(self, plain: Plain) -> None:
-        if "records" in plain:
+    def _put_labels(self, serialised: Serialised) -> None:
+        if "records" in serialised:
             self._db.execute("DELETE FROM labels")
         else:
-            removed = zip(plain["removed"].view(np.int64).tolist())
+            removed = zip(serialised["removed"].view(np.int64).tolist())
             self._db.executemany("DELETE FROM labels WHERE key = ?", removed)
-        added = plain["records" if "records" in plain else "added"]
+        added = serialised["records" if "records" in serialised else "added"]
         columns = (
             added["key"].to_numpy(np.uint64).view(np.int64),  # SQLite's integers are signed
             *(added[name] for name in ("anomalous", *_LABEL_TEXT)),

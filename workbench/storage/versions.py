@@ -7,14 +7,14 @@ from pathlib import Path
 from workbench.errors import UnknownNameError
 from workbench.model import Version
 from workbench.storage.project_file import ProjectFile
-from workbench.storage.whole import CURRENT, VERSION
+from workbench.storage.read_write import CURRENT, VERSION
 
 
 def read_versions(path: str | Path) -> dict[str, Version]:
     """The frozen versions, and under "" the current one if it is stored. The table is not read."""
     with closing(ProjectFile(Path(path).expanduser())) as file, file.reading():
         names = [name for name in file.names() if name == CURRENT or name.startswith(VERSION)]
-        return {(each := Version.from_plain(file.get(name))).name: each for name in names}
+        return {(each := Version.deserialise(file.get(name))).name: each for name in names}
 
 
 def version_called(name: str, versions: Mapping[str, Version]) -> Version:

@@ -1,9 +1,9 @@
-"""Files to frames, roles, and frames to feature matrices."""
+"""Files to typed frames, with a role for each column and a key for each row."""
 
 from workbench.tables.carrying import read_again
 from workbench.tables.conventions import Survey
 from workbench.tables.demos import DEMOS, is_demo
-from workbench.tables.encoder import Encoded, Encoder, Feature
+from workbench.tables.demos.synthetic import transactions
 from workbench.tables.files import Upload
 from workbench.tables.files.parquet import Piece, parquet_pieces
 from workbench.tables.findings import Strays
@@ -13,16 +13,12 @@ from workbench.tables.options import ROLES
 from workbench.tables.reading import Reading, Rows
 from workbench.tables.sample import DASK_SAMPLE_ROWS, is_dask, read_sample
 from workbench.tables.sources import read_cells
-from workbench.tables.synthetic import transactions
 from workbench.tables.table import Table, read_table
 
 __all__ = [
     "DASK_SAMPLE_ROWS",
     "DEMOS",
     "ROLES",
-    "Encoded",
-    "Encoder",
-    "Feature",
     "Note",
     "Piece",
     "Reading",

@@ -9,22 +9,22 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.tables.categories import with_levels
-from workbench.tables.codes import scan, with_codes
-from workbench.tables.columns import Cells, Column, each_column
 from workbench.tables.conventions import Context, Survey, given_conventions, settle, usual_days
-from workbench.tables.encoder import Cycles
 from workbench.tables.findings import gap_notes
-from workbench.tables.kinds import find_kind
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.options import SCORED_ROLES, Options
 from workbench.tables.reading import Reading, typed_frame
 from workbench.tables.roles import find_role, hold_out_answers
 from workbench.tables.sources import Loaded
-from workbench.tables.text import holds
 from workbench.tables.truth import truth_notes
+from workbench.tables.values.categories import with_levels
+from workbench.tables.values.codes import scan, with_codes
+from workbench.tables.values.column_types import find_kind
+from workbench.tables.values.columns import Cells, Column, each_column
+from workbench.tables.values.cycles import cycles_covered
+from workbench.tables.values.text import holds
+from workbench.tables.values.zones import clocks_and_offsets, find_local_zone, find_zone
 from workbench.tables.where import rows_where
-from workbench.tables.zones import clocks_and_offsets, find_local_zone, find_zone
 
 
 def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list[Note]]:
@@ -138,7 +138,7 @@ def _refuse_constant(frame: pd.DataFrame, reading: Reading, loaded: Loaded) -> N
         return
     for name in sorted(reading.scored_columns, key=lambda name: roles[name] == "datetime"):
         if roles[name] == "datetime":
-            if Cycles.fit(name, frame[name]).cycles:
+            if cycles_covered(frame[name]):
                 return
         elif any(
             cells.nunique(dropna=roles[name] == "numeric") > 1

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.compute import map_threads
-from workbench.tables.numbers import PLAIN
 from workbench.tables.options import folded
-from workbench.tables.text import (
+from workbench.tables.values.numbers import PLAIN
+from workbench.tables.values.text import (
     as_text,
     cast_plainly,
     distinct,

@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.columns import Cells, Column, each_column
 from workbench.tables.frames import from_arrow
-from workbench.tables.numbers import other_mark
 from workbench.tables.reading import Rows
-from workbench.tables.text import GLANCE, PLAIN_GAPS, holds, in_one_piece, matches, only
+from workbench.tables.values.columns import Cells, Column, each_column
+from workbench.tables.values.numbers import other_mark
+from workbench.tables.values.text import GLANCE, PLAIN_GAPS, holds, in_one_piece, matches, only
 
 _WHOLE = r"-?(0|[1-9]\d*)"
 _FRACTION = r"\.(0|\d*[1-9])"

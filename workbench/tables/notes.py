@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from workbench.plain import Plain
+from workbench.serialised import Serialised
 
 
 class Note(str):
@@ -29,7 +29,7 @@ class Note(str):
         """Without the closing advice on keywords and flags, for where there are buttons instead."""
         return re.sub(r"(?<=\.) (To|If|Else|For) (?:(?!\. [A-Z]).)*--[^)]*\)\.$", "", self)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         return {"text": str(self), "fix": self.fix, "fix_label": self.fix_label}
 
 

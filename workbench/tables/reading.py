@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.plain import Plain
 from workbench.progress import Progress, silent
-from workbench.tables.columns import Cells, Column, cells_for, each_column
+from workbench.serialised import Serialised
 from workbench.tables.conventions import Context, Survey, given_conventions, settle
 from workbench.tables.demos import is_demo
-from workbench.tables.files import Source, Upload, as_file, read_blocks, stacked
+from workbench.tables.files import TableFile, Upload, as_file, read_blocks, stacked
 from workbench.tables.findings import Stray, Strays
 from workbench.tables.notes import Note, counted, listed
 from workbench.tables.options import SCORED_ROLES, FileOptions, folded
 from workbench.tables.sources import Loaded, load
+from workbench.tables.values.columns import Cells, Column, cells_for, each_column
 
 _COPIED_ROWS = 50_000
 _TUPLES = ("missing", "reserved_codes", "extent", "levels")
@@ -169,14 +169,14 @@ class Reading:
     def stray_notes(self, strays: Strays) -> list[Note]:
         return strays.notes({x.name: x.kind for x in self.columns if x.role in SCORED_ROLES})
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         columns = [vars(x) | {name: list(vars(x)[name]) for name in _TUPLES} for x in self.columns]
         return vars(self) | {"columns": columns}
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> Self:
-        columns = (x | {name: tuple(x[name]) for name in _TUPLES} for x in plain["columns"])
-        found = plain["sheet"], plain["encoding"], plain["separator"]
+    def deserialise(cls, serialised: Serialised) -> Self:
+        columns = (x | {name: tuple(x[name]) for name in _TUPLES} for x in serialised["columns"])
+        found = serialised["sheet"], serialised["encoding"], serialised["separator"]
         return cls(tuple(Column(**fields) for fields in columns), *found)
 
     def _split(self, **options: Any) -> tuple[FileOptions, tuple[str, ...]]:
@@ -186,7 +186,7 @@ class Reading:
         self, file: Path | Upload, options: FileOptions, rows: int
     ) -> Iterator[tuple[Loaded, float]]:
         """Runs of `rows` rows, each with the share of the file read so far: 1 only for the last."""
-        source = Source(file, options, list(self.roles), self.sheet)
+        source = TableFile(file, options, list(self.roles), self.sheet)
         held, start = list[pd.DataFrame](), 0
         for block in read_blocks(source):
             held.append(block)

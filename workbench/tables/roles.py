@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from workbench.sampling import sample_rows
-from workbench.tables.columns import Cells, Column, are_whole
-from workbench.tables.kinds import name_words
 from workbench.tables.notes import Note, quoted
-from workbench.tables.text import is_among
+from workbench.tables.values.column_types import name_words
+from workbench.tables.values.columns import Cells, Column, are_whole
+from workbench.tables.values.text import is_among
 
 
 def _set(words: str) -> frozenset[str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from workbench.errors import WorkbenchError
 from workbench.progress import Progress, silent
 from workbench.tables.demos import is_demo
-from workbench.tables.files import Source, as_file, read_blocks, stacked
+from workbench.tables.files import TableFile, as_file, read_blocks, stacked
 from workbench.tables.notes import Note
 from workbench.tables.options import FileOptions, Options
 from workbench.tables.sources import Loaded, load
@@ -70,7 +70,7 @@ def read_sample(
         drawn = _draw_on_dask(source, rows, seed)
         loaded = load(drawn.cells, file_options)
     elif not is_demo(source) and (file := as_file(source)) is not None:
-        read = Source(file, file_options)
+        read = TableFile(file, file_options)
         drawn = _draw(_blocks(read, progress), rows, seed)
         cells = stacked([drawn.cells], read).set_axis(drawn.cells.index)
         # Without its file, or reading it another way would turn the sample into the whole.
@@ -94,7 +94,7 @@ def _counters(block: pd.DataFrame) -> frozenset[str]:
     return frozenset(str(name) for name, cells in block.items() if counts(cells))
 
 
-def _blocks(read: Source, progress: Progress) -> Iterator[pd.DataFrame]:
+def _blocks(read: TableFile, progress: Progress) -> Iterator[pd.DataFrame]:
     for block in read_blocks(read):
         progress(read.share_read, "Drawing a sample")
         yield block

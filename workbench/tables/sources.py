@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from workbench.tables.demos import demo_source, is_demo
-from workbench.tables.files import Source, Upload, as_file, read_whole
+from workbench.tables.files import TableFile, Upload, as_file, read_all_rows
 from workbench.tables.frames import regular, simplified, to_frame
 from workbench.tables.notes import Note
 from workbench.tables.options import FileOptions
@@ -55,7 +55,7 @@ class Loaded:
         return self.separator is None and not {".arff", ".dat"}.isdisjoint(suffixes)
 
     @classmethod
-    def of(cls, read: Source, cells: pd.DataFrame) -> Self:
+    def of(cls, read: TableFile, cells: pd.DataFrame) -> Self:
         notes = list(dict.fromkeys(read.notes))  # each block of a file may give the same one
         found = read.named, read.options, read.separator, read.sheet, read.sheets
         path = read.file if isinstance(read.file, Path) else None
@@ -63,7 +63,7 @@ class Loaded:
 
 
 def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
-    """`hints` are further fields of a `Source`."""
+    """`hints` are further fields of a `TableFile`."""
     demo = source if is_demo(source) else None
     source = demo_source(demo) if demo else source
     file = as_file(source)
@@ -71,8 +71,8 @@ def load(source: Any, options: FileOptions, **hints: Any) -> Loaded:
         frame, notes = to_frame(source), list[Note]()
         named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         return Loaded(demo or "table", regular(frame, notes), notes, named)
-    read = Source(file, options, **hints)
-    loaded = Loaded.of(read, read_whole(read))
+    read = TableFile(file, options, **hints)
+    loaded = Loaded.of(read, read_all_rows(read))
     return replace(loaded, name=demo, path=None) if demo else loaded
 
 

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.plain import Plain
 from workbench.sampling import sample_rows
-from workbench.tables.columns import Column
+from workbench.serialised import Serialised
 from workbench.tables.demos import DEMO_OPTIONS, demo_source, is_demo
 from workbench.tables.files import as_file
 from workbench.tables.inference import infer
@@ -22,6 +21,7 @@ from workbench.tables.options import CONVENTION_OPTIONS, FileOptions, Options
 from workbench.tables.reading import Reading, Rows
 from workbench.tables.sources import Loaded, load
 from workbench.tables.truth import truth_kinds
+from workbench.tables.values.columns import Column
 from workbench.tables.where import rows_where
 
 
@@ -201,7 +201,7 @@ class Table(Rows):
         answers = {name: options.get(name) for name in CONVENTION_OPTIONS}
         return Table(loaded, kept.updated([], **answers), reading, frame, rows.notes)
 
-    def to_plain(self) -> Plain:
+    def serialise(self) -> Serialised:
         loaded = self._loaded
         return {
             "name": self.name,
@@ -209,27 +209,29 @@ class Table(Rows):
             "keys": self.keys,
             "file": {
                 "options": asdict(loaded.options),
-                "notes": [note.to_plain() for note in loaded.notes],
+                "notes": [note.serialise() for note in loaded.notes],
                 "named": loaded.named,
                 "separator": loaded.separator,
                 "headers": loaded.headers,
                 "path": loaded.path and str(loaded.path),
             },
             "options": asdict(self.choices),
-            "reading": self.reading.to_plain(),
-            "notes": [note.to_plain() for note in self.notes],
+            "reading": self.reading.serialise(),
+            "notes": [note.serialise() for note in self.notes],
         }
 
     @classmethod
-    def from_plain(cls, plain: Plain) -> Self:
-        file, reading = plain["file"], Reading.from_plain(plain["reading"])
-        file_notes, notes = ([Note(**note) for note in held["notes"]] for held in (file, plain))
+    def deserialise(cls, serialised: Serialised) -> Self:
+        file, reading = serialised["file"], Reading.deserialise(serialised["reading"])
+        file_notes, notes = (
+            [Note(**note) for note in held["notes"]] for held in (file, serialised)
+        )
         found = file["named"], FileOptions(**file["options"]), file["separator"], reading.sheet
         kept = {"headers": file["headers"], "path": file["path"] and Path(file["path"])}
-        loaded = Loaded(plain["name"], plain["cells"], file_notes, *found, **kept)
+        loaded = Loaded(serialised["name"], serialised["cells"], file_notes, *found, **kept)
         frame = reading.retype(loaded.cells)
-        table = cls(loaded, Options(**plain["options"]), reading, frame, notes)
-        table.keys = plain["keys"]
+        table = cls(loaded, Options(**serialised["options"]), reading, frame, notes)
+        table.keys = serialised["keys"]
         return table
 
 

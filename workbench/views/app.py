@@ -10,7 +10,7 @@ import panel as pn
 from workbench.errors import AmbiguityError, UnknownNameError
 from workbench.state import open_projects
 from workbench.state.jobs import Job
-from workbench.state.open_projects import Source
+from workbench.state.open_projects import OpenRequest
 from workbench.state.preview import PREVIEW_ROWS
 from workbench.state.project import Project
 from workbench.state.workbench import Workbench
@@ -18,13 +18,13 @@ from workbench.tables import DEMOS
 
 # A page learns of custom models only as it loads, so those of the later pages are defined now.
 from workbench.views import theme, upload  # noqa: F401
-from workbench.views.alone import Alone
 from workbench.views.compare import interactive  # noqa: F401
 from workbench.views.header import Header
 from workbench.views.html import Action, Html, button, line, tag
 from workbench.views.link import Link
 from workbench.views.question import answer, ask
-from workbench.views.stage import Stage
+from workbench.views.root_view import RootView
+from workbench.views.single_pane import SinglePane
 from workbench.views.tab import Tab
 
 # Imported when first shown: a hidden page does no work.
@@ -48,7 +48,7 @@ def view_class(path: str) -> Any:
     return getattr(import_module(f"workbench.views.{module}"), name)
 
 
-class App(Stage):
+class App(RootView):
     """Shows `bench`. Without one it waits for `open`."""
 
     def __init__(
@@ -72,7 +72,7 @@ class App(Stage):
         self._slots: dict[str, pn.Column] = {}
         self._pages: dict[str, Link] = {}
         self._opening: Job | None = None
-        self._source: Source = ("", {})  # what is being opened
+        self._source: OpenRequest = ("", {})  # what is being opened
         self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
         actions = {
             "demo": lambda action: self._request((action.value, {})),
@@ -97,7 +97,7 @@ class App(Stage):
             stack.param.update(objects=list(self._slots.values()), styles=_STACK)
             self.objects = [header.layout, stack]
 
-    def open(self, source: Source) -> None:
+    def open(self, source: OpenRequest) -> None:
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
         self._source, shared = source, open_projects.opening(source, self._holder)
@@ -120,7 +120,7 @@ class App(Stage):
         super().leave()
         open_projects.release(self._holder)
 
-    def _request(self, source: Source) -> None:
+    def _request(self, source: OpenRequest) -> None:
         """Text may have come from the browser, so it can name a demo but never a file."""
         if isinstance(source[0], Path) or source[0] in DEMOS:
             self.tab.soon(partial(self.open, source))
@@ -158,7 +158,7 @@ class App(Stage):
         """Returns whether one is on show."""
         if preview is not None and self._over_preview not in self.objects:
             page = view_class(PAGES["Explore"])
-            sample = Alone(Workbench(preview), page, sizing_mode="stretch_both", styles=_STACK)
+            sample = SinglePane(Workbench(preview), page, sizing_mode="stretch_both", styles=_STACK)
             self.objects = [self._over_preview, sample]
         return self._over_preview in self.objects
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.state.workbench import Workbench
-from workbench.views.alone import Alone
 from workbench.views.app import PAGES, App, view_class
-from workbench.views.kernel import notebook_shell
+from workbench.views.jupyter import notebook_shell
+from workbench.views.single_pane import SinglePane
 from workbench.views.timeline import time_columns
 
 # Each pane's class, and a height that suits it.
@@ -22,7 +22,7 @@ PANES = {
 }
 
 
-def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
+def pane(bench: Workbench, name: str, **layout: Any) -> SinglePane:
     """`layout` takes Panel's sizing keywords, such as `width` and `height`."""
     if name not in PANES:
         raise UnknownNameError(f"There is no pane called {name!r}: choose {', '.join(PANES)}.")
@@ -32,7 +32,7 @@ def pane(bench: Workbench, name: str, **layout: Any) -> Alone:
     if "sizing_mode" not in layout:
         mode = "fixed" if "width" in layout else "stretch_width"
         layout = {"sizing_mode": mode, "height": height, **layout}
-    return Alone(bench, view_class(path), **layout)
+    return SinglePane(bench, view_class(path), **layout)
 
 
 def mimebundle(bench: Workbench, include: Any = None, exclude: Any = None) -> Any:

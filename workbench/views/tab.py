@@ -13,7 +13,7 @@ from panel.io.state import set_curdoc
 
 from workbench.views.access import signed_in
 from workbench.views.html import Html
-from workbench.views.kernel import notebook_shell
+from workbench.views.jupyter import notebook_shell
 from workbench.views.write_queue import drain_to_the_end
 
 

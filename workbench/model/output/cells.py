@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.text import in_one_piece
+from workbench.tables.values.text import in_one_piece
 
 TEXT = pa.large_string()
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from workbench.compute import map_blocks, map_threads
 from workbench.model.output.cells import TEXT, record_batch, written
-from workbench.tables.text import utf8_of
+from workbench.tables.values.text import utf8_of
 
 _FORMULA, _FORMULA_MARKS = r"^(\s*[=+\-@]|[\t\r])", b"=+-@\t\r"
 _SIGNED_NUMBER = r"^ *[+\-]\p{Sc}?[0-9.,'\p{Zs}]*([eE][+\-]?[0-9]+)? ?[%\p{Sc}]? *$"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from workbench.rules.export.saved import Saved
-from workbench.tables.dates import COUNTS, FIRST_UNIX_TIME, MONTHS
+from workbench.tables.values.dates import COUNTS, FIRST_UNIX_TIME, MONTHS
 
 SHORTENINGS = (("99", "9"), (":9.999", ":9.9"), (":9.999", ":9.9"), (":9.99", ":9.9"))
 """Applied once every digit is a 9. A fraction of a second of any length then becomes one 9."""

@@ -8,14 +8,14 @@ from itertools import product
 
 import pandas as pd
 
-from workbench.rules.conditions import COMPARISONS, Condition
+from workbench.conditions.condition import COMPARISONS, Condition
 from workbench.rules.export.date_shapes import MONTH_NAME, WEEKDAY, fitted_counts, fitted_shapes
 from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
 from workbench.tables import Table
-from workbench.tables.columns import FALSE, TRUE
-from workbench.tables.dates import PIVOT
-from workbench.tables.numbers import CURRENCY, DIGITS_BY_MARK, NUMBER_PARTS, other_mark
+from workbench.tables.values.columns import FALSE, TRUE
+from workbench.tables.values.dates import PIVOT
+from workbench.tables.values.numbers import CURRENCY, DIGITS_BY_MARK, NUMBER_PARTS, other_mark
 
 LOST_TO_PANDAS = ("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
 """Words that `pd.read_csv` takes for gaps."""

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from workbench.rules.conditions import COMPARISONS, GAP_TESTS, Condition
+from workbench.conditions.condition import COMPARISONS, GAP_TESTS, Condition
 from workbench.rules.ruleset import RuleSet
 from workbench.tables import Table
-from workbench.tables.columns import Cells, Column, level_keys
-from workbench.tables.text import MISSING
+from workbench.tables.values.columns import Cells, Column, level_keys
+from workbench.tables.values.text import MISSING
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.conditions.condition import COMPARISONS, GAP_TESTS, WEEKDAYS, Condition
 from workbench.errors import WorkbenchError
-from workbench.rules.conditions import COMPARISONS, GAP_TESTS, WEEKDAYS, Condition
 from workbench.rules.export.literals import (
     Formula,
     as_text,

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.rules.conditions import WEEKDAYS
+from workbench.conditions.condition import WEEKDAYS
 from workbench.rules.export.date_shapes import (
     MONTH_NAME,
     SHORTENINGS,
@@ -34,7 +34,7 @@ from workbench.rules.export.literals import (
     trimmed,
 )
 from workbench.rules.export.saved import Saved
-from workbench.tables.dates import MONTHS, PIVOT
+from workbench.tables.values.dates import MONTHS, PIVOT
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND

@@ -17,8 +17,8 @@ from workbench.rules.export.literals import (
     trimmed,
 )
 from workbench.rules.export.saved import Saved
-from workbench.tables.columns import FALSE, TRUE
-from workbench.tables.numbers import other_mark
+from workbench.tables.values.columns import FALSE, TRUE
+from workbench.tables.values.numbers import other_mark
 
 SIGNS = {"9": 1, "+9": 1, "-9": -1, "9-": -1, "(9)": -1, "−9": -1}
 SYMBOLS = "$€£%"

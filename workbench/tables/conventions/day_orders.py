@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.sampling import sample_rows
-from workbench.tables.columns import Cells, Column
 from workbench.tables.conventions.evidence import SAMPLE_CELLS, Choice, Evidence
-from workbench.tables.dates import Dates
+from workbench.tables.values.columns import Cells, Column
+from workbench.tables.values.dates import Dates
 
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "us")

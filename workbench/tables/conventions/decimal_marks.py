@@ -10,10 +10,10 @@ from typing import ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from workbench.tables.columns import Cells, Column
 from workbench.tables.conventions.evidence import SAMPLE_CELLS, Choice, Evidence
-from workbench.tables.numbers import Numerals, other_mark
-from workbench.tables.text import holds, matches
+from workbench.tables.values.columns import Cells, Column
+from workbench.tables.values.numbers import Numerals, other_mark
+from workbench.tables.values.text import holds, matches
 
 _NEEDS_POINT = re.compile(r"\.(\d{0,2}|\d{4,}|.*[eE].*)$|^-?(0?|\d{4,})\.")
 _FEWEST_FOR_RANGE = _FEWEST_PROVING = 3

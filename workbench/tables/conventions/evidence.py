@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
-from workbench.tables.columns import Column
+from workbench.tables.values.columns import Column
 
 SAMPLE_CELLS = 20_000
 

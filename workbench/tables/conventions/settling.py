@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.errors import AmbiguityError
-from workbench.tables.columns import Cells, Column, each_column
 from workbench.tables.conventions.day_orders import OrderEvidence
 from workbench.tables.conventions.decimal_marks import MarkEvidence
 from workbench.tables.conventions.evidence import Evidence
 from workbench.tables.notes import Note, quoted
 from workbench.tables.options import SCORED_ROLES, check_decimal
+from workbench.tables.values.columns import Cells, Column, each_column
 
 _EVIDENCE: dict[str, type[MarkEvidence | OrderEvidence]] = {
     "number": MarkEvidence,

@@ -11,11 +11,11 @@ from workbench.errors import WorkbenchError
 from workbench.tables.files import binary, parquet, records
 from workbench.tables.files.delimited import read_delimited
 from workbench.tables.files.sheets import read_workbook
-from workbench.tables.files.source import Source, Upload
+from workbench.tables.files.table_file import TableFile, Upload
 from workbench.tables.frames import regular
 from workbench.tables.limits import MAX_BYTES, MAX_WHOLE_BYTES, check_shape
 
-__all__ = ["Source", "Upload", "as_file", "read_blocks", "read_whole", "stacked"]
+__all__ = ["TableFile", "Upload", "as_file", "read_all_rows", "read_blocks", "stacked"]
 
 STREAMED = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), parquet.read_parquet),
@@ -50,7 +50,7 @@ def as_file(source: Any) -> Path | Upload | None:
     return None
 
 
-def read_blocks(source: Source) -> Iterator[pd.DataFrame]:
+def read_blocks(source: TableFile) -> Iterator[pd.DataFrame]:
     """The file's rows. Any failure to parse it is one line that names the file."""
     name = source.file.name
     try:
@@ -77,7 +77,7 @@ def read_blocks(source: Source) -> Iterator[pd.DataFrame]:
         raise WorkbenchError(f"Cannot read {name}: {cause}.") from error
 
 
-def read_whole(source: Source) -> pd.DataFrame:
+def read_all_rows(source: TableFile) -> pd.DataFrame:
     source.size_limit = MAX_BYTES
     blocks, rows = [], 0
     for block in read_blocks(source):
@@ -86,7 +86,7 @@ def read_whole(source: Source) -> pd.DataFrame:
     return stacked(blocks, source)
 
 
-def stacked(blocks: list[pd.DataFrame], source: Source, start: int = 0) -> pd.DataFrame:
+def stacked(blocks: list[pd.DataFrame], source: TableFile, start: int = 0) -> pd.DataFrame:
     """The blocks as one frame, whose rows are numbered from `start`."""
     cells = pd.concat(blocks, ignore_index=True)
     cells.index = pd.RangeIndex(start, start + len(cells))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.limits import check_decoded, check_shape, check_size
 
 BLOCK_CELLS = 2_000_000
@@ -30,7 +30,7 @@ def without_counter(batch: pa.RecordBatch | pa.Table) -> pa.RecordBatch | pa.Tab
     return batch.drop_columns(counters)
 
 
-def metered(batches: Iterable[pa.RecordBatch], source: Source) -> Iterator[pa.RecordBatch]:
+def metered(batches: Iterable[pa.RecordBatch], source: TableFile) -> Iterator[pa.RecordBatch]:
     """Passes the batches on, and raises once the rows that are held together pass a limit."""
     stored, size, rows = source.size, 0, 0
     for batch in batches:

@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.arrow import block_rows, metered, without_counter
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.frames import from_arrow, to_frame
 from workbench.tables.limits import MAX_CELLS, check_decoded, check_shape
 from workbench.tables.notes import Note, listed
 
 
-def read_feather(source: Source) -> Iterator[pd.DataFrame]:
+def read_feather(source: TableFile) -> Iterator[pd.DataFrame]:
     def batches() -> Iterator[pa.RecordBatch]:
         size = block_rows(file.schema)
         for number in range(file.num_record_batches):
@@ -32,7 +32,7 @@ def read_feather(source: Source) -> Iterator[pd.DataFrame]:
         yield from frames
 
 
-def read_npz(source: Source) -> Iterator[pd.DataFrame]:
+def read_npz(source: TableFile) -> Iterator[pd.DataFrame]:
     with source.seekable() as stream:
         source.check(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)
@@ -40,12 +40,12 @@ def read_npz(source: Source) -> Iterator[pd.DataFrame]:
             yield _features_and_truth(dict(arrays), source)
 
 
-def read_npy(source: Source) -> Iterator[pd.DataFrame]:
+def read_npy(source: TableFile) -> Iterator[pd.DataFrame]:
     with source.seekable() as stream:
         yield _features_and_truth({"X": np.load(stream, allow_pickle=False)}, source)
 
 
-def read_mat(source: Source) -> Iterator[pd.DataFrame]:
+def read_mat(source: TableFile) -> Iterator[pd.DataFrame]:
     import scipy.io
 
     with source.seekable() as stream:
@@ -62,14 +62,14 @@ def read_mat(source: Source) -> Iterator[pd.DataFrame]:
     yield _features_and_truth(arrays, source)
 
 
-def _check_cells(shapes: Iterable[tuple[int, ...]], source: Source) -> None:
+def _check_cells(shapes: Iterable[tuple[int, ...]], source: TableFile) -> None:
     for shape in shapes:
         if math.prod(shape) > MAX_CELLS:
             check_shape(max(shape), math.prod(shape) // max(shape))
         check_decoded(8 * math.prod(shape), source.size)
 
 
-def _features_and_truth(arrays: dict[str, Any], source: Source) -> pd.DataFrame:
+def _features_and_truth(arrays: dict[str, Any], source: TableFile) -> pd.DataFrame:
     """The matrix, usually `X`, with each vector of its length, usually `y`, as one more column."""
     arrays = {name: array for name, array in arrays.items() if hasattr(array, "shape")}
     matrices = [name for name, array in arrays.items() if len(array.shape) == 2]

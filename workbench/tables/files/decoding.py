@@ -9,7 +9,7 @@ from typing import IO
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.limits import MAX_LINE
 from workbench.tables.notes import Note
 
@@ -21,7 +21,7 @@ ENCODINGS = (
 )
 
 
-def find_encoding(source: Source) -> str:
+def find_encoding(source: TableFile) -> str:
     if asked := source.options.encoding:
         try:
             "".encode(asked)
@@ -49,7 +49,7 @@ def find_encoding(source: Source) -> str:
     return encoding
 
 
-def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
+def utf8_blocks(source: TableFile, encoding: str) -> Generator[bytes, None, None]:
     """Yields blocks of whole lines. The next one is read while the caller parses this one."""
     with source.open() as stream, ThreadPoolExecutor(1, "workbench-read") as reader:
         utf8 = pa.transcoding_input_stream(pa.input_stream(stream), encoding, "utf-8")

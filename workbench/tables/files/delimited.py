@@ -19,7 +19,7 @@ from workbench.compute import thread_count
 from workbench.errors import WorkbenchError
 from workbench.tables.files.decoding import BLOCK, find_encoding, lines_of, utf8_blocks
 from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.files.undelimited import (
     find_cuts,
@@ -44,7 +44,7 @@ class Record(NamedTuple):
     fields: list[str]
 
 
-def read_delimited(source: Source) -> Iterator[pd.DataFrame]:
+def read_delimited(source: TableFile) -> Iterator[pd.DataFrame]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
     with closing(utf8_blocks(source, find_encoding(source))) as blocks:
         first = next(blocks, b"")

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.tables.dates import Dates, times
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.frames import unique_names
 from workbench.tables.limits import check_shape
 from workbench.tables.notes import Note, quoted
-from workbench.tables.numbers import Numerals
 from workbench.tables.options import folded
-from workbench.tables.text import MISSING_VALUES, distinct, is_among, letters, matches, tidy
+from workbench.tables.values.dates import Dates, times
+from workbench.tables.values.numbers import Numerals
+from workbench.tables.values.text import MISSING_VALUES, distinct, is_among, letters, matches, tidy
 
 HEAD_ROWS = 200
 EMPTY, GAP, WORD, VALUE = range(4)
@@ -40,7 +40,7 @@ class Layout:
     """Whether it is one column of text, in which any row may look like a footnote or a header."""
 
 
-def find_layout(rows: list[list[str]], source: Source) -> Layout:
+def find_layout(rows: list[list[str]], source: TableFile) -> Layout:
     """`rows` are the first of the file."""
     grid = _Grid(rows, source.expected)
     asked = source.options.header

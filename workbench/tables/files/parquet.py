@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.arrow import block_rows, leaves, metered, value_sizes, without_counter
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.frames import cell_text, from_arrow, unique_names
 from workbench.tables.limits import check_decoded, check_shape
 from workbench.tables.notes import Note, listed
@@ -42,14 +42,14 @@ class Piece:
 
     def read(self) -> tuple[pd.DataFrame, pa.Table]:
         """Returns the cells, and the same cells with their Arrow types."""
-        batches = metered(self.batches(), Source(self.path))
+        batches = metered(self.batches(), TableFile(self.path))
         table = pa.Table.from_batches(batches, self.schema)
         return from_arrow(table).set_axis(self.rows), table
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Yields the rows with the columns and types of the whole table."""
         with _explained(self.path), self.path.open("rb") as stream:
-            for batch in _batches(stream, Source(self.path), self.groups):
+            for batch in _batches(stream, TableFile(self.path), self.groups):
                 own = dict(zip(self.names, batch.columns, strict=True))
                 columns = [
                     _converted(own[field.name], field.type)
@@ -62,14 +62,14 @@ class Piece:
                 yield pa.record_batch(columns, schema=self.schema)
 
 
-def read_parquet(source: Source) -> Iterator[pd.DataFrame]:
+def read_parquet(source: TableFile) -> Iterator[pd.DataFrame]:
     with source.seekable() as stream:
         file = pq.ParquetFile(stream)
         schema = without_counter(file.schema_arrow.empty_table()).schema
         yield from _frames(_batches(stream, source), schema, file.metadata.num_rows, source)
 
 
-def read_parquet_folder(source: Source) -> Iterator[pd.DataFrame]:
+def read_parquet_folder(source: TableFile) -> Iterator[pd.DataFrame]:
     assert isinstance(source.file, Path)
     if not any(source.file.rglob("*.par*q*")) and not any(source.file.rglob("*.pq")):
         raise WorkbenchError(f"{source.file} is a folder with no Parquet file in it.")
@@ -202,7 +202,7 @@ def _converted(cells: pa.Array, kind: pa.DataType) -> pa.Array:
     return cells if cells.type == kind else cells.cast(kind)
 
 
-def _batches(stream: Any, source: Source, groups: list[int] | None = None) -> Iterator[Any]:
+def _batches(stream: Any, source: TableFile, groups: list[int] | None = None) -> Iterator[Any]:
     """Yields batches that stay small, however long the values are that they repeat."""
     file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
     groups = [*range(file.num_row_groups)] if groups is None else groups
@@ -235,7 +235,7 @@ def _rows_that_fit(stream: Any, metadata: Any, number: int) -> int:
 
 
 def _frames(
-    batches: Iterator[pa.RecordBatch], schema: pa.Schema, rows: int, source: Source
+    batches: Iterator[pa.RecordBatch], schema: pa.Schema, rows: int, source: TableFile
 ) -> Iterator[pd.DataFrame]:
     if source.size_limit:
         check_shape(rows, len(schema))

@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.errors import WorkbenchError
 from workbench.tables.files.decoding import find_encoding, lines_of, utf8_blocks
 from workbench.tables.files.delimited import read_delimited
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.frames import unique_names
 from workbench.tables.limits import check_shape
 from workbench.tables.notes import quoted
@@ -22,7 +22,7 @@ ARFF_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGN
 ARFF_FIELD = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})\s*|[^,]*)")
 
 
-def read_json_lines(source: Source) -> Iterator[pd.DataFrame]:
+def read_json_lines(source: TableFile) -> Iterator[pd.DataFrame]:
     encoding = find_encoding(source)
 
     def records() -> Iterator[dict[str, Any]]:
@@ -36,7 +36,7 @@ def read_json_lines(source: Source) -> Iterator[pd.DataFrame]:
     yield from _blocks(records(), list(names))
 
 
-def read_json(source: Source) -> Iterator[pd.DataFrame]:
+def read_json(source: TableFile) -> Iterator[pd.DataFrame]:
     text = b"".join(utf8_blocks(source, find_encoding(source))).decode()
     if re.match(r"\s*\{.*\}\s*\n\s*\{", text):
         yield from read_json_lines(source)
@@ -50,14 +50,14 @@ def read_json(source: Source) -> Iterator[pd.DataFrame]:
     yield pd.DataFrame(records, columns=names, dtype=object)
 
 
-def read_dat(source: Source) -> Iterator[pd.DataFrame]:
+def read_dat(source: TableFile) -> Iterator[pd.DataFrame]:
     """The KEEL collection ships ARFF under this extension, which is otherwise any text."""
     with source.open() as stream:
         is_arff = stream.read(9).lower() == b"@relation"
     return (read_arff if is_arff else read_delimited)(source)
 
 
-def read_arff(source: Source) -> Iterator[pd.DataFrame]:
+def read_arff(source: TableFile) -> Iterator[pd.DataFrame]:
     lines = (item for item in _lines(source, find_encoding(source)) if item[1][0] != "%")
     names, omitted, nominal = [], [], []
     for _, line in lines:
@@ -78,7 +78,7 @@ def read_arff(source: Source) -> Iterator[pd.DataFrame]:
         yield block.astype("str").astype(types)
 
 
-def _lines(source: Source, encoding: str) -> Iterator[tuple[int, str]]:
+def _lines(source: TableFile, encoding: str) -> Iterator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
     lines = chain.from_iterable(map(lines_of, utf8_blocks(source, encoding)))
     return ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)

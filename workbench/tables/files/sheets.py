@@ -15,7 +15,7 @@ import pandas as pd
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.frames import cell_text
 from workbench.tables.limits import MAX_EXPANSION, SMALL_DECODED, decoded_limit
@@ -23,7 +23,7 @@ from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.options import folded
 
 
-def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
+def read_workbook(source: TableFile) -> Iterator[pd.DataFrame]:
     source.sheet, rows = _load_sheet(source)
     head = rows[: HEAD_ROWS + (source.options.header or 0)]
     text = [["" if cell is None else cell_text(cell) for cell in row] for row in head]
@@ -39,7 +39,7 @@ def read_workbook(source: Source) -> Iterator[pd.DataFrame]:
     yield block if source.named else block.set_axis(range(block.shape[1]), axis=1)
 
 
-def _load_sheet(source: Source) -> tuple[str, list[list[Any]]]:
+def _load_sheet(source: TableFile) -> tuple[str, list[list[Any]]]:
     """Returns the name and the rows of the sheet that was asked for, or else of the largest."""
     with source.seekable() as stream:
         if zipfile.is_zipfile(stream):
@@ -81,7 +81,7 @@ def _ask(loader: Any, question: Any) -> Any:
     return answer
 
 
-def _candidates(visible: list[str], source: Source) -> list[str]:
+def _candidates(visible: list[str], source: TableFile) -> list[str]:
     asked = source.options.sheet
     if asked is not None:
         known = {str(number): name for number, name in enumerate(source.sheets, 1)}

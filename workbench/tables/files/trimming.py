@@ -9,7 +9,7 @@ import pandas as pd
 
 from workbench.errors import WorkbenchError
 from workbench.tables.files.layout import VALUE, WORD, Layout, cell_kinds
-from workbench.tables.files.source import Source
+from workbench.tables.files.table_file import TableFile
 from workbench.tables.frames import cell_text, unique_names
 from workbench.tables.notes import Note, counted, quoted
 
@@ -21,7 +21,7 @@ FOOTNOTE = re.compile(r"[^\w\"']|\w+: ")  # unlike a sentence
 
 
 def table_rows(
-    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source, used: np.ndarray
+    blocks: Iterable[pd.DataFrame], layout: Layout, source: TableFile, used: np.ndarray
 ) -> Iterator[pd.DataFrame]:
     """The data in the `used` columns of the blocks, under its names. Yields at least one block."""
     names = list(compress(layout.names, used))
@@ -43,7 +43,7 @@ def table_rows(
 
 
 def _without_footer(
-    blocks: Iterable[pd.DataFrame], layout: Layout, source: Source
+    blocks: Iterable[pd.DataFrame], layout: Layout, source: TableFile
 ) -> Iterator[pd.DataFrame]:
     blocks = iter(blocks)
     held = next(blocks)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from workbench.tables.files.layout import VALUE, WORD, cell_kinds
-from workbench.tables.numbers import Numerals
+from workbench.tables.values.numbers import Numerals
 
 NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 CELL_EDGE = re.compile(r'\S(\s\s|\t)|^"[^"]*" | "[^"]*"$')

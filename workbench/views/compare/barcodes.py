@@ -11,7 +11,7 @@ from workbench.state.labels import ANOMALY, NORMAL
 from workbench.state.selection import PICK
 from workbench.state.workbench import Workbench
 from workbench.views import theme
-from workbench.views.compare.study import Evidence
+from workbench.views.compare.comparison import Evidence
 from workbench.views.formats import cell_text
 from workbench.views.html import Action, tag
 

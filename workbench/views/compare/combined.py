@@ -9,8 +9,8 @@ from workbench.state.ranking import Ranking
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.compare import barcodes
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.html import Action, line, tag
 
 LISTED = 50
@@ -19,9 +19,9 @@ SETTLED_SHARE = 0.9  # of the top rows, which must have stayed there
 _SLIDER_STEPS = 1_000
 
 
-class CombinedRanking(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class CombinedRanking(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._first = 1  # the rank that the list starts at
         self._last_start = max(len(self.table.frame) - LISTED + 1, 1)
         self._ranking: Ranking | None = None
@@ -30,7 +30,7 @@ class CombinedRanking(StudyPane):
         actions = barcodes.actions(self.bench) | {"slide": self._slide, "rank": self._type}
         self._html = Interactive(self.link, "combined", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "ranking", "labels", "selection", "combined")
+        comparison.on(self._paint, "ranking", "labels", "selection", "combined")
 
     def _slide(self, action: Action) -> None:
         self._start_at(self._last_start ** (float(action.input) / _SLIDER_STEPS))
@@ -43,7 +43,7 @@ class CombinedRanking(StudyPane):
         self.link.touch("combined")
 
     def _paint(self) -> None:
-        ranking = self.study.ranking
+        ranking = self.comparison.ranking
         if ranking is not self._ranking:
             self._verdict = self._judge(ranking, self._ranking)
             self._ranking = ranking
@@ -70,7 +70,7 @@ class CombinedRanking(StudyPane):
         return tag("p", tag("b", f"{state}: "), why, class_="verdict")
 
     def _draw(self, ranking: Ranking) -> None:
-        evidence, first = self.study.evidence, self._first
+        evidence, first = self.comparison.evidence, self._first
         self._listed = positions = highest(ranking.base, first - 1 + LISTED)[first - 1 :]
         scores = ranking.base[positions]
         rows = (

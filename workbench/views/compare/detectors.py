@@ -10,8 +10,8 @@ from workbench.ensembles import Component, Fit, detector_info, sensitivity
 from workbench.state.jobs import Job
 from workbench.views import theme
 from workbench.views.compare import parameters
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive, at, points
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.formats import shorten
 from workbench.views.html import Action, join, tag
 
@@ -29,9 +29,9 @@ def _on_diagonal(corner: complex, along: np.ndarray | float) -> np.ndarray:
     return corner * RADIUS * (INNER + (OUTER - INNER) * np.asarray(along))
 
 
-class DetectorView(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class DetectorView(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._asked: dict[str, tuple[float, Job]] = {}  # values whose refit may not have landed
         self._curves: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._measured: dict[str, list[Component]] = {}  # what each curve was asked for
@@ -40,7 +40,7 @@ class DetectorView(StudyPane):
         self._html = Interactive(self.link, "detectors", actions, sizing_mode="stretch_width")
         self._html.show(theme.heading("Detectors", "Weighing the detectors…"))
         self.layout = theme.card(self._html, sizing_mode="stretch_width")
-        study.on(self._paint, "ranking", "job", "detectors")
+        comparison.on(self._paint, "ranking", "job", "detectors")
 
     def _dropped(self, action: Action) -> None:
         if action.input is not None:
@@ -54,7 +54,7 @@ class DetectorView(StudyPane):
         self.link.touch("detectors")
 
     def _paint(self) -> None:
-        fit, weights = self.study.evidence.fit, self.study.ranking.weights
+        fit, weights = self.comparison.evidence.fit, self.comparison.ranking.weights
         if fit is self.bench.ensemble.fit:
             self._asked = {name: asked for name, asked in self._asked.items() if not asked[1].done}
         shares: dict[str, float] = {}

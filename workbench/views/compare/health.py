@@ -9,8 +9,8 @@ from workbench.detectors import pyod_catalogue
 from workbench.ensembles import BUILT_IN, Fit
 from workbench.views import theme
 from workbench.views.compare import parameters
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.glyph_matrix.geometry import TOP
 from workbench.views.html import Action, button, line, menu, tag
 
@@ -22,9 +22,9 @@ _HEADINGS = {
 }
 
 
-class HealthView(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class HealthView(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         ensemble = self.bench.ensemble
         self._measured: Fit | None = None
         self._stability: dict[str, str] = {}
@@ -38,7 +38,7 @@ class HealthView(StudyPane):
         }
         self._html = Interactive(self.link, "health", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "ranking", "selection", "tabs", "health")
+        comparison.on(self._paint, "ranking", "selection", "tabs", "health")
 
     def _set_params(self, action: Action) -> None:
         ensemble, params = self.bench.ensemble, parameters.typed_params(action.input)
@@ -48,7 +48,7 @@ class HealthView(StudyPane):
     def _paint(self) -> None:
         if not self.layout.visible:
             return
-        fit = self.study.evidence.fit
+        fit = self.comparison.evidence.fit
         if fit is not self._measured:
             self._measure(fit)
         head = (tag("th", name, class_="number", data_tip=tip) for name, tip in _HEADINGS.items())
@@ -86,11 +86,11 @@ class HealthView(StudyPane):
         self.link.background(lambda: [health.stability for health in fit.health], take)
 
     def _entry(self, at: int) -> Markup:
-        fit, found = self.study.evidence.fit, self.study.evidence.agreement
+        fit, found = self.comparison.evidence.fit, self.comparison.evidence.agreement
         component, health = fit.components[at], fit.health[at]
         id, others = component.id, max(len(fit.ids) - 1, 1)
         figures = (
-            f"{self.study.ranking.weights[at]:.0%}",
+            f"{self.comparison.ranking.weights[at]:.0%}",
             f"{found.average_tau[at]:.2f}",
             f"{(found.overlap[at].sum() - found.overlap[at, at]) / others:.0%}",
             self._stability.get(id, "…"),

@@ -6,8 +6,8 @@ from markupsafe import Markup
 from workbench.feedback import highest
 from workbench.state.rows import mask_of
 from workbench.views.compare.barcodes import short_name
+from workbench.views.compare.comparison import Comparison, ComparisonPane, Side
 from workbench.views.compare.interactive import Interactive
-from workbench.views.compare.study import Side, Study, StudyPane
 from workbench.views.formats import cell_text
 from workbench.views.html import Action, button, line, tag
 
@@ -26,18 +26,18 @@ def disputed(pair: tuple[Side, Side], labelled: np.ndarray) -> list[int]:
     return rows
 
 
-class Hints(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class Hints(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._rows: list[int] = []
         actions = {"pair": self._open, "rows": lambda _: self.bench.selection.pick(self._rows)}
         self.layout = Interactive(
             self.link, "hints", actions, sizing_mode="stretch_width", height=26, margin=(1, 6)
         )
-        study.on(self._paint, "selection", "labels")
+        comparison.on(self._paint, "selection", "labels")
 
     def _open(self, action: Action) -> None:
-        evidence = self.study.evidence
+        evidence = self.comparison.evidence
         pair = evidence.recommended[int(action.value)]
         self.bench.selection.select_components(evidence.fit.ids[at] for at in pair)
 
@@ -47,7 +47,7 @@ class Hints(StudyPane):
         )
 
     def _trouble(self) -> list[Markup]:
-        fit = self.study.evidence.fit
+        fit = self.comparison.evidence.fit
         failed = [f"{id} was left out. {why}" for id, why in fit.failures.items()]
         degenerate = [id for id, each in zip(fit.ids, fit.health, strict=True) if each.degenerate]
         if degenerate:
@@ -55,7 +55,7 @@ class Hints(StudyPane):
         return [_advice(" ".join(failed), class_="error")] if failed else []
 
     def _next_pair(self) -> list[Markup]:
-        evidence = self.study.evidence
+        evidence = self.comparison.evidence
         reasons = ("least", "one may be wrong"), ("most", "one may be spare")
         return [
             _advice(
@@ -69,7 +69,7 @@ class Hints(StudyPane):
         ]
 
     def _next_rows(self) -> list[Markup]:
-        pair = self.study.pair
+        pair = self.comparison.pair
         self._rows = disputed(pair, self.bench.labels.judgements.positions) if pair else []
         if not pair or not self._rows:
             return []

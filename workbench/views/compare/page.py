@@ -4,12 +4,12 @@ import panel as pn
 
 from workbench.views import theme
 from workbench.views.compare.combined import CombinedRanking
+from workbench.views.compare.comparison import Comparison
 from workbench.views.compare.detectors import DetectorView
 from workbench.views.compare.health import HealthView
 from workbench.views.compare.hints import Hints
 from workbench.views.compare.rank_scatter import RankScatter
 from workbench.views.compare.rankings import RankingView
-from workbench.views.compare.study import Study
 from workbench.views.compare.subspaces import SubspaceView
 from workbench.views.compare.tabs import Tabs
 from workbench.views.compare.trials import TrialsView
@@ -22,16 +22,16 @@ from workbench.views.table import RowTable
 class ComparePage(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        study = Study(link)
-        components = Tabs(study, {"Subspaces": SubspaceView, "Components": HealthView})
-        pair = Tabs(study, {"Rankings": RankingView, "Rank against rank": RankScatter})
-        validation = theme.row((3, TrialsView(study)), (2, CombinedRanking(study)))
+        comparison = Comparison(link)
+        components = Tabs(comparison, {"Subspaces": SubspaceView, "Components": HealthView})
+        pair = Tabs(comparison, {"Rankings": RankingView, "Rank against rank": RankScatter})
+        validation = theme.row((3, TrialsView(comparison)), (2, CombinedRanking(comparison)))
         views = theme.row(
-            (8.6, theme.column((0, DetectorView(study)), (1, components))),
+            (8.6, theme.column((0, DetectorView(comparison)), (1, components))),
             (17, theme.column((2.1, GlyphMatrix(link, "inspection")), (1, validation))),
             (14.4, theme.column((2.1, pair), (1, RowTable(link)))),
         )
-        page = theme.column((0, Hints(study)), (1, views))
+        page = theme.column((0, Hints(comparison)), (1, views))
         page.styles = {"min-width": "1240px"}  # in a narrower window it scrolls, and stays legible
         self.layout = pn.Column(
             page, sizing_mode="stretch_both", margin=0, styles={"overflow": "auto"}

@@ -8,9 +8,9 @@ from bokeh import events, models
 from workbench.state.selection import COMPONENTS, PICK
 from workbench.views import theme
 from workbench.views.compare import barcodes
+from workbench.views.compare.comparison import Comparison, ComparisonPane, Side
 from workbench.views.compare.interactive import Interactive
 from workbench.views.compare.rankings import LISTED, NO_PAIR
-from workbench.views.compare.study import Side, Study, StudyPane
 from workbench.views.formats import cell_text
 from workbench.views.frame_size import FrameSize
 from workbench.views.html import Action, Html, button, line
@@ -35,9 +35,9 @@ def place(ranks: np.ndarray) -> np.ndarray:
     return -np.log10(ranks + 1, dtype=np.float32)
 
 
-class RankScatter(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class RankScatter(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._far = float(place(np.array(len(self.table.frame)))) - _MARGIN
         self._pair: tuple[Side, Side] | None = None
         self._x = self._y = np.zeros(0, np.float32)
@@ -53,7 +53,7 @@ class RankScatter(StudyPane):
             theme.swatch(theme.MUTED, f"in a top {LISTED}", "○"),
         )
         self.layout = theme.card(self._top, self._plot, Html().show(key))
-        study.on(self._paint, "selection", "ranking", "labels", "tabs")
+        comparison.on(self._paint, "selection", "ranking", "labels", "tabs")
 
     def _build(self) -> models.Plot:
         box = models.BoxSelectTool(renderers=[])
@@ -92,7 +92,7 @@ class RankScatter(StudyPane):
         return plot
 
     def _paint(self) -> None:
-        pair, selection = self.study.pair, self.bench.selection
+        pair, selection = self.comparison.pair, self.bench.selection
         if not self.layout.visible:
             return
         self._plot.visible = pair is not None
@@ -102,7 +102,7 @@ class RankScatter(StudyPane):
         if pair != self._pair:
             self._take(pair)
         mask = selection.mask(COMPONENTS, PICK)
-        if self.changed("all", pair, self.study.ranking, self._size.pixels):
+        if self.changed("all", pair, self.comparison.ranking, self._size.pixels):
             self._shade(self._all, slice(None))
         self._all.recolour(SCORE_COLOURS if mask is None else GREYS)
         self._shade(self._selected, np.arange(0) if mask is None else mask)
@@ -153,7 +153,7 @@ class RankScatter(StudyPane):
         }
 
     def _shade(self, layer: Layer, rows: slice | np.ndarray) -> None:
-        far, scores = self._far, self.study.ranking.base
+        far, scores = self._far, self.comparison.ranking.base
         side = _MARGIN - far
         # `shade` takes square pixels, so the heights are stretched to the frame's shape first.
         width, height = self._size.pixels

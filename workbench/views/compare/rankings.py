@@ -9,8 +9,8 @@ from workbench.feedback import highest
 from workbench.state.selection import COMPONENTS, PICK
 from workbench.views import theme
 from workbench.views.compare import barcodes
+from workbench.views.compare.comparison import Comparison, ComparisonPane, Evidence, Side
 from workbench.views.compare.interactive import Interactive
-from workbench.views.compare.study import Evidence, Side, Study, StudyPane
 from workbench.views.glyph_matrix.figure import FALLING, RISING
 from workbench.views.glyph_matrix.geometry import change_size
 from workbench.views.html import hint, line, tag
@@ -49,28 +49,30 @@ class Stack:
         return dict(zip(self.positions.tolist(), middles.tolist(), strict=True))
 
 
-class RankingView(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class RankingView(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._listed = np.arange(0)
         self._html = Interactive(self.link, "rankings", barcodes.actions(self.bench))
         self._html.show(theme.heading("Rankings", "Ranking the rows…"))
         self.layout = theme.card(self._html)
-        study.on(self._paint, "selection", "labels", "tabs")
+        comparison.on(self._paint, "selection", "labels", "tabs")
 
     def _paint(self) -> None:
-        pair, selection = self.study.pair, self.bench.selection
+        pair, selection = self.comparison.pair, self.bench.selection
         if not self.layout.visible:
             return
         if pair is None:
             self._html.show(theme.heading("Rankings", NO_PAIR))
             return
-        if self.changed("lists", self.study.evidence, pair, selection.signature(COMPONENTS, PICK)):
+        if self.changed(
+            "lists", self.comparison.evidence, pair, selection.signature(COMPONENTS, PICK)
+        ):
             self._draw(*pair, selection.mask(COMPONENTS, PICK))
         self._html.marks = barcodes.marks(self.bench, self._listed)
 
     def _draw(self, left: Side, right: Side, among: np.ndarray | None) -> None:
-        evidence = self.study.evidence
+        evidence = self.comparison.evidence
         stacks = [Stack.of(evidence, side, among) for side in (left, right)]
         self._listed = np.union1d(stacks[0].positions, stacks[1].positions)
         shared = 2 * len(stacks[0].positions) - len(self._listed)

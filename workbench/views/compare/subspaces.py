@@ -11,10 +11,10 @@ from workbench.errors import WorkbenchError
 from workbench.state.jobs import Job
 from workbench.views import theme
 from workbench.views.compare.columns import Columns
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.detectors import corners
 from workbench.views.compare.interactive import Interactive, at, points
 from workbench.views.compare.parameters import describe
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.glyph_matrix.figure import LIT
 from workbench.views.html import Action, hint, line, menu, tag
 
@@ -24,23 +24,25 @@ _RIM = 52
 _MOST_IN_SMALL_POLYGON = 45
 
 
-class SubspaceView(StudyPane):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+class SubspaceView(ComparisonPane):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._asked: dict[str, tuple[tuple[str, ...], Job]] = {}  # edits that may not have landed
         self._polygons: dict[tuple[str, tuple[str, ...]], Markup] = {}
         actions = {"toggle": self._toggle, "bagging": self._draw_again}
         self._html = Interactive(self.link, "subspaces", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "job", "subspaces", "tabs")
-        study.on(self._put_pair_first, "selection")
+        comparison.on(self._paint, "job", "subspaces", "tabs")
+        comparison.on(self._put_pair_first, "selection")
 
     def _put_pair_first(self) -> None:
-        self._html.marks = {f"of {id}": "pair" for side in self.study.pair or () for id in side.ids}
+        self._html.marks = {
+            f"of {id}": "pair" for side in self.comparison.pair or () for id in side.ids
+        }
 
     def _components(self) -> list[Component]:
         """With the edits that are on their way, so that quick clicks add up."""
-        fit = self.study.evidence.fit
+        fit = self.comparison.evidence.fit
         if fit is self.bench.ensemble.fit:
             self._asked = {id: asked for id, asked in self._asked.items() if not asked[1].done}
         return [
@@ -50,7 +52,7 @@ class SubspaceView(StudyPane):
 
     def _toggle(self, action: Action) -> None:
         place, _, id = action.value.partition(" ")
-        names = self.study.evidence.columns.scored
+        names = self.comparison.evidence.columns.scored
         used = {name for each in self._components() if each.id == id for name in each.columns}
         columns = tuple(name for name in names if (name in used) != (name == names[int(place)]))
         if not columns:
@@ -65,7 +67,7 @@ class SubspaceView(StudyPane):
     def _paint(self) -> None:
         if not self.layout.visible:
             return
-        columns = self.study.evidence.columns
+        columns = self.comparison.evidence.columns
         components = self._components()
         self._polygons = {
             key: self._polygons.get(key) or _polygon(columns, *key)

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping
 
 from workbench.views import theme
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.html import button, line
 
 
-class Tabs(StudyPane):
+class Tabs(ComparisonPane):
     """A view is built when it is first shown."""
 
-    def __init__(self, study: Study, views: Mapping[str, Callable[[Study], StudyPane]]) -> None:
-        super().__init__(study)
+    def __init__(
+        self, comparison: Comparison, views: Mapping[str, Callable[[Comparison], ComparisonPane]]
+    ) -> None:
+        super().__init__(comparison)
         self._views = views
-        self._built: dict[str, StudyPane] = {}
+        self._built: dict[str, ComparisonPane] = {}
         self._bar = Interactive(
             self.link,
             "tabs",
@@ -27,7 +29,7 @@ class Tabs(StudyPane):
 
     def _show(self, name: str) -> None:
         if name not in self._built:
-            self._built[name] = self._views[name](self.study)
+            self._built[name] = self._views[name](self.comparison)
             self.layout.append(self._built[name].layout)
         for other, view in self._built.items():
             view.layout.visible = other == name

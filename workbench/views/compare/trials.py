@@ -9,8 +9,8 @@ from workbench.ensembles import detector_info
 from workbench.state.ensemble import Trial
 from workbench.views import theme
 from workbench.views.compare import parameters
+from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive, points
-from workbench.views.compare.study import Study, StudyPane
 from workbench.views.formats import shorten
 from workbench.views.html import Action, button, join, line, menu, tag
 
@@ -19,7 +19,7 @@ _MOST_NAMES = 14
 
 
 @dataclass(frozen=True)
-class Axis:
+class TrialColumn:
     name: str
     values: np.ndarray  # one for each trial
     ticks: dict[float, str]  # the first and last are its ends
@@ -34,7 +34,7 @@ class Axis:
         return low - (low == high) / 2 + (height - _PAD) / (1 - 2 * _PAD) * (high - low or 1)
 
 
-def axes_of(trials: list[Trial], columns: int) -> list[Axis]:
+def axes_of(trials: list[Trial], columns: int) -> list[TrialColumn]:
     components = [trial.component for trial in trials]
     used = {each.detector for each in components}
     names = [name for name in parameters.colours(components) if name in used]
@@ -44,32 +44,32 @@ def axes_of(trials: list[Trial], columns: int) -> list[Axis]:
     taus, weights = np.array([(trial.average_tau, trial.weight) for trial in trials]).T
     lowest, heaviest = min(np.floor(taus.min() * 10) / 10, 0), np.ceil(weights.max() * 5) / 5
     return [
-        Axis(
+        TrialColumn(
             "detector",
             np.array([-names.index(each.detector) for each in components]),
             {-at: "" if at % every else shorten(name, 8) for at, name in enumerate(names)},
         ),
-        Axis(
+        TrialColumn(
             "parameter", along, {0: "low", 1: "high"} | ({-0.2: "none"} if min(along) < 0 else {})
         ),
-        Axis(
+        TrialColumn(
             "columns",
             np.array([len(c.columns) for c in components]),
             {0: "0", columns: f"{columns}"},
         ),
-        Axis("average τ", taus, {lowest: f"{lowest:g}", 0: "0", 1: "1"}),
-        Axis("weight", weights, {0: "0", heaviest: f"{heaviest:.0%}"}),
+        TrialColumn("average τ", taus, {lowest: f"{lowest:g}", 0: "0", 1: "1"}),
+        TrialColumn("weight", weights, {0: "0", heaviest: f"{heaviest:.0%}"}),
     ]
 
 
-class TrialsView(StudyPane):
+class TrialsView(ComparisonPane):
     """Brushes filter the lines, and with them the earlier components offered for restoring."""
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
         self._brushes: dict[str, tuple[float, float]] = {}  # by axis, in its own values
         self._trials: list[Trial] = []
-        self._axes: list[Axis] = []
+        self._axes: list[TrialColumn] = []
         self._chosen: Trial | None = None
         actions = {
             "brush": self._brush,
@@ -79,7 +79,7 @@ class TrialsView(StudyPane):
         }
         self._html = Interactive(self.link, "trials", actions)
         self.layout = theme.card(self._html)
-        study.on(self._paint, "ranking", "selection", "trials")
+        comparison.on(self._paint, "ranking", "selection", "trials")
 
     def _brush(self, action: Action) -> None:
         axis = self._axes[int(action.value)]
@@ -90,7 +90,7 @@ class TrialsView(StudyPane):
 
     def _choose(self, at: int) -> None:
         trial = self._trials[at]
-        if trial.component in self.study.evidence.fit.components:
+        if trial.component in self.comparison.evidence.fit.components:
             self.bench.selection.select_components([trial.component.id])
         else:
             self._chosen = trial
@@ -101,7 +101,7 @@ class TrialsView(StudyPane):
             self.bench.ensemble.bring_back(self._chosen, wait=False)
 
     def _paint(self) -> None:
-        evidence, weights = self.study.evidence, self.study.ranking.weights
+        evidence, weights = self.comparison.evidence, self.comparison.ranking.weights
         current = evidence.fit.components
         earlier = [each for each in self.bench.ensemble.retired if each.component not in current]
         self._trials = trials = earlier + list(
@@ -140,7 +140,7 @@ class TrialsView(StudyPane):
 
     def _lines(self, kept: np.ndarray, earlier: int, chosen: int) -> Markup:
         colours = parameters.colours(
-            [*self.study.evidence.fit.components, *(trial.component for trial in self._trials)]
+            [*self.comparison.evidence.fit.components, *(trial.component for trial in self._trials)]
         )
         heights = np.column_stack([axis.heights(axis.values) for axis in self._axes])
         places = 1000 * (np.linspace(0, 1, len(self._axes)) + 1j * (1 - heights))

@@ -25,7 +25,7 @@ _MODES = {"ensemble": "Ensemble", "detector": "Detector"}
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class LineupAgreement:
     """How a lineup agrees on some rows; None stands for all of them."""
 
     lineup: Lineup
@@ -34,7 +34,9 @@ class Reading:
     overview: geometry.Overview
 
     @classmethod
-    def of(cls, lineup: Lineup, rows: np.ndarray | None, *, exact: bool = False) -> "Reading":
+    def of(
+        cls, lineup: Lineup, rows: np.ndarray | None, *, exact: bool = False
+    ) -> "LineupAgreement":
         found = agreement(lineup.scores, rows, top=geometry.TOP, exact=exact, seed=lineup.fit.seed)
         step = -(-len(lineup.scores if rows is None else rows) // _LAYOUT_ROWS)
         sample = lineup.scores[::step] if rows is None else lineup.scores[rows[::step]]
@@ -51,7 +53,7 @@ class GlyphMatrix(Pane):
     def __init__(self, link: Link, name: str = "glyph-matrix") -> None:
         super().__init__(link)
         self._by_detector = False
-        self._making_exact: Reading | None = None
+        self._making_exact: LineupAgreement | None = None
         self._zoom: Window | None = None
         actions = {"mode": self._set_mode, "exact": self._make_exact, "open": self._open_rankings}
         self._top = self.form("matrix-controls", actions)
@@ -70,14 +72,16 @@ class GlyphMatrix(Pane):
     def _paint(self) -> None:
         ranking, selection, figure = self.link.ranking, self.bench.selection, self.figure
         if self.changed("lineup", ranking.fit, self._by_detector):
-            self._whole = Reading.of(Lineup.of(ranking.fit, by_detector=self._by_detector), None)
+            self._whole = LineupAgreement.of(
+                Lineup.of(ranking.fit, by_detector=self._by_detector), None
+            )
         lineup = self._whole.lineup
         if self.changed("names", *lineup.names):
             figure.draw_names(lineup.names)
         if self.changed("rows", lineup, *selection.signature(COMPONENTS, PICK)):
             mask = selection.mask(COMPONENTS, PICK)
             rows = np.arange(0) if mask is None else np.flatnonzero(mask)
-            self._reading = Reading.of(lineup, rows) if len(rows) > 1 else self._whole
+            self._reading = LineupAgreement.of(lineup, rows) if len(rows) > 1 else self._whole
         reading = self._reading
         if self.changed("agreement", reading):
             figure.draw_agreement(lineup.names, reading.agreement, reading.overview)
@@ -147,14 +151,14 @@ class GlyphMatrix(Pane):
         asked = self._making_exact = self._reading
         self.link.touch("matrix")
 
-        def show(exact: Reading) -> None:
+        def show(exact: LineupAgreement) -> None:
             if self._whole is asked:
                 self._whole = exact
             if self._reading is asked:
                 self._reading = exact
                 self.link.touch("matrix")
 
-        self.link.background(lambda: Reading.of(asked.lineup, asked.rows, exact=True), show)
+        self.link.background(lambda: LineupAgreement.of(asked.lineup, asked.rows, exact=True), show)
 
     def _open_rankings(self, _action: Action) -> None:
         self.link.tab.page = "Compare"

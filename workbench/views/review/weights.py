@@ -9,7 +9,7 @@ from workbench.views import theme
 from workbench.views.html import Action, button, hint, line, menu, tag
 from workbench.views.link import Link
 
-COMBINATIONS = {"weighted": "Weighted mean", "mean": "Plain mean", "maximum": "Maximum"}
+COMBINATIONS = {"weighted": "Weighted mean", "mean": "Serialised mean", "maximum": "Maximum"}
 SCORES = {"learnt": "with what labels taught", "ensemble": "ensemble only"}
 
 

@@ -1,0 +1,1 @@
+from tests.storage.conftest import claims, rows, saved, served  # noqa: F401

@@ -1,0 +1,145 @@
+"""The detector, subspace and validation views, in a browser. Each test changes the ensemble."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from tests.views.compare.reading import average_taus, drag, each, inside, polygon
+from workbench.ensembles import detector_info
+
+
+def values_of(bench, detector):
+    name = detector_info(detector).parameter
+    return {c.params[name] for c in bench.ensemble.components.values() if c.detector == detector}
+
+
+def type_into(screen, label, text):
+    screen.page.get_by_label(label, exact=True).fill(text)
+    screen.page.keyboard.press("Enter")
+
+
+def test_the_shading_on_a_diagonal_is_as_wide_as_the_sensitivity(lens, screen):
+    screen.until(lambda: screen.page.locator(".sensitivity").count() == 6)
+    outline = polygon(screen.page.locator(".sensitivity[data-value=lof]").get_attribute("points"))
+    out, back = np.split(outline, 2)
+    changes = lens.ensemble.sensitivity("lof")
+    assert np.corrcoef(abs(out - back[::-1]), changes)[0, 1] > 0.99
+    assert np.corrcoef(abs(out + back[::-1]), np.log(changes.index))[0, 1] > 0.999
+
+
+def test_a_drag_refits_a_detector_and_the_earlier_one_can_be_restored(lens, screen):
+    original, others = lens.ensemble.scores, ["lof-1", "lof-2", "abod-1"]
+    node = screen.page.locator(".node[data-value=knn]")
+    centre = np.array(inside(screen.page.locator(".detectors .polygon")))
+    drag(screen, inside(node), centre + 3 * (inside(node) - centre))
+    highest = detector_info("knn").high
+    screen.until(lambda: values_of(lens, "knn") == {highest})
+    field = screen.page.get_by_label("knn n_neighbors")
+    screen.until(lambda: float(field.input_value()) == highest)
+    assert not lens.ensemble.scores["knn-1"].equals(original["knn-1"])
+    assert lens.ensemble.scores[others].equals(original[others])
+    screen.until(lambda: "the last refit changed" in screen.text(".verdict"))
+
+    screen.until(lambda: screen.page.locator(".trials .earlier").count() == 2)
+    menu = screen.page.get_by_label("Earlier components")
+    menu.select_option(menu.locator("option", has_text="knn-1").get_attribute("value"))
+    screen.until(lambda: each(screen, ".trials .chosen", "e.dataset.tip.slice(0, 5)") == ["knn-1"])
+    screen.click("Restore")
+    screen.until(lambda: lens.ensemble.scores["knn-1"].equals(original["knn-1"]))
+
+
+def test_a_parameter_can_be_typed_and_a_wrong_one_is_refused(lens, screen):
+    type_into(screen, "lof n_neighbors", "33")
+    screen.until(lambda: values_of(lens, "lof") == {33})
+    screen.until(lambda: not screen.page.locator(".node.waiting").count())
+    type_into(screen, "lof n_neighbors", "many")
+    screen.until(lambda: "n_neighbors is a whole number" in screen.text(".notice"))
+    screen.until(lambda: screen.page.get_by_label("lof n_neighbors").input_value() == "33")
+    assert values_of(lens, "lof") == {33}
+
+
+def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
+    current = ".trials polyline:not(.earlier)"
+    expected = average_taus(lens.ensemble.scores)
+
+    def heights_follow_tau():
+        lines = [polygon(points) for points in each(screen, current, "e.getAttribute('points')")]
+        assert np.corrcoef([line[3].imag for line in lines], expected)[0, 1] < -0.99999
+
+    screen.until(heights_follow_tau)
+    middle = expected.sort_values().diff().idxmax()  # the first above the widest step
+    at = list(expected.index).index(middle)
+    height = polygon(each(screen, current, "e.getAttribute('points')")[at])[3].imag / 1000
+    axis = screen.page.locator(".trials [data-drag]").nth(3)
+    drag(screen, inside(axis, y=height + 0.015), inside(axis, y=-0.05))
+    kept = set(expected.index[expected >= expected[middle]])
+    names = "e.dataset.tip.split(':')[0]"
+    screen.until(lambda: set(each(screen, f"{current}:not(.out)", names)) == kept)
+    axis.click()
+    screen.until(lambda: not screen.page.locator(".trials .out").count())
+
+
+def test_a_polygon_shows_its_columns_by_variance_and_correlation(lens, screen):
+    frame = lens.table.frame[lens.table.scored_columns]
+    component = max(lens.ensemble.components.values(), key=lambda each: len(each.columns))
+    figure, used = (
+        f".subspaces [data-component={component.id}]",
+        frame.columns.isin(component.columns),
+    )
+    assert component.bagging in screen.text(figure)
+    assert each(screen, f"{figure} .rim", "e.matches('.used')") == used.tolist()
+    variances = ((frame - frame.min()) / (frame.max() - frame.min())).var(ddof=0)
+    opacities = each(screen, f"{figure} .rim.used", "+e.getAttribute('fill-opacity')")
+    np.testing.assert_allclose(
+        opacities, 0.35 + 0.65 * variances[used] / variances.max(), atol=0.01
+    )
+    places = each(screen, f"{figure} .core", "[e.cx.baseVal.value, e.cy.baseVal.value]")
+    correlations = frame.loc[:, used].corr().to_numpy()[np.triu_indices(used.sum(), 1)]
+    assert np.corrcoef(pdist(places), abs(correlations))[0, 1] < -0.7
+
+    screen.page.locator(f"{figure} .rim.used").first.hover()
+    lit = each(screen, f"{figure} .lit", "[e.classList[0], +e.dataset.link]")
+    assert lit == [["rim", used.argmax()], ["core", used.argmax()]]
+
+
+def test_quick_clicks_on_columns_all_edit_the_subspace(lens, screen):
+    names, before = lens.table.scored_columns, set(lens.ensemble.components["rcov-1"].columns)
+    each(
+        screen,
+        ".subspaces [data-component=rcov-1] .rim",
+        ("e.dataset.link < 2 && e.dispatchEvent(new MouseEvent('click', {bubbles: true}))"),
+    )
+    after = before ^ set(names[:2])
+    screen.until(lambda: set(lens.ensemble.components["rcov-1"].columns) == after)
+    screen.until(lambda: "manual" in screen.text(".subspaces [data-component=rcov-1]"))
+    screen.page.locator(".subspaces [data-component=rcov-1] .rim").nth(5).click()
+    screen.until(lambda: set(lens.ensemble.components["rcov-1"].columns) == after ^ {names[5]})
+
+
+def test_the_bagging_method_can_be_changed(lens, screen):
+    screen.page.get_by_label("Draw every subspace again").select_option("rotated")
+    screen.until(lambda: all(each(screen, ".subspaces figure", "e.innerText.includes('rotated')")))
+    assert {each.bagging for each in lens.ensemble.components.values()} == {"rotated"}
+
+
+def test_a_pyod_detector_adds_a_side_until_it_is_removed(lens, screen):
+    screen.click("Components")
+    screen.page.get_by_label("The detector to add").select_option("HBOS")
+    screen.click("Add")
+    screen.until(lambda: screen.page.locator(".detectors .gauge").count() == 7)
+    assert len(polygon(each(screen, ".detectors polygon", "e.getAttribute('points')")[0])) == 7
+    id = list(lens.ensemble.components)[-1]
+    cells = f".health [data-component={id}] .number"
+    screen.until(lambda: each(screen, cells, "e.textContent.at(-1)")[3:] == ["%"])
+    figures = each(screen, cells, "parseFloat(e.textContent)")
+    assert figures[1] == pytest.approx(average_taus(lens.ensemble.scores)[id], abs=0.006)
+    assert figures[3] == pytest.approx(100 * lens.ensemble.health["stability"][id], abs=0.51)
+
+    type_into(screen, f"Parameters of {id}", "n_bins=7")
+    screen.until(lambda: lens.ensemble.components[id].params.get("n_bins") == 7)
+    screen.until(lambda: "n_bins=7" in each(screen, ".trials polyline", "e.dataset.tip")[-1])
+    type_into(screen, f"Parameters of {id}", "no_such_thing=1")
+    screen.until(lambda: "no_such_thing" in screen.text(".notice"))
+    screen.click(f"Remove {id}")
+    screen.until(lambda: screen.page.locator(".detectors .gauge").count() == 6)
+    screen.click("Subspaces")

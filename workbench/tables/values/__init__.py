@@ -1,0 +1,1 @@
+"""Reading the cells of one column as numbers, dates, categories or gaps."""
