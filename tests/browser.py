@@ -34,11 +34,11 @@ window.isStill = name => {
 
 
 def until(check, seconds=60, pause=time.sleep):
-    """Poll until `check()` is truthy and raises no AssertionError; return its value."""
+    """Poll until `check()` is truthy and raises no AssertionError, and return its value."""
     deadline = time.monotonic() + seconds
     while True:
         try:
-            if (result := check()) or result is None:
+            if result := check():
                 return result
             raise AssertionError(f"still {result!r} after {seconds} s")
         except AssertionError:
@@ -54,8 +54,12 @@ class Screen:
         self.page = page
 
     def until(self, check, seconds=60):
-        """Wait for a check that returns a truth value, or that asserts and returns None."""
+        """Wait until `check()` returns something true."""
         return until(check, seconds, lambda pause: self.page.wait_for_timeout(1000 * pause))
+
+    def eventually(self, assertions, seconds=60):
+        """Wait until a function of assertions, which returns nothing, passes."""
+        self.until(lambda: assertions() is None, seconds)
 
     def wait_for(self, figure):
         """Wait until a figure is drawn and has stopped moving as the text around it arrives."""

@@ -10,6 +10,7 @@ import workbench as wb
 from tests.browser import FLAGS, Browser
 from workbench.ensembles import fit_ensemble
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -44,7 +45,7 @@ def demo_fit():
 @pytest.fixture
 def bench(demo_fit):
     """A fresh, unlabelled workbench on the default demo, without the cost of a fit."""
-    return wb.Workbench(Project(demo_fit), author="tester")
+    return wb.Workbench(Project(Snapshot(demo_fit)), author="tester")
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +61,7 @@ def clumps_fit():
 
 @pytest.fixture
 def clumps(clumps_fit):
-    return wb.Workbench(Project(clumps_fit))
+    return wb.Workbench(Project(Snapshot(clumps_fit)))
 
 
 @pytest.fixture
@@ -95,7 +96,7 @@ def planted_fit():
 
 @pytest.fixture
 def planted(planted_fit):
-    return wb.Workbench(Project(planted_fit))
+    return wb.Workbench(Project(Snapshot(planted_fit)))
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workbench.api import Workbench, load
     from workbench.errors import WorkbenchError
     from workbench.model.estimator import EnsembleDetector
-    from workbench.state.workbench import Workbench, load
     from workbench.tables import Table, read_table
 
 __all__ = ["EnsembleDetector", "Table", "Workbench", "WorkbenchError", "load", "read_table"]
@@ -21,9 +21,9 @@ if os.name == "posix" and os.path.expanduser("~") == "~":  # noqa: PTH111 (Path'
 _HOMES = {
     "EnsembleDetector": "workbench.model.estimator",
     "Table": "workbench.tables",
-    "Workbench": "workbench.state.workbench",
+    "Workbench": "workbench.api",
     "WorkbenchError": "workbench.errors",
-    "load": "workbench.state.workbench",
+    "load": "workbench.api",
     "read_table": "workbench.tables",
 }
 

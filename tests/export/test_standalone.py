@@ -10,13 +10,14 @@ from tests.browser import Browser
 from workbench.ensembles import agreement, combine
 from workbench.feedback import highest
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
 from workbench.views.axes import axis_for
 from workbench.views.glyph_matrix import geometry
 
 
 @pytest.fixture(scope="module")
 def exported(demo_fit, tmp_path_factory):
-    bench = wb.Workbench(Project(demo_fit), author="tester")
+    bench = wb.Workbench(Project(Snapshot(demo_fit)), author="tester")
     top = bench.suggest(6, explore=0)
     bench.labels.mark(top[:4], "anomaly", kind="odd")
     bench.labels.mark(top[4:], "normal")
@@ -175,7 +176,7 @@ def test_labels_outlive_a_reload_and_import_into_this_table_only(screen, bench, 
     assert path.name == "transactions-labels.csv"
     assert '"=1+1' not in path.read_text()
 
-    fresh = wb.Workbench(Project(demo_fit))
+    fresh = wb.Workbench(Project(Snapshot(demo_fit)))
     fresh.labels.load(path)
     labels = fresh.labels.frame
     columns = ["label", "kind", "note", "author"]

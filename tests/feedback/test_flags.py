@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 import workbench as wb
 from workbench.errors import WorkbenchError
 from workbench.feedback import audit_estimate, budget_threshold
+from workbench.state.project import Project
 
 
 def test_rows_that_tie_at_the_budget_are_flagged_together():
@@ -83,7 +84,7 @@ def test_the_ensemble_alone_and_other_combinations_are_saved(clumps, answer, tmp
 
 def test_new_labels_on_new_rows_add_to_what_was_learnt(clumps, answer):
     answer(clumps, np.arange(0, 80, 2))
-    later = wb.Workbench(clumps.project.applied_to(clumps.table.frame.iloc[1::2]))
+    later = wb.Workbench(Project(clumps.project.applied_to(clumps.table.frame.iloc[1::2])))
     flags = later.ranker.flags
     assert flags.equals(clumps.ranker.flags.iloc[1::2])
     later.labels.mark(501, "normal")

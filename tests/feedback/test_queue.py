@@ -63,14 +63,6 @@ def test_undo_takes_back_skips_and_labels_in_turn(clumps):
     assert not len(clumps.labels) and not review.can_undo
 
 
-def test_a_card_stays_until_someone_labels_its_row(clumps):
-    colleague, card = wb.Workbench(clumps.project), clumps.review.deal()
-    colleague.labels.mark(45, "anomaly")
-    assert clumps.review.deal() is card
-    colleague.labels.mark(card.position, "normal")
-    assert clumps.review.deal().position != card.position
-
-
 def test_a_picked_row_comes_up_and_can_be_relabelled(clumps):
     clumps.labels.mark(600, "normal")
     clumps.selection.pick([600])

@@ -8,6 +8,7 @@ from workbench.feedback import Correction, Judgements
 from workbench.feedback.embedding import REACH
 from workbench.feedback.relevance import ANCHOR_ROUNDS
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
 
 HARMLESS, FRAUDS = np.arange(40), np.arange(40, 80)
 
@@ -63,7 +64,7 @@ def test_scores_depend_on_the_set_of_labels_alone(clumps, answer, monkeypatch):
     answer(clumps, rows)
     expected = clumps.scores
     monkeypatch.setenv("WORKBENCH_THREADS", "3")
-    other = wb.Workbench(Project(clumps.ensemble.fit))
+    other = wb.Workbench(Project(Snapshot(clumps.ensemble.fit)))
     for some in np.split(rows[::-1], 4):
         answer(other, some)
         other.suggest()

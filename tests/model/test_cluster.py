@@ -14,6 +14,7 @@ import workbench as wb
 from workbench.cli import main
 from workbench.model import Report, cluster
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
 from workbench.tables import transactions
 
 
@@ -32,7 +33,7 @@ def client():
 
 @pytest.fixture(scope="module")
 def taught(demo_fit):
-    bench = wb.Workbench(Project(demo_fit))
+    bench = wb.Workbench(Project(Snapshot(demo_fit)))
     bench.labels.mark(bench.suggest(5), "anomaly", "fraud")
     bench.rules.learn()
     return bench

@@ -9,6 +9,7 @@ from workbench.feedback import Judgements
 from workbench.rules import Isolation, automatic_labels, group
 from workbench.rules.centres import tamed
 from workbench.state.project import Project
+from workbench.state.snapshot_parts import from_parts, to_parts
 
 HOT, BYPASS, NO_PRESSURE = [0, 1, 2, 3], [20, 21, 22, 23], [40, 41, 42, 43]
 
@@ -89,9 +90,7 @@ def test_stored_kinds_and_rules_come_back_the_same(planted, planted_fit):
         planted.labels.mark(row, "anomaly")
         planted.rules.grouping()
     planted.rules.learn()
-    loaded = wb.Workbench(Project(planted_fit))
-    loaded.project.labels.restore(planted.project.labels.serialise())
-    loaded.rules.restore(planted.rules.serialise())
+    loaded = wb.Workbench(Project(from_parts(to_parts(planted.project.now))))
     assert list(loaded.rules) == list(planted.rules)
     assert loaded.rules.colours == planted.rules.colours
     assert loaded.rules.similarity.equals(planted.rules.similarity)

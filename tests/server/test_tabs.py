@@ -14,7 +14,6 @@ from tests.browser import until
 from workbench.ensembles import fit_ensemble
 from workbench.server import tabs
 from workbench.state import open_projects
-from workbench.views.app import App
 
 GLASS = Path(__file__).parents[2] / "data" / "glass.csv"
 
@@ -72,7 +71,7 @@ def test_a_reload_loses_nothing_a_copy_has_its_own_selection_and_closing_frees_a
         gc.collect()
         assert [each() for each in held if each() is not None] == []
 
-    until(all_freed, 30)
+    until(lambda: all_freed() is None, 30)
     assert list(open_projects._open) == ["breast-cancer"]
 
 
@@ -148,7 +147,7 @@ def test_dropping_a_file_again_while_it_is_open_takes_new_options_and_new_rows(t
 
 
 def test_text_from_a_browser_never_names_a_file(bench):
-    app = App(bench)
+    app = bench.view()
     app.tab.source = (str(GLASS), {})
     app._splash._handle_msg({"action": "demo", "value": str(GLASS), "fields": {}})
     assert "no demo called" in app.tab.message

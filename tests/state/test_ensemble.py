@@ -48,11 +48,11 @@ def test_a_newer_change_drops_the_stale_one_and_keeps_the_others(bench, gate):
 def test_cancel_keeps_the_ensemble(bench, gate):
     fit = bench.ensemble.fit
     job = bench.ensemble.tune("knn", 3, wait=False)
-    assert bench.ensemble.running is job
-    bench.ensemble.cancel()
+    assert bench.ensemble.refits.running is job
+    bench.ensemble.refits.cancel()
     gate.set()
     job.wait()
-    assert bench.ensemble.fit is fit and bench.ensemble.running is None
+    assert bench.ensemble.fit is fit and bench.ensemble.refits.running is None
 
 
 def test_a_change_that_fails_says_so_and_keeps_the_component(bench):

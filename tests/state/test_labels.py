@@ -125,7 +125,7 @@ class TestImport:
         ids = second.table.frame.loc[found.index, "transaction_id"]
         assert ids.tolist() == frame.loc[[4, 9, 20], "transaction_id"].tolist()
         assert found["kind"].fillna("").tolist() == ["café", "café", ""]
-        assert found["source"].tolist() == ["import", "import", "brush"]
+        assert found["source"].tolist() == ["single", "single", "brush"]
 
     def test_labels_of_another_table_are_refused(self, bench, frame):
         other = wb.Workbench(frame)

@@ -9,6 +9,7 @@ import workbench as wb
 from tests.browser import until
 from workbench.state import saving
 from workbench.state.opening import open_project
+from workbench.state.project import Project
 from workbench.storage.versions import read_versions
 
 pytestmark = pytest.mark.filterwarnings("ignore:The last change")
@@ -31,7 +32,7 @@ def test_each_change_is_in_the_file_as_soon_as_it_is_made(served, claims):
     bench.ensemble.update("knn-1", n_neighbors=4)
     bench.ensemble.set_table(bench.table.with_options(ignore=["country"]))
     bench.freeze("v1")
-    assert bench.project.writer.saved
+    assert bench.project.saver.saved
     other = wb.load(path)
     assert other.labels.frame.equals(bench.labels.frame)
     assert other.results().equals(bench.results())
@@ -141,7 +142,7 @@ def test_an_upload_or_a_demo_need_not_wait_for_the_last_one_to_close(served, cla
         rows.head(200).to_csv(claims, index=False)
         with closing((second := open_project(source, **options)).saver):
             assert second.saver.path != first.project.saver.path
-            assert len(second.labels.present) == 1
+            assert len(second.now.present) == 1
 
 
 def test_a_deleted_project_file_is_written_again(served, saved):
@@ -175,7 +176,7 @@ def test_a_review_keeps_the_rules_that_it_started_with(bench):
     for kind in ("cloned card", "card testing"):
         bench.labels.mark(truth.index[truth == kind][:5], "anomaly", kind=kind)
     learnt = [rule.conditions for rule in bench.rules.learn() if rule.decides]
-    review = wb.Workbench(bench.project.applied_to(bench.table.frame.iloc[::2]))
+    review = wb.Workbench(Project(bench.project.applied_to(bench.table.frame.iloc[::2])))
     review.labels.mark(review.scores.idxmin(), "anomaly")
     assert learnt and [rule.conditions for rule in review.rules.learn()][: len(learnt)] == learnt
     assert not any(rule.pinned for rule in bench.rules)

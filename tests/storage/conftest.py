@@ -1,7 +1,7 @@
 import pytest
 
+from workbench.api import Workbench
 from workbench.state.opening import open_project
-from workbench.state.workbench import Workbench
 from workbench.tables import transactions
 
 

@@ -19,7 +19,7 @@ from workbench.detectors import Detector
 from workbench.ensembles import EnsembleModel
 from workbench.feedback import Correction, Learner
 from workbench.model import ScoringWarning
-from workbench.state import weights
+from workbench.state import snapshot
 from workbench.storage import FORMAT, ProjectFile
 from workbench.storage.codec import decode, encode
 from workbench.tables import transactions
@@ -116,7 +116,7 @@ def test_loading_neither_fits_nor_takes_a_later_learners_word(bench, tmp_path, m
     learn = Learner.learn
     monkeypatch.setattr(Detector, "fit", None)
     monkeypatch.setattr(Learner, "learn", lambda self, base, *rest: learn(self, 2 * base, *rest))
-    monkeypatch.setattr(weights, "learn_weights", lambda scores, prior, *_: prior)
+    monkeypatch.setattr(snapshot, "learn_weights", lambda scores, prior, *_: prior)
     loaded = wb.load(path)
     assert facts(loaded, new) == expected
     assert facts(wb.load(loaded.save(tmp_path / "again.workbench")), new) == expected
@@ -148,9 +148,9 @@ def test_saving_replaces_its_own_file_but_nobody_elses_work(saved, claims):
     first, second = wb.load(saved), wb.load(saved)
     first.labels.remove([0])
     first.labels.mark([9], "normal")
-    assert not first.project.writer.saved
+    assert not first.project.saver.saved
     first.save()
-    assert first.project.writer.saved
+    assert first.project.saver.saved
     with pytest.raises(wb.WorkbenchError, match="holds labels that would be lost"):
         second.save()
     with pytest.raises(wb.WorkbenchError, match="is no project"):

@@ -41,7 +41,7 @@ def expect_selected(screen, bench, rows):
         assert np.allclose(lines[:, 1], expected, atol=1e-3)
         assert screen.source("scatter-top")["row"] == [str(row) for row in best[:20]]
 
-    screen.until(check, 30)
+    screen.eventually(check, 30)
 
 
 def test_brushes_intersect_and_reach_every_pane(browser, bench):

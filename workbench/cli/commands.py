@@ -18,8 +18,8 @@ from workbench.errors import WorkbenchError
 from workbench.writing import check_writable
 
 if TYPE_CHECKING:
+    from workbench.api import Workbench
     from workbench.model import Report, Version
-    from workbench.state.workbench import Workbench
 
 
 def serve(arguments: Namespace) -> None:
@@ -93,8 +93,8 @@ def score(arguments: Namespace) -> None:
 
 
 def freeze(arguments: Namespace) -> None:
+    from workbench.api import Workbench
     from workbench.state.opening import load_project
-    from workbench.state.workbench import Workbench
     from workbench.storage.versions import read_versions
 
     if arguments.name is not None:
@@ -110,10 +110,11 @@ def freeze(arguments: Namespace) -> None:
 
 def rules(arguments: Namespace) -> None:
     from workbench.state.opening import load_project
+    from workbench.state.workspace import Workspace
 
     if arguments.typed and arguments.format != "sql":
         raise WorkbenchError("--typed goes with --format sql.")
-    found = load_project(arguments.project).rules
+    found = Workspace(load_project(arguments.project)).rules
     if text := getattr(found, f"to_{arguments.format}")(**given(arguments, "typed")):
         show(text)
     if not len(found):
@@ -141,8 +142,8 @@ def simulate(arguments: Namespace) -> None:
 
 def _bench(arguments: Namespace, opener: Callable[..., Any] | None = None) -> "Workbench":
     """By default on the project in the file, or else on a new one for its table."""
+    from workbench.api import Workbench
     from workbench.state.opening import open_unsaved
-    from workbench.state.workbench import Workbench
 
     options = given(arguments, *READING_OPTIONS, *FITTING_OPTIONS, "sample")
     with progress() as report:

@@ -13,7 +13,7 @@ from workbench.feedback import highest
 from workbench.rules import in_words
 from workbench.state.label_files import key_text
 from workbench.state.ranking import Ranking
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.tables import Table
 from workbench.views import theme
 from workbench.views.axes import axis_for
@@ -51,7 +51,7 @@ def choose_rows(ranking: Ranking, whole: LineupAgreement, max_rows: int | None) 
 
 
 def contents(
-    bench: Workbench, ranking: Ranking, whole: LineupAgreement, rows: np.ndarray, xy: np.ndarray
+    bench: Workspace, ranking: Ranking, whole: LineupAgreement, rows: np.ndarray, xy: np.ndarray
 ) -> dict[str, Any]:
     """Plain data and typed arrays. A row is named by its place among `rows`."""
     fit, table, found = ranking.fit, ranking.fit.table, whole.agreement
@@ -112,7 +112,7 @@ def _coded(values: pd.Series) -> dict[str, Any]:
     return {"texts": ["", *texts], "codes": _typed(codes + 1, np.min_scalar_type(len(texts)).name)}
 
 
-def _rules(bench: Workbench, rows: np.ndarray) -> list[dict[str, Any]]:
+def _rules(bench: Workspace, rows: np.ndarray) -> list[dict[str, Any]]:
     """A rule that no longer fits may quote a column that has since been ignored."""
     rules, colours = bench.rules, bench.rules.colours
     return [
@@ -128,7 +128,7 @@ def _rules(bench: Workbench, rows: np.ndarray) -> list[dict[str, Any]]:
     ]
 
 
-def _labels(bench: Workbench, places: pd.Index) -> list[tuple[int, dict[str, str]]]:
+def _labels(bench: Workspace, places: pd.Index) -> list[tuple[int, dict[str, str]]]:
     labels = bench.labels.frame[["label", "kind", "note", "author", "source"]].fillna("")
     at = places.get_indexer(bench.table.frame.index.get_indexer(labels.index))
     return list(zip(at[at >= 0].tolist(), labels[at >= 0].to_dict("records"), strict=True))  # type: ignore[arg-type]

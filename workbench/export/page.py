@@ -17,7 +17,7 @@ from markupsafe import Markup
 from workbench.errors import WorkbenchError
 from workbench.export.contents import HEIGHT_STEPS, choose_rows, contents, public_columns
 from workbench.export.figures import figures
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
 from workbench.views.glyph_matrix import figure, geometry
@@ -62,7 +62,7 @@ class Export:
 
 
 def write_export(
-    bench: Workbench, target: str | Path | BinaryIO, *, max_rows: int | None = None
+    bench: Workspace, target: str | Path | BinaryIO, *, max_rows: int | None = None
 ) -> Export:
     """Write the app to a buffer, or to a path and say on standard error what the file holds."""
     if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 2):
@@ -82,7 +82,7 @@ def write_export(
     return export
 
 
-def _build(bench: Workbench, max_rows: int | None) -> tuple[bytes, Export]:
+def _build(bench: Workspace, max_rows: int | None) -> tuple[bytes, Export]:
     ranking = bench.ranker.current()
     table, whole = ranking.fit.table, LineupAgreement.of(Lineup.of(ranking.fit), None)
     rows = choose_rows(ranking, whole, max_rows)

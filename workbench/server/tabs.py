@@ -13,6 +13,7 @@ from bokeh.document import Document
 from bokeh.models import CustomJS
 from panel.io.resources import BASE_TEMPLATE, LOCAL_DIST
 
+from workbench.api import export_app
 from workbench.state import open_projects
 from workbench.state.jobs import Job
 from workbench.state.open_projects import OpenRequest
@@ -63,7 +64,7 @@ def app(
     prepare((source, options))
     person = signed_in(document)
     author = _argument("name") if person is None else person.name
-    shown = App(page=page, author=author)
+    shown = App(export=export_app, page=page, author=author)
     if (earlier := _places.get(_argument("tab") or "")) is None:
         shown.open((source, options))
     else:

@@ -1,117 +1,105 @@
 """The fitted components, and changes to them."""
 
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import param
 
-from workbench.ensembles import Component, Fit, combine, detector_info, detector_scores, sensitivity
+from workbench.ensembles import Component, Fit, detector_info, detector_scores, sensitivity
 from workbench.ensembles.agreement import Agreement, agreement
-from workbench.ensembles.projection import Projection, project
+from workbench.ensembles.projection import Projection
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.progress import Progress, silent
-from workbench.serialised import Serialised
 from workbench.state.jobs import Job
-from workbench.state.part import Part, Writer
+from workbench.state.refits import Refits
 from workbench.state.rows import RowNames, positions_of
+from workbench.state.snapshot import Snapshot, Trial
+from workbench.state.store import Content, State, Store
 from workbench.tables import Table
 
 
-@dataclass(frozen=True)
-class Trial:
-    """A component that has been tried, with its figures when it was last in the ensemble."""
-
-    component: Component
-    average_tau: float
-    weight: float
-
-
-class Ensemble(Part):
+class Ensemble(State[Snapshot]):
     """The components. A change refits only what it touches, and changes queue up in order.
 
     Each method that changes something returns its Job. With `wait=False` it returns at once.
     """
 
-    job = param.ClassSelector(class_=Job, doc="The newest refit, running or ended.")
-    job_version = param.Integer(0, doc="Goes up as any refit progresses or ends.")
+    follows = ("fit",)
 
-    def __init__(self, fit: Fit, writer: Writer, weights: Callable[[], np.ndarray]) -> None:
-        super().__init__()
-        self.fit = fit
-        self.retired: tuple[Trial, ...] = ()
-        self._writer, self._weights = writer, weights
-        self._waiting: dict[object, Job] = {}
-        self._map: tuple[Table, Projection, np.ndarray] | None = None
-        self._map_lock = threading.Lock()
+    def __init__(self, store: Store[Snapshot], refits: Refits) -> None:
+        super().__init__(store)
+        self.refits = refits
 
-    @property
-    def scores(self) -> pd.DataFrame:
-        """Rows by components, normalised."""
-        fit = self.fit
-        return pd.DataFrame(fit.scores, fit.table.frame.index, list(fit.ids), copy=True)
+    @Content
+    def fit(self, now: Snapshot) -> Fit:
+        """The fitted components with their table and scores, as arrays."""
+        return now.fit
 
-    @property
-    def detector_scores(self) -> pd.DataFrame:
-        """Rows by detectors: the mean of each detector's components."""
-        fit = self.fit
-        names, scores = detector_scores(fit)
-        return pd.DataFrame(scores, fit.table.frame.index, list(names))
+    @Content
+    def components(self, now: Snapshot) -> dict[str, Component]:
+        """The components' recipes, by id."""
+        return {component.id: component for component in now.fit.components}
 
-    @property
-    def components(self) -> dict[str, Component]:
-        return {component.id: component for component in self.fit.components}
+    @Content
+    def scores(self, now: Snapshot) -> pd.DataFrame:
+        """The normalised scores, rows by components."""
+        return pd.DataFrame(now.fit.scores, now.table.frame.index, list(now.fit.ids), copy=True)
 
-    @property
-    def health(self) -> pd.DataFrame:
-        """By component: whether it has degenerated, how, and how stable its top rows are."""
-        fit = self.fit
-        rows = [(each.degenerate, "; ".join(each.problems), each.stability) for each in fit.health]
-        return pd.DataFrame(rows, list(fit.ids), ["degenerate", "problems", "stability"])
+    @Content
+    def detector_scores(self, now: Snapshot) -> pd.DataFrame:
+        """The mean score of each detector's components, rows by detectors."""
+        names, scores = detector_scores(now.fit)
+        return pd.DataFrame(scores, now.table.frame.index, list(names))
 
-    @property
-    def failures(self) -> dict[str, str]:
+    @Content
+    def health(self, now: Snapshot) -> pd.DataFrame:
+        """Whether each component has degenerated, how, and how stable its top rows are."""
+        rows = [(x.degenerate, "; ".join(x.problems), x.stability) for x in now.fit.health]
+        return pd.DataFrame(rows, list(now.fit.ids), ["degenerate", "problems", "stability"])
+
+    @Content
+    def failures(self, now: Snapshot) -> dict[str, str]:
         """Why each component that could not be fitted was left out."""
-        return dict(self.fit.failures)
+        return dict(now.fit.failures)
+
+    @property
+    def retired(self) -> tuple[Trial, ...]:
+        """The components that have been removed or changed."""
+        return self.store.now.retired
 
     @property
     def history(self) -> tuple[Trial, ...]:
         """Every component tried so far; the current ones come last."""
-        return self.retired + self._trials()
+        now = self.store.now
+        return now.retired + now.trials
 
     def tau(self, rows: RowNames | None = None, *, exact: bool = False) -> pd.DataFrame:
-        """Kendall's tau-b between components, on a sample of the rows unless `exact`."""
+        """Return Kendall's tau-b between components, on a sample of the rows unless `exact`."""
         return self._square(self._agreement(rows, exact=exact).tau)
 
     def average_tau(self, rows: RowNames | None = None, *, exact: bool = False) -> pd.Series:
-        """Each component's mean tau with the others."""
+        """Return each component's mean tau with the others."""
         return pd.Series(self._agreement(rows, exact=exact).average_tau, list(self.fit.ids))
 
     def overlap(self, rows: RowNames | None = None, *, top: int = 20) -> pd.DataFrame:
-        """How much of their `top` rows each pair of components shares."""
+        """Return how much of their `top` rows each pair of components shares."""
         return self._square(self._agreement(rows, top=top).overlap)
 
     def sensitivity(self, detector: str, progress: Progress = silent) -> pd.Series:
-        """By value of the detector's parameter: 1 - tau between rankings at neighbouring values."""
+        """Return 1 - tau between the rankings at neighbouring values of a detector's parameter."""
         values, change = sensitivity(self.fit, detector, progress)
         return pd.Series(change, pd.Index(values, name=detector_info(detector).parameter))
 
     @property
     def mapped(self) -> bool:
         """Whether `map` would answer at once."""
-        return self._map is not None and self._map[0] is self.fit.table
+        return self.store.now.knows("map")
 
     def map(self) -> tuple[Projection, np.ndarray]:
-        """The MDS map and each row's place in it. Changing components does not move it."""
-        with self._map_lock:
-            fit = self.fit
-            if self._map is None or self._map[0] is not fit.table:
-                extremeness = combine(fit.scores, fit.prior)
-                self._map = (fit.table, *project(fit.space.values, extremeness, fit.seed))
-            return self._map[1:]
+        """Return the MDS map and each row's place in it. Changing components does not move it."""
+        return self.store.now.map
 
     def add(self, component: Any, *, wait: bool = True) -> Job:
         """Add a detector by name, a PyOD instance, a Component or a Series of scores."""
@@ -170,72 +158,21 @@ class Ensemble(Part):
             "Refitting", "table", lambda fit, step: fit.with_table(table, step), wait
         )
 
-    @property
-    def running(self) -> Job | None:
-        """The refit under way."""
-        jobs = list(self._waiting.values())
-        return next((job for job in jobs if not job.done and not job.cancelled), None)
-
-    def cancel(self) -> None:
-        """Stop every refit that is running or waiting, and keep the components as they are."""
-        for job in list(self._waiting.values()):
-            job.cancel()
-
-    def serialise(self) -> Serialised:
-        return _plain(self.fit, self.retired)
-
-    def restore(self, serialised: Serialised) -> None:
-        """Take back the history. The fit itself is given to the constructor."""
-        self.retired = tuple(
-            Trial(Component.deserialise(each["component"]), each["average_tau"], each["weight"])
-            for each in serialised["retired"]
-        )
-
     def _refit(
-        self, title: str, subject: object, change: Callable[[Fit, Progress], Fit], wait: bool
+        self, title: str, subject: Hashable, change: Callable[[Fit, Progress], Fit], wait: bool
     ) -> Job:
-        """Queue `change`. It makes stale any earlier change to the same `subject`."""
+        """Queue `change`, and cancel any earlier change to the same `subject`."""
 
         def work(progress: Progress) -> None:
             fit = change(self.fit, progress)
-            retired = self._retired_by(fit)
+            retired = tuple(each for each in self.history if each.component not in fit.components)
             progress(1.0, "")  # the last moment to cancel
-            self._commit(fit, retired)
+            self.store.commit(lambda now: now.refitted(fit, retired=retired))
 
-        with self._writer.lock:
-            self._waiting = {key: job for key, job in self._waiting.items() if not job.done}
-            if subject in self._waiting:
-                self._waiting[subject].cancel()
-            self.job = job = self._waiting[subject] = Job(title, work, after=self.job)
-        job.param.watch(self._relay_progress, "version")
-        job.start()
+        job = self.refits.submit(title, subject, work)
         if wait:
             job.wait()
         return job
-
-    def _relay_progress(self, _event: object) -> None:
-        self.job_version += 1
-
-    def _commit(self, fit: Fit, retired: tuple[Trial, ...]) -> None:
-        with self._writer.lock:
-            if fit.table is self.fit.table:
-                self._writer.record("ensemble", lambda: _plain(fit, retired))
-            else:
-                self._writer.record(
-                    "table",
-                    lambda: {"table": fit.table.serialise(), "ensemble": _plain(fit, retired)},
-                )
-            self.fit, self.retired = fit, retired
-            self.announce()
-
-    def _retired_by(self, fit: Fit) -> tuple[Trial, ...]:
-        return tuple(trial for trial in self.history if trial.component not in fit.components)
-
-    def _trials(self) -> tuple[Trial, ...]:
-        with self._writer.lock:
-            fit, weights = self.fit, self._weights()
-        figures = zip(fit.components, agreement(fit.scores).average_tau, weights, strict=True)
-        return tuple(Trial(each, float(tau), float(weight)) for each, tau, weight in figures)
 
     def _component(self, id: str) -> Component:
         if id not in self.components:
@@ -263,8 +200,3 @@ def _with(components: Sequence[Any]) -> Callable[[Fit, Progress], Fit]:
         return fit
 
     return change
-
-
-def _plain(fit: Fit, retired: tuple[Trial, ...]) -> Serialised:
-    trials = [vars(trial) | {"component": trial.component.serialise()} for trial in retired]
-    return {"fit": fit.serialise(), "retired": trials}

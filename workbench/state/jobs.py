@@ -9,17 +9,17 @@ import param
 
 from workbench.errors import WorkbenchError
 from workbench.progress import Cancelled, Progress
-from workbench.state.part import Part
 
 log = logging.getLogger(__name__)
 
 
-class Job(Part):
+class Job(param.Parameterized):
     """Runs `work(progress)` on its own thread, once the job `after` has ended."""
 
     share = param.Number(0.0, doc="How much is done, from 0 to 1.")
     step = param.String("", doc="What is under way, in words.")
     done = param.Boolean(False)
+    version = param.Integer(0, doc="Goes up as the work progresses, and when it ends.")
 
     def __init__(
         self, title: str, work: Callable[[Progress], Any], *, after: "Job | None" = None
@@ -42,7 +42,7 @@ class Job(Part):
         self.cancelled = True
 
     def wait(self) -> Any:
-        """The result, or None if cancelled. Raises what the work raised."""
+        """Return the result, or None if cancelled. Raises what the work raised."""
         try:
             self._ended.wait()
         except KeyboardInterrupt:
@@ -58,8 +58,7 @@ class Job(Part):
     def _report(self, share: float, step: str) -> None:
         if self.cancelled:
             raise Cancelled
-        self.param.update(share=share, step=step)
-        self.announce()
+        self.param.update(share=share, step=step, version=self.version + 1)
 
     def _run(self) -> None:
         try:
@@ -76,6 +75,7 @@ class Job(Part):
         finally:
             self.preview = None
             del self._work, self._after  # they may hold a whole table
-            self.done = True
-            self.announce()
-            self._ended.set()
+            try:
+                self.param.update(done=True, version=self.version + 1)
+            finally:  # a watcher that raises must not leave anyone waiting
+                self._ended.set()

@@ -1,8 +1,8 @@
 """One person's way to read, give and take back a project's labels."""
 
 import getpass
+import warnings
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -12,50 +12,53 @@ import param
 from workbench.errors import WorkbenchError
 from workbench.feedback import Judgements
 from workbench.state.ensemble import Ensemble
-from workbench.state.label_files import labels_from, labels_to_download
-from workbench.state.label_log import BULK_SOURCES, NO_RECORDS, SOURCES, LabelLog, Records
-from workbench.state.part import Part
-from workbench.state.rows import RowNames, locate_keys, positions_of
+from workbench.state.history import History
+from workbench.state.label_files import labels_to_download
+from workbench.state.label_import import LabelImport
+from workbench.state.label_records import (
+    ANOMALY,
+    BULK_SOURCES,
+    NO_RECORDS,
+    NORMAL,
+    SOURCES,
+    Records,
+    label_kind,
+)
+from workbench.state.rows import RowNames, positions_of
+from workbench.state.snapshot import Snapshot
+from workbench.state.store import Content, State
 
-ANOMALY, NORMAL = "anomaly", "normal"
 
-
-class Labels(Part):
-    """The shared labels, with this person's name and undo stack."""
+class Labels(State[Snapshot]):
+    """The shared labels, with this person's name and undo history."""
 
     author = param.String(doc="The name stored with each label given here.")
+    follows = ("labels",)
 
-    def __init__(
-        self, log: LabelLog, author: str | None = None, ensemble: Ensemble | None = None
-    ) -> None:
-        super().__init__(author=_login_name() if author is None else author)
-        self.log, self._ensemble = log, ensemble
-        self._steps: list[tuple[np.ndarray, Records, Records]] = []  # keys, written, replaced
-        self.follow(log, self.announce)
+    def __init__(self, history: History, ensemble: Ensemble, author: str | None = None) -> None:
+        super().__init__(history.store, author=_login_name() if author is None else author)
+        self.history, self._ensemble = history, ensemble
 
     def __len__(self) -> int:
-        return len(self.judgements.positions)
+        return len(self.records)
+
+    @Content
+    def frame(self, now: Snapshot) -> pd.DataFrame:
+        """A row for each labelled row, oldest first: label, kind, note, source, author, time."""
+        return now.present.listed(now.table)
+
+    @property
+    def records(self) -> Records:
+        """`frame` as arrays, by position."""
+        return self.store.now.present
 
     @property
     def judgements(self) -> Judgements:
-        return self.log.judgements
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        """A row for each labelled row, oldest first: label, kind, note, source, author, time."""
-        records = self.log.present
-        text = {name: getattr(records, name) for name in ("kind", "note", "source", "author")}
-        frame = pd.DataFrame(
-            {"label": np.where(records.anomalous, ANOMALY, NORMAL), **text},
-            index=self.log.table.frame.index[records.position],
-            dtype="str",
-        )
-        frame[["kind", "note"]] = frame[["kind", "note"]].replace("", np.nan)
-        return frame.assign(time=pd.to_datetime(records.time, utc=True))
+        return self.store.now.judgements
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._steps)
+        return any(step.labels for step in self.history.steps)
 
     def mark(
         self,
@@ -67,13 +70,23 @@ class Labels(Part):
         source: str = "single",
         overwrite: bool = False,
     ) -> int:
-        """Label rows "anomaly" or "normal", as one undo step. Returns how many were labelled.
+        """Label rows as one undo step, and return how many were labelled.
 
-        The sources "brush" and "rule" are bulk labelling, which leaves alone the rows that were
-        labelled one by one or imported, unless `overwrite` is set. It only gives `kind` to those
-        anomalies among them that have none.
+        Parameters
+        ----------
+        rows
+            One index label, several, or a boolean mask.
+        label
+            "anomaly" or "normal".
+        kind, note
+            None keeps what a row already has, and "" erases it. Only anomalies have kinds.
+        source
+            "brush" and "rule" are bulk labelling, which leaves alone the rows that were labelled
+            one by one or imported. It only gives `kind` to those anomalies that have none.
+        overwrite
+            Let bulk labelling replace those labels too.
         """
-        positions = positions_of(self.log.table.frame.index, rows)
+        positions = positions_of(self.store.now.table.frame.index, rows)
         return self.mark_at(positions, label, kind, note=note, source=source, overwrite=overwrite)
 
     def mark_at(
@@ -86,118 +99,100 @@ class Labels(Part):
         source: str = "single",
         overwrite: bool = False,
     ) -> int:
-        """`mark`, for rows given by position."""
+        """Do as `mark`, for rows given by position."""
         if not isinstance(label, str) or label not in (ANOMALY, NORMAL):
             raise WorkbenchError(f"A label is 'anomaly' or 'normal', not {label!r}.")
         if source not in SOURCES:
             raise WorkbenchError(f"A label's source is one of {SOURCES}, not {source!r}.")
-        kind = _kind_name(kind)
-        if kind and label == NORMAL:
-            raise WorkbenchError(f"Only anomalies have kinds, so a normal row cannot be {kind!r}.")
-        positions = np.asarray(positions, np.int64)
-        with self.log.writer.lock:
-            named = NO_RECORDS
-            if source in BULK_SOURCES and not overwrite:
-                known = self.log.present
-                spared = known[~known.bulk & np.isin(known.position, positions)]
-                positions = positions[~np.isin(positions, spared.position)]
-                if kind:
-                    named = spared[spared.anomalous & (spared.kind == "")].of_kind(kind)
-            given = self._new(
-                positions, anomalous=label == ANOMALY, kind=kind, note=note or "", source=source
-            )
-            return self._write(named + given)
+        if (name := label_kind(kind)) and label == NORMAL:
+            raise WorkbenchError(f"Only anomalies have kinds, so a normal row cannot be {name!r}.")
+        details = {"kind": name, "note": note or "", "source": source, "author": self.author}
+        table, rows = self.store.now.table, np.asarray(positions, np.int64)
+        given = Records.given_now(table, rows, anomalous=label == ANOMALY, **details)
+        unsaid = [field for field, text in (("kind", kind), ("note", note)) if text is None]
+
+        def change(now: Snapshot) -> Snapshot:
+            written = given if now.table is table else given.placed_in(now.table)
+            earlier = now.labels[now.labels.among(written.key)]
+            written = written.filled_from(earlier, unsaid)
+            if source == "single":  # a second look at an audited row leaves it in the audit
+                audited = written.among(earlier.key[earlier.source == "audit"])
+                written = replace(written, source=np.where(audited, "audit", written.source))
+            elif source in BULK_SOURCES and not overwrite:
+                spared = earlier[~earlier.bulk]
+                written = written[~written.among(spared.key)]
+                if name:
+                    written = spared[spared.anomalous & (spared.kind == "")].of_kind(name) + written
+            return now.relabelled(written.key, written)
+
+        return self.history.commit("labelling", change)
 
     def remove(self, rows: RowNames) -> int:
-        """Take the labels off rows, as one undo step. Returns how many there were."""
-        return self.remove_at(positions_of(self.log.table.frame.index, rows))
+        """Take the labels off rows as one undo step, and return how many there were."""
+        return self.remove_at(positions_of(self.store.now.table.frame.index, rows))
 
     def remove_at(self, positions: np.ndarray) -> int:
-        with self.log.writer.lock:
-            records = self.log.present
-            return self._step(records.key[np.isin(records.position, positions)], NO_RECORDS)
+        keys = self.store.now.table.keys[positions]
+        return self.history.commit(
+            "removing labels",
+            lambda now: now.relabelled(now.labels.key[now.labels.among(keys)], NO_RECORDS),
+        )
 
-    def set_kind_at(self, positions: np.ndarray, kind: str | None) -> int:
-        """Change only the kind of the labelled anomalies among these rows, as one undo step."""
-        with self.log.writer.lock:
-            records = self.log.present
-            chosen = records[np.isin(records.position, positions) & records.anomalous]
-            return self._write(chosen.of_kind(_kind_name(kind)))
+    def preview(self, source: Any) -> LabelImport:
+        """Return what `load` would do, with its `conflicts` and `unknown` rows. Nothing changes."""
+        return LabelImport.read(source, self.store.now, self.author)
 
-    def load(self, source: Any, *, skip_unknown: bool = False, wait: bool = True) -> int:
-        """Import labels from a column's name, a CSV file, a frame or a Series, as one undo step.
+    def load(
+        self,
+        source: Any,
+        *,
+        overwrite: bool = False,
+        skip_unknown: bool = False,
+        wait: bool = True,
+    ) -> int:
+        """Import labels as one undo step, and return how many of them are now in force.
 
-        Labels for rows that this table lacks are refused, unless `skip_unknown` is set. A column
-        of answers must not be scored, so one that was is now ignored, and the ensemble is refitted:
-        with `wait=False`, in the background.
+        A kind or note that the source does not give is kept.
+
+        Parameters
+        ----------
+        source
+            A column's name, a file, a frame, a Series, or a `preview` of one of these. A column of
+            answers must not be scored, so one that was is now ignored, and the ensemble refitted.
+        overwrite
+            Also replace the labels that the source contradicts. Else they stay, with a warning.
+        skip_unknown
+            Take the rest where some labels are for rows that this table lacks.
+        wait
+            With False, a refit goes on in the background.
         """
-        found = labels_from(source, self.log.table, skip_unknown=skip_unknown)
-        found["author"] = found["author"].replace("", self.author)
-        found["kind"] = found["kind"].where(found["anomalous"], "").map(_kind_name)
-        columns = {str(name): column.to_numpy() for name, column in found.items()}
-        is_scored = isinstance(source, str) and source in self.log.table.scored_columns
+        found = source if isinstance(source, LabelImport) else self.preview(source)
+        if not skip_unknown:
+            found.refuse_unknown()
+        table = self.store.now.table
         # A table with nothing else to score is refused here, before any label is kept.
-        without = self.log.table.with_options(ignore=[source]) if is_scored else None
-        count = self._write(self._new(found.index.to_numpy(), **columns))
-        if without is not None and self._ensemble is not None:
+        is_scored = found.column in table.scored_columns
+        without = table.with_options(ignore=[found.column]) if is_scored else None
+        self.history.commit("importing labels", lambda now: found.applied(now, overwrite=overwrite))
+        if without is not None:
             self._ensemble.set_table(without, wait=wait)
-        return count
+        kept = 0 if overwrite else len(found.conflicts)
+        if kept and found is not source:
+            warnings.warn(found.conflict_warning(), stacklevel=2)
+        return len(found.records) - kept
 
     def to_download(self) -> pd.DataFrame:
-        """`frame` with each row's name, ids and key, in the form that `load` reads back."""
-        return labels_to_download(self.frame, self.log.present, self.log.table)
+        """Return `frame` with each row's name, ids and key, in the form that `load` reads back."""
+        now = self.store.now
+        return labels_to_download(now.present, now.table)
 
     def undo(self) -> int:
-        """Take back this person's last step, but for rows relabelled since. Returns how many."""
-        with self.log.writer.lock:
-            if not self._steps:
-                return 0
-            keys, written, replaced = self._steps[-1]
-            now = self.log.records
-            now = now[now.among(keys)]
-            at = pd.Index(written.key).get_indexer(now.key)
-            relabelled = now.time != np.append(written.time, np.datetime64("NaT", "us"))[at]
-            keys = keys[~np.isin(keys, now.key[relabelled])]
-            back = replaced[replaced.among(keys)]
-            if len(back):  # the table may have been filtered since
-                back = replace(back, position=locate_keys(self.log.table.keys, back.key))
-            step = self._steps.pop()
-            try:
-                self.log.rewrite(keys, back)
-            except WorkbenchError:
-                self._steps.append(step)
-                raise
-            return len(keys)
+        """Take back your last step that changed labels, and return how many it changed back.
 
-    def _new(self, positions: np.ndarray, **columns: object) -> Records:
-        keys = self.log.table.keys[positions]
-        now = np.datetime64(datetime.now(UTC).replace(tzinfo=None), "us")
-        stamped = {"key": keys, "author": self.author, "time": now, **columns}
-        return Records.build(positions, **stamped)
-
-    def _write(self, records: Records) -> int:
-        return self._step(records.key, records)
-
-    def _step(self, keys: np.ndarray, written: Records) -> int:
-        if not len(keys):
-            return 0
-        with self.log.writer.lock:
-            records = self.log.records
-            # Pushed first, so that whoever hears of the change already sees it as undoable.
-            self._steps.append((keys, written, records[records.among(keys)]))
-            try:
-                self.log.rewrite(keys, written)
-            except WorkbenchError:
-                self._steps.pop()
-                raise
-        return len(keys)
-
-
-def _kind_name(kind: str | None) -> str:
-    name = "" if kind is None else str(kind).strip()
-    if name.casefold() == NORMAL:
-        raise WorkbenchError("A kind of anomaly cannot be called 'normal'.")
-    return name
+        Rows that have been labelled again since keep their new label.
+        """
+        step = self.history.undo(lambda step: step.labels)
+        return len(step.labels or ()) if step else 0
 
 
 def _login_name() -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from workbench.progress import Progress
 from workbench.serialised import Serialised
+from workbench.state.ensemble import Ensemble
 from workbench.state.jobs import Job
 from workbench.state.opening import open_project
 from workbench.state.preview import preview_of
@@ -42,7 +43,7 @@ def opening(source: OpenRequest, holder: Hashable) -> Job:
 
     def work(progress: Progress) -> Project:
         project = open_project(source[0], progress, before_fit, **source[1])
-        project.ranker.current()  # here, where it keeps no tab waiting
+        _ = project.now.ranking  # computed here, where it keeps no tab waiting
         return project
 
     key = _key(source)
@@ -112,7 +113,7 @@ def _read_as_asked(project: Project, source: OpenRequest) -> None:
     """A file that was misread is dropped again with other options, while it is still open."""
     options = {name: value for name, value in source[1].items() if name != "uploaded"}
     if any(project.table.options.get(name) != value for name, value in options.items()):
-        project.ensemble.set_table(read_table(source[0], **options))
+        Ensemble(project.store, project.refits).set_table(read_table(source[0], **options))
 
 
 def _key(source: OpenRequest) -> Hashable:

@@ -10,9 +10,13 @@ from typing import Any, TypeAlias
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
+from workbench.model import Version
 from workbench.progress import Progress, silent
 from workbench.serialised import Serialised
+from workbench.state.label_records import Records
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
+from workbench.state.snapshot_parts import from_parts
 from workbench.storage import (
     CURRENT,
     LABELS,
@@ -59,7 +63,7 @@ def new_project(
     else:
         table = read_table(source, **reading)
     before_fit(table, fitting)
-    return Project(fit_ensemble(table, **fitting, progress=progress))
+    return Project(Snapshot(fit_ensemble(table, **fitting, progress=progress)))
 
 
 def load_project(path: str | Path, *, autosave: bool = False) -> Project:
@@ -69,22 +73,34 @@ def load_project(path: str | Path, *, autosave: bool = False) -> Project:
             held.enter_context(closing(Lock(check_writable(path))))
         parts, revision = read_project(path)
         with damage_reported(path):
-            project = Project.from_parts(parts)
-        project.saver.adopt(path.resolve(), revision, held if autosave else None)
+            project = _resumed(parts)
+        project.saver.opened(path.resolve(), revision, held if autosave else None)
     if autosave and CURRENT not in parts:
         project.saver.settle_soon()
     return project
 
 
+def _resumed(parts: Mapping[str, Serialised]) -> Project:
+    project = Project(now := from_parts(parts))
+    if CURRENT in parts:
+        now.resume(stored := Version.deserialise(parts[CURRENT]))
+        project.notes += stored.compare(now.ranking.scores[stored.probe.index])
+    else:
+        project.notes.append(
+            "The last change had only just been saved, so the scores have been learnt again."
+        )
+    return project
+
+
 def open_unsaved(source: str, options: Mapping[str, Any], progress: Progress) -> Project:
-    """The project in a file, or a new one on a table. Nothing is written."""
+    """Return the project in a file, or a new one on a table. Nothing is written."""
     if _names_a_project(source, options):
         return load_project(source)
     return new_project(source, options, progress)
 
 
 def open_as_worked_on(source: str, options: Mapping[str, Any], progress: Progress) -> Project:
-    """As `open_unsaved`, but a table comes with the work and the choices of its latest project."""
+    """Do as `open_unsaved`, but give a table the work and the choices of its latest project."""
     if is_demo(source) or _names_a_project(source, options):
         return open_unsaved(source, options, progress)
     path = Path(source).expanduser().absolute()
@@ -108,7 +124,7 @@ def open_project(
     learnt: Project | None = None,
     **options: Any,
 ) -> Project:
-    """A project that saves every change, for a table's file, a demo's name or a project file.
+    """Open a table's file, a demo or a project file as a project that saves every change.
 
     Work on the same table resumes. If the table or `options` have changed, the work carries over
     to a new project file, and `project.notes` says what could not. With `learnt`, nothing is
@@ -142,7 +158,7 @@ def open_project(
         project, idle = _carry_over(earlier[-1], source, options, progress, before_fit)
     else:
         project, idle = new_project(source, options, progress, before_fit), False
-    project.origin = origin
+    project.store.commit(lambda now: now.evolve(origin=origin))
     # One that nobody worked on is replaced, or a file that changes daily would leave hundreds.
     target = earlier[-1] if idle and not aside else series.next_path()
     return _autosaved(project, target, progress)
@@ -164,7 +180,7 @@ def _series_name(path: Path, options: Mapping[str, Any]) -> str:
 
 
 def _open_project_file(path: Path, progress: Progress, *, copy: bool = False) -> Project:
-    """One that cannot be saved where it is goes on as a copy in the data folder."""
+    """Open a project file, or a copy in the data folder if it cannot be saved where it is."""
     progress(0.0, "Opening the project")
     if not copy and is_writable(path.resolve()):
         return load_project(path, autosave=True)
@@ -179,8 +195,8 @@ def _open_project_file(path: Path, progress: Progress, *, copy: bool = False) ->
 
 
 def _with_its_file(project: Project, source: str | Path) -> Project:
-    """So that it can be read another way. Not a sample, which would become the whole file."""
-    if json.loads(project.origin["options"]).get("sample") is None:
+    """Let the table be read another way, unless it is a sample, which would become all of it."""
+    if json.loads(project.now.origin["options"]).get("sample") is None:
         project.table.attach(source)
     return project
 
@@ -188,19 +204,20 @@ def _with_its_file(project: Project, source: str | Path) -> Project:
 def _open_for_review(
     learnt: Project, path: Path, progress: Progress, options: Serialised
 ) -> Project:
-    """Labels given in an earlier review of the same file come back, even if the model has moved."""
+    """Open new rows for review, with the labels of any earlier review of the same file."""
     parent = str(learnt.saver.path or learnt.table.name)
     series = Series(data_folder("reviews"), f"{path.name}.{short_hash(parent + _digest(path))}")
-    revision, earlier = learnt.saver.revision if learnt.writer.saved else None, series.paths()
+    revision, earlier = learnt.saver.revision if learnt.saver.saved else None, series.paths()
     stored = read_part(earlier[-1], "origin") if earlier and revision else {}
     if stored and (stored["revision"], stored.get("reading", {})) == (revision, options):
         review = load_project(earlier[-1], autosave=True)
     else:
-        review = learnt.applied_to(path, progress, **options)
-        review.origin |= {"revision": revision, "reading": options}
+        start = learnt.applied_to(path, progress, **options)
+        start = start.evolve(origin=start.origin | {"revision": revision, "reading": options})
         if earlier:
-            review.labels.restore(read_part(earlier[-1], LABELS))
-        _autosaved(review, series.next_path(), progress)
+            records = read_part(earlier[-1], LABELS)["records"]
+            start = start.evolve(labels=Records.from_frame(records, start.table))
+        review = _autosaved(Project(start), series.next_path(), progress)
     if learnt.saver.automatic and learnt.saver.path is not None:
         review.parent = learnt.table.name, learnt.saver.path
     review.notes.append(f"These rows are scored with what was learnt on {learnt.table.name}.")
@@ -216,10 +233,10 @@ def _autosaved(project: Project, path: Path, progress: Progress) -> Project:
 def _carry_over(
     old: Path, source: str | Path, options: Serialised, progress: Progress, before_fit: BeforeFit
 ) -> tuple[Project, bool]:
-    """The old project's work on the table as it is now, and whether its file can be replaced."""
+    """Return the old work on the table as it is now, and whether its file can be replaced."""
     parts = read_project(old)[0]
     with damage_reported(old):
-        before, worked = Project.from_parts(parts), any(work_in(parts).values())
+        before, worked = from_parts(parts), any(work_in(parts).values())
     reading, fitting = _split(options)
     progress(0.0, "Reading the table")
     table, notes = read_again(source, before.table, **reading)
@@ -229,13 +246,12 @@ def _carry_over(
         project.notes += notes
         return project, False
     if fitting:
-        project = new_project(table, fitting, progress)
+        fit = fit_ensemble(table, **fitting, progress=progress)
     else:
-        project = Project(before.ensemble.fit.with_table(table, progress))
-    project.ensemble.restore(parts["ensemble"])
-    project.take_work(parts)
+        fit = before.fit.with_table(table, progress)
+    project = Project(before.refitted(fit))
     if worked:
-        carried, had = len(project.labels.present), len(before.labels.present)
+        carried, had = len(project.now.present), len(before.present)
         lost = f"; {had - carried:,} did not, as their rows have changed or gone" * (had > carried)
         project.notes.append(
             f"{table.name} or its options have changed. {counted(carried, 'label')} carried over"
@@ -246,7 +262,7 @@ def _carry_over(
 
 
 def _split(options: Mapping[str, Any]) -> tuple[Serialised, Serialised]:
-    """The options that were given for reading, and those for fitting."""
+    """Return the options that were given for reading, and those for fitting."""
     given = {name: value for name, value in options.items() if value is not None}
     fitting = {name: given.pop(name) for name in FIT_OPTIONS if name in given}
     return given, fitting

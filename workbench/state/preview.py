@@ -6,8 +6,8 @@ from typing import Any
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
-from workbench.serialised import Serialised
 from workbench.state.project import Project
+from workbench.state.snapshot import Snapshot
 from workbench.tables import Table
 
 PREVIEW_ROWS = 10_000
@@ -15,16 +15,16 @@ LARGE_ROWS = 500_000  # with fewer, drawing a preview would take as long as the 
 
 
 def preview_of(table: Table, fitting: Mapping[str, Any]) -> Project | None:
-    """A project that refuses every change, since it would be lost with it."""
+    """Return a project on a sample of a large table. It refuses changes, which would be lost."""
     if len(table) >= LARGE_ROWS:
         with suppress(WorkbenchError):  # the whole table may still do, or will give the reason
-            project = Project(fit_ensemble(table.sample(PREVIEW_ROWS), **fitting))
-            project.writer.store = _refuse
+            project = Project(Snapshot(fit_ensemble(table.sample(PREVIEW_ROWS), **fitting)))
+            project.store.persist = _refuse
             return project
     return None
 
 
-def _refuse(_part: str, _change: Serialised) -> None:
+def _refuse(_before: Snapshot, _after: Snapshot) -> None:
     raise WorkbenchError(
         "This is a preview. Labels and changes must wait until every row is scored."
     )

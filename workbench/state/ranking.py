@@ -1,17 +1,13 @@
 """The scores and flags that follow from the ensemble, the weights and the labels."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from workbench.ensembles import COMBINATIONS, EnsembleModel, Fit, combine
-from workbench.errors import WorkbenchError
+from workbench.ensembles import Fit, combine
 from workbench.feedback import (
     Calibration,
     Correction,
@@ -20,11 +16,7 @@ from workbench.feedback import (
     Relevance,
     budget_threshold,
 )
-from workbench.serialised import Serialised
-from workbench.state.ensemble import Ensemble
-from workbench.state.label_log import LabelLog
-from workbench.state.part import Part, Writer
-from workbench.state.weights import Weights
+from workbench.model import Blend
 
 BUDGET_SHARE = 0.01
 
@@ -40,7 +32,7 @@ class Settings:
 class Inheritance:
     """What a project on other rows learnt with the same fitted model."""
 
-    model: EnsembleModel
+    weights: np.ndarray
     corrections: tuple[Correction, ...]
     threshold: float
 
@@ -54,9 +46,9 @@ class Stored:
     threshold: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking:
-    """One consistent picture. Nothing in it changes, so any thread may read it."""
+    """The scores of every row, with all that they were computed from."""
 
     fit: Fit
     learner: Learner
@@ -68,6 +60,28 @@ class Ranking:
     relevance: Relevance  # with what the labels taught
     inheritance: Inheritance | None
     stored: Stored | None = None
+
+    @classmethod
+    def learn(
+        cls,
+        fit: Fit,
+        learner: Learner,
+        judgements: Judgements,
+        settings: Settings,
+        weights: np.ndarray,
+        inheritance: Inheritance | None,
+    ) -> "Ranking":
+        earlier = inheritance.corrections if inheritance else ()
+        base = combine(fit.scores, weights, settings.combination)
+        start = _corrected(fit, base, earlier)
+        relevance = learner.learn(start, judgements, *earlier[-1:])
+        return cls(fit, learner, judgements, settings, weights, base, start, relevance, inheritance)
+
+    def as_stored(self, blend: Blend) -> "Ranking":
+        """Return this ranking with the scores and threshold that a saved model gives."""
+        own = blend.corrections[-1] if len(blend.corrections) > len(self.inherited) else None
+        scores = _corrected(self.fit, self.base, blend.corrections)
+        return replace(self, stored=Stored(scores, own, blend.threshold))
 
     @property
     def combination(self) -> str:
@@ -92,7 +106,7 @@ class Ranking:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        """From `relevance.scores` to chances, once there is a label."""
+        """The curve from `relevance.scores` to chances, once there is a label."""
         return Calibration.fit(self.relevance, self.judgements)
 
     @property
@@ -120,7 +134,7 @@ class Ranking:
 
     @cached_property
     def threshold(self) -> float:
-        """Rows at or above it are flagged."""
+        """The lowest score that is flagged."""
         if self.stored is not None:
             return self.stored.threshold
         if self.cut_by == "labels" and self.suggested is not None:
@@ -130,134 +144,6 @@ class Ranking:
         if self.cut_by == "inheritance" and self.inheritance and same_scale:
             return self.inheritance.threshold
         return budget_threshold(self.scores, self.budget)
-
-
-class Ranker(Part):
-    """Computes the Ranking when it is asked for, once for each state of its inputs."""
-
-    def __init__(
-        self, ensemble: Ensemble, labels: LabelLog, weights: Weights, writer: Writer
-    ) -> None:
-        super().__init__()
-        self.ensemble, self._labels, self._weights = ensemble, labels, weights
-        self._writer = writer
-        self.settings = Settings()
-        self._inheritance: Inheritance | None = None
-        self._computing = threading.Lock()
-        self._computed_at = -1
-        self.latest: Ranking | None = None  # may be out of date
-        self.follow(weights, self.announce)
-
-    @property
-    def flags(self) -> pd.Series:
-        """Whether each row's score reaches the threshold."""
-        now = self.current()
-        return pd.Series(now.scores >= now.threshold, now.fit.table.frame.index, name="flag")
-
-    def set_budget(self, rows: int | None) -> None:
-        """Flag this many rows, and those that tie with the last.
-
-        With None, 1% of the rows are flagged until the labels can suggest a cut-off.
-        """
-        if rows is not None and (not isinstance(rows, Integral) or rows < 0):
-            raise WorkbenchError(f"A review budget is a whole number of rows, not {rows!r}.")
-        self._set(budget=None if rows is None else int(rows))
-
-    def set_combination(self, method: str) -> None:
-        """Combine the components by their "weighted" mean, plain "mean" or "maximum"."""
-        if method not in COMBINATIONS:
-            known = ", ".join(COMBINATIONS)
-            raise WorkbenchError(f"There is no combination called {method!r}. There are: {known}.")
-        self._set(combination=method)
-
-    def set_learnt(self, learnt: bool) -> None:
-        """With False, scores are the weighted ensemble alone, without the correction."""
-        self._set(learnt=bool(learnt))
-
-    @property
-    def fresh(self) -> bool:
-        """Whether `latest` is what `current` would give."""
-        return self._computed_at == self.version
-
-    def current(self) -> Ranking:
-        """Never call this while holding the writer's lock: it may wait for another thread."""
-        with self._computing:
-            if self.latest is None or not self.fresh:
-                with self._writer.lock:
-                    version, settings, inheritance = self.version, self.settings, self._inherited()
-                    inputs = self.ensemble.fit, self._labels.judgements, self._weights.array()
-                self.latest = self._compute(*inputs, settings, inheritance)
-                self._computed_at = version
-            return self.latest
-
-    def resume(
-        self, weights: np.ndarray, corrections: Sequence[Correction], threshold: float
-    ) -> None:
-        """Score as a saved project did, whatever this release would learn, until a change."""
-        self._weights.resume(weights)
-        self.announce()
-        now = self.current()
-        scores = _corrected(now.fit, now.base, corrections)
-        own = corrections[-1] if len(corrections) > len(now.inherited) else None
-        self.latest = replace(now, stored=Stored(scores, own, threshold))
-
-    def inherit(
-        self, weights: np.ndarray, corrections: Sequence[Correction], threshold: float
-    ) -> None:
-        """Start from what was learnt on other rows. A change of components drops it."""
-        with self._writer.lock:
-            self._inheritance = Inheritance(self.ensemble.fit.model, tuple(corrections), threshold)
-            self._weights.inherit(weights)
-            self._weights.announce()
-
-    def serialise(self) -> Serialised:
-        serialised = dict(vars(self.settings))
-        if (inheritance := self._inherited()) is not None:
-            corrections = [each.serialise() for each in inheritance.corrections]
-            serialised["inherited"] = {
-                "corrections": corrections,
-                "threshold": inheritance.threshold,
-            }
-        return serialised
-
-    def restore(self, serialised: Serialised) -> None:
-        settings, self._inheritance = dict(serialised), None
-        if (inherited := settings.pop("inherited", None)) is not None:
-            corrections = tuple(map(Correction.deserialise, inherited["corrections"]))
-            model = self.ensemble.fit.model
-            self._inheritance = Inheritance(model, corrections, inherited["threshold"])
-        self.settings = Settings(**settings)
-        self.announce()
-
-    def _inherited(self) -> Inheritance | None:
-        inheritance = self._inheritance
-        return inheritance if inheritance and inheritance.model is self.ensemble.fit.model else None
-
-    def _compute(
-        self,
-        fit: Fit,
-        judgements: Judgements,
-        weights: np.ndarray,
-        settings: Settings,
-        inheritance: Inheritance | None,
-    ) -> Ranking:
-        last = self.latest if self.latest and self.latest.fit is fit else None
-        if last and last.weights is weights and last.combination == settings.combination:
-            return replace(last, settings=settings, stored=None)
-        learner = last.learner if last else Learner(fit)
-        earlier = inheritance.corrections if inheritance else ()
-        base = combine(fit.scores, weights, settings.combination)
-        start = _corrected(fit, base, earlier)
-        relevance = learner.learn(start, judgements, *earlier[-1:])
-        return Ranking(
-            fit, learner, judgements, settings, weights, base, start, relevance, inheritance
-        )
-
-    def _set(self, **changes: Any) -> None:
-        with self._writer.lock:
-            self._writer.record("ranking", lambda: self.serialise() | changes)
-            self.settings = replace(self.settings, **changes)
-            self.announce()
 
 
 def _corrected(fit: Fit, base: np.ndarray, corrections: Sequence[Correction]) -> np.ndarray:

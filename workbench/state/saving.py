@@ -8,10 +8,14 @@ import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import param
 
 from workbench.errors import WorkbenchError
 from workbench.serialised import Serialised
+from workbench.state.snapshot import Snapshot
+from workbench.state.snapshot_parts import rules_part, to_parts
+from workbench.state.store import Store
 from workbench.storage import (
     CURRENT,
     VERSION,
@@ -23,30 +27,32 @@ from workbench.storage import (
 )
 from workbench.writing import check_writable
 
-if TYPE_CHECKING:
-    from workbench.state.project import Project
-
 log = logging.getLogger(__name__)
 
 SETTLE_SECONDS = 2.0
 
 
-class Saver:
+class Saver(param.Parameterized):
     """Knows a project's file, and which revision of it the project has seen.
 
     While it saves automatically, each change is on the disk before it takes effect. What is learnt
     from the changes follows once they pause, since it takes longer and can be learnt again.
     """
 
-    def __init__(self, project: "Project") -> None:
+    saved = param.Boolean(False, doc="Whether everything so far is in a project file.")
+
+    def __init__(self, store: Store[Snapshot]) -> None:
+        super().__init__()
         self.path: Path | None = None
-        self._project = project
+        self._store = store
+        self._written: weakref.ref[Snapshot] | None = None
         self._revisions: dict[Path, str] = {}
         self._file: ProjectFile | None = None
-        self._readers = Readers().narrowed_to(project.table.path)
+        self._readers = Readers().narrowed_to(store.now.table.path)
         self._held = ExitStack()
         self._timer: threading.Timer | None = None
         weakref.finalize(self, self._held.close).atexit = False  # type: ignore[misc]
+        store.listen(self._tell_if_saved)
 
     @property
     def automatic(self) -> bool:
@@ -54,7 +60,7 @@ class Saver:
 
     @property
     def revision(self) -> str:
-        """That of the file at `path`, when the project last read or wrote it."""
+        """The revision of the file at `path` when the project last read or wrote it."""
         return self._revisions[self.path] if self.path else ""
 
     def save(
@@ -62,41 +68,39 @@ class Saver:
     ) -> Path:
         if (path := self.path if path is None else path) is None:
             raise WorkbenchError('Name the file to save to, as in save("claims.workbench").')
-        target = check_writable(path, self._project.table.path if overwrite else None)
+        target = check_writable(path, self._store.now.table.path if overwrite else None)
         if self.automatic and target == self.path:
             self.settle()
             return target
         with ExitStack() as held:
             held.enter_context(closing(Lock(target)))
-            with self._project.settled() as (_, current):
-                parts = self._project.to_parts() | {CURRENT: current.serialise()}
+            with self._store.write_lock:  # readers go on; only changes wait
+                now = self._store.now
+                parts = to_parts(now) | {CURRENT: now.model.serialise()}
                 if not overwrite:
                     check_loses_nothing(target, parts, self._revisions.get(target))
                 self._revisions[target] = revision = write_project(target, parts, self._look())
                 if automatic or not self.automatic:  # else this is only a copy
-                    self.adopt(target, revision, held if automatic else None)
+                    self._adopt(target, revision, held if automatic else None)
+        self._tell_if_saved()
         return target
 
-    def adopt(self, path: Path, revision: str, locked: ExitStack | None = None) -> None:
-        """The project now equals this file. Given the file's lock, save every change to it."""
-        self.path, self._revisions[path] = path, revision
-        if locked is not None:
-            self._look().restrict(path)  # the table may have been made private since
-            file = locked.enter_context(closing(ProjectFile(path)))
-            self._held.close()
-            self._held.push(locked.pop_all())
-            self._file, self._project.writer.store = file, self._store
-            _automatic.add(self)
-        self._readers = self._readers.narrowed_to(path)
-        self._project.writer.saved = True
+    def opened(self, path: Path, revision: str, locked: ExitStack | None) -> None:
+        """Note the file that the project came from. Given its lock, save each change to it."""
+        self._adopt(path, revision, locked)
+        self._tell_if_saved()
 
     def settle(self) -> None:
         """Store what has been learnt, so that loading and scoring need not learn it again."""
-        with self._project.settled() as (_, current):
-            if self.automatic and self.path is not None:
-                self._commit({**self._project.small_parts(), CURRENT: current.serialise()})
-                self._look().restrict(self.path)
-            self._cancel_timer()
+        while self.automatic:
+            now = self._store.now
+            learnt = {"rules": rules_part(now), CURRENT: now.model.serialise()}
+            with self._store.write_lock:
+                if self._store.now is now and self.automatic and self.path is not None:
+                    self._write(learnt)
+                    self._look().restrict(self.path)
+                    self._cancel_timer()
+                    return
 
     def settle_soon(self) -> None:
         self._cancel_timer()
@@ -108,27 +112,43 @@ class Saver:
         """Stop saving automatically, and let another process open the file."""
         if self._timer is not None:
             self._settle_quietly()
-        with self._project.writer.lock:
+        with self._store.write_lock:
             self._cancel_timer()
-            self._file = self._project.writer.store = None
+            self._file = self._store.persist = None
             self._held.close()
 
+    def _adopt(self, path: Path, revision: str, locked: ExitStack | None) -> None:
+        self.path, self._revisions[path] = path, revision
+        if locked is not None:
+            self._look().restrict(path)  # the table may have been made private since
+            file = locked.enter_context(closing(ProjectFile(path)))
+            self._held.close()
+            self._held.push(locked.pop_all())
+            self._file, self._store.persist = file, self._persist
+            _automatic.add(self)
+        self._readers = self._readers.narrowed_to(path)
+        self._written = weakref.ref(self._store.now)
+
+    def _tell_if_saved(self) -> None:
+        written = self._written and self._written()
+        self.saved = self.automatic or written is self._store.now
+
     def _look(self) -> Readers:
-        """Who may read a file of this project: nobody who could not read its table or its file."""
-        self._readers = self._readers.narrowed_to(self.path).narrowed_to(self._project.table.path)
+        """Return who may read a file of this project: only those who can read all its sources."""
+        self._readers = self._readers.narrowed_to(self.path).narrowed_to(self._store.now.table.path)
         return self._readers
 
-    def _store(self, part: str, change: Serialised) -> None:
-        parts = dict(change) if part == "table" else {part: change}
-        if "ensemble" in parts:
-            parts |= self._project.parts_after_refit()
-        self._commit(parts if part.startswith(VERSION) else {**parts, CURRENT: None})
+    def _persist(self, before: Snapshot, after: Snapshot) -> None:
+        parts = to_parts(after, since=before)
+        only_frozen = bool(parts) and all(name.startswith(VERSION) for name in parts)
+        self._write(parts if only_frozen else {**parts, CURRENT: None})
+        self._written = weakref.ref(after)
         self.settle_soon()
 
-    def _commit(self, parts: Mapping[str, Serialised | None]) -> None:
+    def _write(self, parts: Mapping[str, Serialised | None]) -> None:
         assert self.path is not None and self._file is not None
         if not self.path.exists():  # deleted or moved, so that memory holds the only copy
-            whole = self._project.to_parts()
+            whole = to_parts(self._store.now)
             self._revisions[self.path] = write_project(self.path, whole, self._look())
             self._file = self._held.enter_context(closing(ProjectFile(self.path)))
         with self._file.writing():

@@ -10,10 +10,11 @@ from workbench.ensembles import detector_info, detector_scores
 from workbench.errors import WorkbenchError
 from workbench.feedback import Curves, curves, highest
 from workbench.progress import Progress, silent
-from workbench.state.labels import ANOMALY, NORMAL
+from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.state.project import Project
 from workbench.state.ranking import Ranking
-from workbench.state.workbench import Workbench
+from workbench.state.snapshot import Snapshot
+from workbench.state.workspace import Workspace
 from workbench.tables import Table
 
 ENSEMBLE, LEARNT = "Ensemble", "With labels"
@@ -86,7 +87,7 @@ def ensemble_curves(now: Ranking) -> dict[str, Curves]:
 
 
 def simulate(
-    bench: Workbench,
+    bench: Workspace,
     reviews: int = 100,
     batch: int = 5,
     explore: float = 0.2,
@@ -99,10 +100,9 @@ def simulate(
     for name, count in (("reviews", reviews), ("batch", batch)):
         if not isinstance(count, Integral) or count < 1:
             raise WorkbenchError(f"{name} must be a whole number above 0, not {count!r}.")
-    with bench.project.writer.lock:
-        trial = Workbench(Project(bench.ensemble.fit), author="simulation")
-        trial.weights.restore(bench.weights.serialise())
-        trial.ranker.restore(bench.ranker.serialise())
+    now = bench.project.now
+    start = Snapshot(now.fit, pins=now.pins, settings=now.settings, inheritance=now.inheritance)
+    trial = Workspace(Project(start), author="simulation")
     table, first = trial.table, trial.ranker.current()
     truth = truth_of(table)
     kinds = pd.Series(table.truth_kinds).to_numpy(object)

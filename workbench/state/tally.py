@@ -6,18 +6,22 @@ from functools import cached_property
 import numpy as np
 
 from workbench.feedback import Estimate, audit_estimate
-from workbench.state.label_log import Records
+from workbench.state.label_records import Records
 from workbench.state.ranking import Ranking
 
 RECENT = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Tally:
     """The figures that tell a reviewer whether to go on."""
 
     ranking: Ranking
     records: Records
+
+    def __repr__(self) -> str:
+        names = "flagged", "waiting", "expected", "hit_rate", "missed"
+        return f"Tally({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     @cached_property
     def flagged(self) -> int:

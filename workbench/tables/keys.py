@@ -49,6 +49,19 @@ def row_keys(cells: pd.DataFrame) -> np.ndarray:
     return _mix(rows + GOLDEN * _occurrences(rows))
 
 
+def carried_keys(keys: np.ndarray, old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """Return the keys that rows of `old` have in `new`, which may have gained or lost columns."""
+    gained, lost = set(new) > set(old), set(new) < set(old)
+    if not len(keys) or not (gained or lost):
+        return keys
+    shared = list(old if gained else new)
+    in_new = pd.Index(row_keys(new[shared])).get_indexer(row_keys(old[shared]))
+    if lost and (in_new < 0).any():  # with fewer columns, other rows could pass for the same
+        return keys
+    at = np.append(in_new, -1)[pd.Index(row_keys(old)).get_indexer(keys)]
+    return np.where(at >= 0, row_keys(new)[at], keys)
+
+
 def _occurrences(hashes: np.ndarray) -> np.ndarray:
     ordered = np.sort(hashes)
     if (ordered[1:] != ordered[:-1]).all():

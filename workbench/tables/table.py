@@ -15,7 +15,7 @@ from workbench.serialised import Serialised
 from workbench.tables.demos import DEMO_OPTIONS, demo_source, is_demo
 from workbench.tables.files import as_file
 from workbench.tables.inference import infer
-from workbench.tables.keys import row_keys
+from workbench.tables.keys import carried_keys, row_keys
 from workbench.tables.notes import Note
 from workbench.tables.options import CONVENTION_OPTIONS, FileOptions, Options
 from workbench.tables.reading import Reading, Rows
@@ -87,6 +87,10 @@ class Table(Rows):
         if len(shown) == len(self.roles):
             return self.keys
         return row_keys(self._loaded.cells[shown])[self._kept]
+
+    def keys_of(self, earlier: "Table", keys: np.ndarray) -> np.ndarray:
+        """Return the keys that rows of an earlier table have in this one."""
+        return carried_keys(keys, earlier._loaded.cells, self._loaded.cells)
 
     @cached_property
     def truth_kinds(self) -> pd.Series | None:

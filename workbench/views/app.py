@@ -13,12 +13,13 @@ from workbench.state.jobs import Job
 from workbench.state.open_projects import OpenRequest
 from workbench.state.preview import PREVIEW_ROWS
 from workbench.state.project import Project
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.tables import DEMOS
 
 # A page learns of custom models only as it loads, so those of the later pages are defined now.
 from workbench.views import theme, upload  # noqa: F401
 from workbench.views.compare import interactive  # noqa: F401
+from workbench.views.downloads import Exporter, downloads
 from workbench.views.header import Header
 from workbench.views.html import Action, Html, button, line, tag
 from workbench.views.link import Link
@@ -49,12 +50,13 @@ def view_class(path: str) -> Any:
 
 
 class App(RootView):
-    """Shows `bench`. Without one it waits for `open`."""
+    """Shows `bench`, or without one waits for `open`. `export` writes the standalone app."""
 
     def __init__(
         self,
-        bench: Workbench | None = None,
+        bench: Workspace | None = None,
         *,
+        export: Exporter,
         page: str = "Explore",
         author: str | None = None,
     ) -> None:
@@ -69,6 +71,7 @@ class App(RootView):
             size = {"sizing_mode": "stretch_width", "styles": styles, "height": NOTEBOOK_HEIGHT}
         super().__init__(bench, tab, **size)
         self.author = author if bench is None else bench.labels.author
+        self._downloads = downloads(export)
         self._slots: dict[str, pn.Column] = {}
         self._pages: dict[str, Link] = {}
         self._opening: Job | None = None
@@ -90,7 +93,7 @@ class App(RootView):
         if self.bench is None:
             self.objects = [self._splash]
         else:
-            header = Header(self.new_link(), list(PAGES))
+            header = Header(self.new_link(), list(PAGES), self._downloads)
             self._slots = {name: theme.column() for name in PAGES}
             self._show_page()
             stack = theme.column()
@@ -158,13 +161,13 @@ class App(RootView):
         """Returns whether one is on show."""
         if preview is not None and self._over_preview not in self.objects:
             page = view_class(PAGES["Explore"])
-            sample = SinglePane(Workbench(preview), page, sizing_mode="stretch_both", styles=_STACK)
+            sample = SinglePane(Workspace(preview), page, sizing_mode="stretch_both", styles=_STACK)
             self.objects = [self._over_preview, sample]
         return self._over_preview in self.objects
 
     def _show(self, project: Project) -> None:
         if self.bench is None or self.bench.project is not project:
-            self.bench = Workbench(project, author=self.author)
+            self.bench = Workspace(project, author=self.author)
             self.tab.say(" ".join(project.notes))
         if project.saver.path is not None:
             self.tab.opened[project.saver.path] = project.table.name

@@ -3,9 +3,9 @@
 import numpy as np
 from markupsafe import Markup
 
-from workbench.state.labels import ANOMALY
+from workbench.state.label_records import ANOMALY
 from workbench.tables.notes import counted
-from workbench.views.downloads import DOWNLOADS
+from workbench.views.downloads import Download
 from workbench.views.html import Action, button, join, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
@@ -20,30 +20,31 @@ class Header(Pane):
         .account a { color: #24405f; white-space: nowrap; }
     """
 
-    def __init__(self, link: Link, pages: list[str]) -> None:
+    def __init__(self, link: Link, pages: list[str], downloads: dict[str, Download]) -> None:
         super().__init__(link)
-        self._pages = pages
+        self._pages, self._downloads = pages, downloads
         actions = {
             "page": lambda action: link.tab.param.update(page=action.value),
             "clear": lambda _: self.bench.selection.clear(),
             "label": self._label_selection,
             "undo": self._undo,
             "download": self._download,
-            "cancel": lambda _: self.bench.ensemble.cancel(),
+            "cancel": lambda _: self.bench.ensemble.refits.cancel(),
             "dismiss": lambda _: None,  # every gesture clears the message
         }
         self.layout = self.form("header", actions, margin=(3, 6))
         link.watch(link.tab, ["message", "page", "signed_in"], "tab")
-        self._reported = self.bench.ensemble.job
+        self._reported = self.bench.ensemble.refits.newest
         link.on(self._report_failure, "job")
-        link.on(self._paint, "selection", "labels", "job", "saved", "tab")
+        link.on(self._paint, "selection", "labels", "job", "saved", "tab", self.bench.history)
 
     def _label_selection(self, action: Action) -> None:
         kind = action.fields.get("kind") if action.value == ANOMALY else None
         self.label_selection(action.value, kind)
 
     def _undo(self, _action: Action) -> None:
-        self.link.tab.say(f"Took back {counted(self.bench.labels.undo(), 'label')}.")
+        if undone := self.bench.undo():
+            self.link.tab.say(f"Took back {undone}.")
 
     def _download(self, action: Action) -> None:
         def deliver(made: tuple[str, bytes, str]) -> None:
@@ -51,13 +52,13 @@ class Header(Pane):
             self.layout.download(name, content)
             self.link.tab.say(message)
 
-        if (download := DOWNLOADS.get(action.input)) is not None:
+        if (download := self._downloads.get(action.input)) is not None:
             self.link.tab.say("Preparing the file…")
             self.link.background(lambda: download.make(self.bench), deliver)
 
     def _report_failure(self) -> None:
-        job = self.bench.ensemble.job
-        if job is not self._reported and job.done:
+        job = self.bench.ensemble.refits.newest
+        if job is not None and job is not self._reported and job.done:
             self._reported = job
             if job.error is not None:
                 self.link.tab.say(f"{job.title} failed: {job.error}", failed=True)
@@ -66,8 +67,8 @@ class Header(Pane):
         labels = self.bench.labels
         anomalies = int(labels.judgements.anomalous.sum())
         normal = len(labels) - anomalies
-        offers = {"": "Download"} | {name: each.title for name, each in DOWNLOADS.items()}
-        saved = self.bench.project.writer.saved
+        offers = {"": "Download"} | {name: each.title for name, each in self._downloads.items()}
+        saved = self.bench.project.saver.saved
         self.layout.show(
             line(
                 tag(
@@ -87,7 +88,10 @@ class Header(Pane):
                     class_="clip label-counts",
                 ),
                 button(
-                    "Undo", "undo", disabled=not labels.can_undo, title="Take back your last labels"
+                    "Undo",
+                    "undo",
+                    disabled=not self.bench.history.last,
+                    title=f"Take back {self.bench.history.last}",
                 ),
                 menu(offers, "", "download", aria_label="Download", style="width:112px;flex:none"),
                 tag(
@@ -146,7 +150,7 @@ class Header(Pane):
 
     def _notice(self) -> list[Markup]:
         """Floats over the page, so that its coming and going moves nothing."""
-        tab, job = self.link.tab, self.bench.ensemble.running
+        tab, job = self.link.tab, self.bench.ensemble.refits.running
         if job is not None and not tab.failed:
             parts = [
                 job.title,

@@ -1,10 +1,9 @@
 """Carries changes of state to the panes of one page, through HoloViews streams."""
 
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial, wraps
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import param
@@ -13,59 +12,95 @@ from holoviews.streams import Stream
 from workbench.ensembles import combine
 from workbench.errors import WorkbenchError
 from workbench.state.jobs import Job
-from workbench.state.part import Part
 from workbench.state.ranking import Ranking
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.views.raster import ColourScale
 from workbench.views.tab import Tab
 
 # Up to here a new ranking is quicker than a second repaint; above, it is computed on a worker.
 INLINE_RANKING_ROWS = 20_000
 
+Dependency: TypeAlias = param.Parameter | param.Parameterized | str
+"""A parameter; or an object, which stands for its `version`, or else for all its parameters."""
+
 
 class Change(Stream):
-    """Fires when one piece of state has changed. Panes then read the state itself."""
+    """Fires after parameters have changed. It carries a count, and its users read the state.
+
+    HoloViews hashes only a sample of a large array, and would miss a change to one row.
+    """
 
     version = param.Integer(0)
 
 
-class Link:
-    """The streams of one page. While it is hidden they stay quiet, and catch up when it shows.
+class Link(param.Parameterized):
+    """Makes one page's streams, and fires those that a gesture affects together, on the tab's turn.
 
-    Topics: "ensemble", "labels", "weights", "rules", "selection" and "review" follow those parts of
-    the Workbench. "ranking" fires when `ranking` has been replaced, "job" as a refit progresses,
-    and "saved" when work becomes saved or unsaved.
+    While the page is hidden they stay quiet, and they catch up when it shows.
     """
 
-    def __init__(self, bench: Workbench, tab: Tab | None = None) -> None:
+    ranking: Ranking = param.Parameter(doc="The ranking on show, which may lag behind the labels.")  # type: ignore[assignment]
+
+    def __init__(self, bench: Workspace, tab: Tab | None = None) -> None:
+        super().__init__(ranking=bench.ranker.current())
         self.bench, self.tab = bench, tab or Tab()
         self.table = bench.table  # a page is built for one table; the app rebuilds it for the next
-        self.ranking: Ranking = bench.ranker.current()
-        self._visible, self._closed = True, False
-        self._stale: set[str] = set()
+        self._visible, self._closed, self._scheduled = True, False, False
+        self._streams: list[Stream] = []
+        self._stale: set[Stream] = set()
         self._repaints = 0
-        self._lock = threading.Lock()
         self._rebuild: Callable[[], None] = lambda: None
         self._ranking_job: Job | None = None
         self._closers: list[Callable[[], None]] = []
         self._colouring: tuple[object, np.ndarray, ColourScale] | None = None
-        parts: dict[str, Part] = {
-            "ensemble": bench.ensemble,
-            "labels": bench.labels,
-            "weights": bench.weights,
-            "rules": bench.rules,
-            "selection": bench.selection,
-            "review": bench.review,
-            "ranking": bench.ranker,
-        }
-        self.streams = {topic: Change() for topic in (*parts, "job", "saved")}
-        for topic, part in parts.items():
-            self.watch(part, "version", topic)
-        self.watch(bench.ensemble, ["job", "job_version"], "job")
-        self.watch(bench.project.writer, "saved", "saved")
+        self._topics: dict[str, list[Stream]] = {}
+        self._listen(bench.ranker, lambda *_: self._schedule())
+
+    def stream(self, *dependencies: Dependency) -> Stream:
+        """Return a stream that fires once for each gesture that changes any of the dependencies."""
+        self._streams.append(stream := Change())
+
+        def mark(*_: object) -> None:
+            self._stale.add(stream)
+            self._schedule()
+
+        for dependency in dependencies:
+            if isinstance(dependency, str):  # TEMPORARY: topics, until every pane names parameters
+                known = {
+                    "ranking": self.param.ranking,
+                    "job": self.bench.ensemble.refits,
+                    "saved": self.bench.project.saver.param.saved,
+                }
+                if (
+                    found := known.get(dependency, getattr(self.bench, dependency, None))
+                ) is None or dependency == "table":
+                    self._topics.setdefault(dependency, []).append(stream)
+                    continue
+                dependency = found
+            self._listen(dependency, mark)
+        return stream
+
+    def on(self, repaint: Callable[[], None], *dependencies: Dependency) -> None:
+        """Call `repaint` now, and once for each gesture that changes any of the dependencies."""
+        self.stream(*dependencies).add_subscriber(lambda **_: repaint())
+        repaint()
+
+    def watch(self, owner: param.Parameterized, names: str | list[str], topic: str) -> None:
+        """TEMPORARY."""
+        watcher = owner.param.watch(lambda *_: self.touch(topic), names)
+        self._closers.append(partial(owner.param.unwatch, watcher))
+
+    def touch(self, topic: str) -> None:
+        """TEMPORARY."""
+        self._stale.update(self._topics.get(topic, ()))
+        self._schedule()
+
+    def on_new_table(self, rebuild: Callable[[], None]) -> None:
+        """Call `rebuild`, in place of any repaint, when the project's table is replaced."""
+        self._rebuild = rebuild
 
     def colouring(self) -> tuple[np.ndarray, ColourScale]:
-        """What rows are coloured by: the selected components' mean score, or else the ranking's."""
+        """Return the scores that colour the rows: the selected components', or the ranking's."""
         now, chosen = self.ranking, self.bench.selection.components
         if self._colouring is None or self._colouring[0] != (now, *chosen):
             weights = np.isin(now.fit.ids, chosen).astype(float)
@@ -74,42 +109,14 @@ class Link:
             self._colouring = (now, *chosen), scores.astype(np.float32), ColourScale.of(scores)
         return self._colouring[1:]
 
-    def watch(self, owner: param.Parameterized, names: str | list[str], topic: str) -> None:
-        """Fire `topic`, which may be a new one, when parameters of `owner` change."""
-        self.streams.setdefault(topic, Change())
-        watcher = owner.param.watch(lambda *_: self.touch(topic), names)
-        self._closers.append(partial(owner.param.unwatch, watcher))
-
-    def on(self, repaint: Callable[[], None], *topics: str) -> None:
-        """Call `repaint` now, and once for each gesture that changes any of the topics."""
-
-        def subscriber(**_: object) -> None:
-            repaint()
-
-        for topic in topics:
-            self.streams.setdefault(topic, Change()).add_subscriber(subscriber)
-        repaint()
-
-    def on_new_table(self, rebuild: Callable[[], None]) -> None:
-        """Call `rebuild`, in place of any repaint, when the project's table is replaced."""
-        self._rebuild = rebuild
-
-    def touch(self, topic: str) -> None:
-        """Have the panes of `topic` repaint. Any thread may call this."""
-        with self._lock:
-            first = not self._stale
-            self._stale.add(topic)
-        if first and self._visible and not self._closed:
-            self.tab.soon(self._repaint)
-
     def gesture(self, action: Callable[..., Any]) -> Callable[..., bool]:
         """Wrap a callback, so that a user's mistake becomes a message in the header, and False."""
 
         @wraps(action)
-        def attempt(*args: Any) -> bool:
+        def attempt(*args: Any, **keywords: Any) -> bool:
             if self.bench.table is self.table:  # else the click is on a page about to be rebuilt
                 with self.reporting():
-                    action(*args)
+                    action(*args, **keywords)
                     return True
             return False
 
@@ -140,7 +147,7 @@ class Link:
 
     def show(self, visible: bool) -> None:
         self._visible = visible
-        if visible and self._stale:
+        if self._scheduled:
             self._repaint()
 
     def close(self) -> None:
@@ -148,35 +155,59 @@ class Link:
         self._closed = True
         while self._closers:
             self._closers.pop()()
-        for stream in self.streams.values():
+        for stream in self._streams:
             stream.clear()
+
+    def _listen(self, dependency: Any, callback: Callable[..., None]) -> None:
+        if isinstance(dependency, param.Parameter):
+            owner, names = dependency.owner, [dependency.name]
+        else:
+            owner = dependency
+            names = ["version"] if "version" in owner.param else list(owner.param)
+        self._closers.append(partial(owner.param.unwatch, owner.param.watch(callback, names)))
+
+    def _schedule(self) -> None:
+        """Any thread may call this."""
+        if not self._scheduled and not self._closed:
+            self._scheduled = True
+            self.tab.soon(self._repaint)
 
     def _repaint(self) -> None:
         if self._closed or not self._visible:
             return
         if self.bench.table is not self.table:
+            self._scheduled = False
             self._rebuild()
             return
-        with self._lock:
-            topics, self._stale = self._stale, set()
-        if "ranking" in topics and not self._take_ranking():
-            topics.remove("ranking")
-        streams = [stream for topic, stream in self.streams.items() if topic in topics]
+        # A ranking is taken twice: first without scheduling another turn for the streams that it
+        # marks, then for a change that came from another thread in between.
+        self._take_ranking()
+        self._scheduled = False
+        self._take_ranking()
+        stale = set()
+        with suppress(KeyError):
+            while True:
+                stale.add(self._stale.pop())
+        streams = [stream for stream in self._streams if stream in stale]
         self._repaints += 1  # one count for all: streams that fire together must agree
         for stream in streams:
             stream.update(version=self._repaints)
         Stream.trigger(streams)
 
-    def _take_ranking(self) -> bool:
+    def _take_ranking(self) -> None:
         """Take the newest ranking if that is quick; else have it computed, and come back."""
-        ranker = self.bench.ranker
-        if ranker.fresh or len(self.table.frame) <= INLINE_RANKING_ROWS or not self.tab.live:
-            ranking = ranker.current()
-        else:
-            if self._ranking_job is None or self._ranking_job.done:
-                self._ranking_job = self.background(ranker.current, lambda _: self.touch("ranking"))
-            ranking = ranker.latest or self.ranking  # labels may come faster than rankings
-        changed = ranking is not self.ranking and ranking.fit.table is self.table
-        if changed:
+        now = self.bench.project.now
+        if now.knows("ranking") or len(self.table) <= INLINE_RANKING_ROWS or not self.tab.live:
+            self._show_ranking(now.ranking)
+        elif self._ranking_job is None or self._ranking_job.error is not None:
+            self._ranking_job = self.background(self.bench.ranker.current, self._ranked)
+
+    def _ranked(self, ranking: Ranking) -> None:
+        self._ranking_job = None
+        if not self.bench.ranker.fresh:  # labels may come faster than rankings
+            self._show_ranking(ranking)
+        self._schedule()
+
+    def _show_ranking(self, ranking: Ranking) -> None:
+        if ranking is not self.ranking and ranking.fit.table is self.table:
             self.ranking = ranking
-        return changed

@@ -1,11 +1,10 @@
-"""The app as a cell's output, and single panes for a user's own layout."""
+"""Single panes for a user's own layout."""
 
 from typing import Any
 
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.state.workbench import Workbench
-from workbench.views.app import PAGES, App, view_class
-from workbench.views.jupyter import notebook_shell
+from workbench.state.workspace import Workspace
+from workbench.views.app import PAGES, view_class
 from workbench.views.single_pane import SinglePane
 from workbench.views.timeline import time_columns
 
@@ -22,7 +21,7 @@ PANES = {
 }
 
 
-def pane(bench: Workbench, name: str, **layout: Any) -> SinglePane:
+def pane(bench: Workspace, name: str, **layout: Any) -> SinglePane:
     """`layout` takes Panel's sizing keywords, such as `width` and `height`."""
     if name not in PANES:
         raise UnknownNameError(f"There is no pane called {name!r}: choose {', '.join(PANES)}.")
@@ -33,8 +32,3 @@ def pane(bench: Workbench, name: str, **layout: Any) -> SinglePane:
         mode = "fixed" if "width" in layout else "stretch_width"
         layout = {"sizing_mode": mode, "height": height, **layout}
     return SinglePane(bench, view_class(path), **layout)
-
-
-def mimebundle(bench: Workbench, include: Any = None, exclude: Any = None) -> Any:
-    """What IPython displays for a Workbench. In a terminal, None leaves it to `repr`."""
-    return None if notebook_shell() is None else App(bench)._repr_mimebundle_(include, exclude)

@@ -1,4 +1,4 @@
-"""The Panel object that users hold: it follows its Workbench for just as long as it is shown."""
+"""The Panel object that users hold: it follows its Workspace for just as long as it is shown."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import panel as pn
 from bokeh.document import Document
 from bokeh.model import Model
 
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.views.access import guard
 from workbench.views.html import Html
 from workbench.views.jupyter import load_panel, release_with_cell
@@ -21,7 +21,7 @@ if not hasattr(pn.Column, "_get_model"):
 class RootView(pn.Column):
     """Subclasses fill it in `build`, which runs again whenever the table is replaced."""
 
-    def __init__(self, bench: Workbench | None, tab: Tab, **layout: Any) -> None:
+    def __init__(self, bench: Workspace | None, tab: Tab, **layout: Any) -> None:
         load_panel()
         super().__init__(**{"margin": 0, **layout})
         self.bench, self.tab = bench, tab
@@ -46,7 +46,9 @@ class RootView(pn.Column):
             self._links.pop().close()
 
     def leave(self) -> None:
-        """Nobody sees it any more."""
+        """Let go of everything, since nobody sees it any more."""
+        if self.bench is not None:
+            self.bench.review.step_away()
         self.close()
 
     def _get_model(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.views import theme
 from workbench.views.html import Html, button, tag
 from workbench.views.link import Link
@@ -15,7 +15,7 @@ from workbench.views.tab import Tab
 class SinglePane(RootView):
     """With no header over it, it tells the outcome of its gestures itself."""
 
-    def __init__(self, bench: Workbench, pane: Callable[[Link], Pane], **layout: Any) -> None:
+    def __init__(self, bench: Workspace, pane: Callable[[Link], Pane], **layout: Any) -> None:
         super().__init__(bench, Tab(), **layout)
         self._pane = pane
         self.build()

@@ -5,7 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from workbench.feedback import highest
-from workbench.state.labels import ANOMALY, NORMAL
+from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.state.selection import PICK
 from workbench.tables.notes import counted
 from workbench.views import theme
@@ -162,7 +162,7 @@ class RowTable(Pane):
 
     def _label_cells(self, positions: np.ndarray) -> dict[int, Markup]:
         """By position: the label or kind, with its author if that is someone else."""
-        records = self.bench.labels.log.present
+        records = self.bench.labels.records
         cells = {}
         for at in np.flatnonzero(np.isin(records.position, positions)):
             label, author = ANOMALY if records.anomalous[at] else NORMAL, records.author[at]

@@ -1,9 +1,10 @@
 import pytest
 
 from tests.browser import Browser
+from workbench.api import Workbench
 from workbench.ensembles import fit_ensemble
 from workbench.state.project import Project
-from workbench.state.workbench import Workbench
+from workbench.state.snapshot import Snapshot
 from workbench.tables import read_table
 
 
@@ -15,7 +16,7 @@ def cancer_fit():
 @pytest.fixture(scope="module")
 def opened(chromium, cancer_fit):
     """One Compare page for a whole module, since opening it costs more than most tests."""
-    bench = Workbench(Project(cancer_fit), author="tester")
+    bench = Workbench(Project(Snapshot(cancer_fit)), author="tester")
     with Browser(chromium) as browser:
         screen = browser.show(bench, "Compare", wait_for="inspection")
         screen.page.locator(".rankings .row").first.wait_for()

@@ -66,7 +66,7 @@ def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
         lines = [polygon(points) for points in each(screen, current, "e.getAttribute('points')")]
         assert np.corrcoef([line[3].imag for line in lines], expected)[0, 1] < -0.99999
 
-    screen.until(heights_follow_tau)
+    screen.eventually(heights_follow_tau)
     middle = expected.sort_values().diff().idxmax()  # the first above the widest step
     at = list(expected.index).index(middle)
     height = polygon(each(screen, current, "e.getAttribute('points')")[at])[3].imag / 1000

@@ -109,5 +109,5 @@ def test_columns_past_those_drawn_stay_in_an_edited_subspace():
     view = SubspaceView(Comparison(Link(bench)))
     assert "First 200 of 210 columns" in text_of(view)
     view.layout[0]._handle_msg({"action": "toggle", "value": "0 knn-1", "fields": {}})
-    bench.ensemble.job.wait()
+    bench.ensemble.refits.newest.wait()
     assert list(bench.ensemble.components["knn-1"].columns) == bench.table.scored_columns[1:]

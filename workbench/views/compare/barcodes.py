@@ -7,9 +7,9 @@ import numpy as np
 from bokeh.palettes import interp_palette
 from markupsafe import Markup
 
-from workbench.state.labels import ANOMALY, NORMAL
+from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.state.selection import PICK
-from workbench.state.workbench import Workbench
+from workbench.state.workspace import Workspace
 from workbench.views import theme
 from workbench.views.compare.comparison import Evidence
 from workbench.views.formats import cell_text
@@ -78,7 +78,7 @@ def listing(evidence: Evidence, positions: np.ndarray, *rows: Markup, class_: st
     )
 
 
-def marks(bench: Workbench, positions: np.ndarray) -> dict[str, str]:
+def marks(bench: Workspace, positions: np.ndarray) -> dict[str, str]:
     """How the labelled and the picked ones among these rows are marked."""
     labels, pick = bench.labels.judgements, bench.selection.clauses.get(PICK)
     marked = {
@@ -89,7 +89,7 @@ def marks(bench: Workbench, positions: np.ndarray) -> dict[str, str]:
     return marked | {str(each): f"{marked.get(str(each), '')} picked".strip() for each in picked}
 
 
-def actions(bench: Workbench) -> dict[str, Callable[[Action], None]]:
+def actions(bench: Workspace) -> dict[str, Callable[[Action], None]]:
     """A click on a name picks the row. Clicks on its cells go round anomaly, normal and none."""
 
     def label(action: Action) -> None:

@@ -56,10 +56,9 @@ class CombinedRanking(ComparisonPane):
             cause, before = "the last refit", highest(shown.base, LISTED)
         elif len(ranking.judgements) >= 2 * RECENT_LABELS:
             cause = f"the last {RECENT_LABELS} labels"
-            with self.bench.project.writer.lock:
-                if ranking.fit is not self.bench.ensemble.fit:
-                    return self._verdict  # a refit is about to land
-                weights = self.bench.weights.after(len(ranking.judgements) - RECENT_LABELS)
+            if (now := self.bench.project.now).fit is not ranking.fit:
+                return self._verdict  # a refit is about to land
+            weights = now.weights_from(ranking.judgements.take(slice(-RECENT_LABELS)))
             before = highest(combine(ranking.fit.scores, weights, ranking.combination), LISTED)
         else:
             wanted = counted(2 * RECENT_LABELS - len(ranking.judgements), "more row")

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from workbench.ensembles import detector_info
-from workbench.state.ensemble import Trial
+from workbench.state.snapshot import Trial
 from workbench.views import theme
 from workbench.views.compare import parameters
 from workbench.views.compare.comparison import Comparison, ComparisonPane

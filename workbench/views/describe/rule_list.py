@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from markupsafe import Markup
 
 from workbench.errors import WorkbenchError
 from workbench.rules import NORMAL, Rule, in_words
 from workbench.state.rules import Rules
+from workbench.state.selection import RULE
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
@@ -19,7 +19,6 @@ from workbench.views.html import Action, asset, button, hint, line, menu, tag
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 
-OWNER = "rule"
 METHODS = {"default": "usual method", "narrow": "narrow rules", "adoa": "ADOA tree"}
 
 
@@ -68,7 +67,6 @@ class RulesPane(Pane):
         self._attention, self._rules = attention, link.bench.rules
         self._choices = {"method": "default", "class": "", "format": ""}
         self._learning = False
-        self._deleted: list[tuple[Rule, int]] = []
         rules = self._rules
         actions = {
             "choose": lambda action: self._choose(action.value, action.input),
@@ -85,7 +83,6 @@ class RulesPane(Pane):
             "enable": lambda action: rules.enable(action.value, not rules[action.value].enabled),
             "earlier": self._move_up,
             "delete": self._delete,
-            "undelete": self._undelete,
         }
         self._top = self.form("rule-controls", actions)
         self._list = self.form("rules", actions, sizing_mode="stretch_both")
@@ -127,41 +124,27 @@ class RulesPane(Pane):
         self._rules.move(action.value, max(0, self._place(action.value) - 1))
 
     def _delete(self, action: Action) -> None:
-        rule, place = self._rules[action.value], self._place(action.value)
-        self._rules.delete(rule)
-        self._deleted.append((rule, place))
-        self.link.tab.say("Deleted the rule. “Undo delete”, above the rules, brings it back.")
-
-    def _undelete(self, _: Action) -> None:
-        if self._deleted:
-            self._rules.put_back(*self._deleted[-1])
-            self._deleted.pop()
+        self._rules.delete(action.value)
+        self.link.tab.say("Deleted the rule. Undo brings it back.")
 
     def _is_selected(self, rule: Rule) -> bool:
-        clause = self.bench.selection.clauses.get(OWNER)
+        clause = self.bench.selection.clauses.get(RULE)
         return clause is not None and list(clause.conditions) == rule.conditions
 
     def _select(self, action: Action) -> None:
         rule = self._rules[action.value]
-        self.bench.selection.where(OWNER, [] if self._is_selected(rule) else rule.conditions)
+        self.bench.selection.put(
+            RULE, None if self._is_selected(rule) else self._rules.clause(rule)
+        )
 
     def _review(self, action: Action) -> None:
-        self.bench.selection.clear()
-        self.bench.selection.where(OWNER, self._rules[action.value].conditions)
-        self.bench.review.confined = True
+        self.bench.review.confine_to(self._rules.clause(action.value))
         self.link.tab.page = "Explore"
         self.link.tab.say("The queue now holds this rule's rows. Clear the selection to free it.")
 
     def _label(self, action: Action) -> None:
         rule = self._rules[action.value]
-        rows = np.setdiff1d(
-            np.flatnonzero(self._rules.mask(rule)), self.bench.labels.judgements.positions
-        )
-        label, kind = (NORMAL, None) if rule.kind == NORMAL else ("anomaly", rule.kind)
-        ours = self._rules.predict().iloc[rows].isin([rule.kind, NORMAL]).to_numpy()
-        done = self.bench.labels.mark_at(rows[ours], label, kind, source="rule")
-        left = f" Left {(~ours).sum():,} to which another rule gives its kind." * (not ours.all())
-        self.link.tab.say(f"Labelled {counted(done, 'row')}: {rule.kind}.{left}")
+        self.link.tab.say(f"Labelled {counted(self._rules.label(rule), 'row')}: {rule.kind}.")
 
     def _download(self, _: Action) -> None:
         if export := EXPORTS.get(self._choices["format"]):
@@ -188,7 +171,6 @@ class RulesPane(Pane):
                 self._menu("method", METHODS, "Method"),
                 button(write, "write"),
                 self._menu("format", {"": "export…", **formats}, "Export"),
-                button("Undo delete", "undelete") if self._deleted else "",
                 class_="wrap",
             ),
         )

@@ -3,8 +3,8 @@
 import numpy as np
 from markupsafe import Markup
 
-from workbench.state.labels import ANOMALY, NORMAL
-from workbench.state.review import Card
+from workbench.state.cards import Card
+from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.state.tally import RECENT
 from workbench.tables.notes import counted
 from workbench.views import theme
