@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from workbench.conditions.simplify import simplified
 from workbench.rules import Centres, Condition, Describer, Rule, RuleSet, in_words, mask_all
 from workbench.rules.rounding import round_threshold, roundest
-from workbench.rules.simplify import simplified
 
 FRAME = pd.DataFrame(
     {

@@ -1,13 +1,18 @@
-"""A condition on one column: the part that rules and brushes on an axis are both made of."""
+"""A condition on one column: the part that filters, brushes and rules are made of."""
 
 import operator
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from workbench.conditions.moments import moment
 from workbench.errors import UnknownNameError, WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.conditions.combinations import Predicate
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MEMBERSHIPS = ("in", "not in")
@@ -26,8 +31,10 @@ OPERATORS = (
 class Condition(NamedTuple):
     """A test of one column, such as `("amount", ">", 500.0)`.
 
-    A comparison takes a number, or ISO text for a date. "in" and "not in" take a tuple. A date can
-    also be tested by its part: `("time", "hour <", 5)`, `("time", "weekday in", ("Sunday",))`.
+    A comparison takes a number, or text such as "2025-03-31 18:00" or "08:30". "in" and "not in"
+    take a tuple. A date can also be tested by its part: `("time", "hour <", 5)` or
+    `("time", "weekday in", ("Sunday",))`.
+
     As in SQL, a missing cell passes no test but "is missing".
     """
 
@@ -47,14 +54,14 @@ class Condition(NamedTuple):
         return self.operator.removeprefix(self.part).lstrip()
 
     def mask(self, frame: pd.DataFrame) -> np.ndarray:
-        """Which rows of a typed frame pass."""
+        """Return which rows of a typed frame pass."""
         if self.column not in frame.columns:
             raise UnknownNameError(f"The table has no column {self.column!r}.")
         cells, test = part_of(frame[self.column], self.part), self.test
         if test in COMPARISONS:
-            if cells.dtype.kind == "M":
-                return COMPARISONS[test](cells, moment(self.value, cells)).to_numpy(bool, copy=True)
-            return COMPARISONS[test](numbers(cells), self.value)
+            cells = uncoded(cells)
+            value = moment(self.value, cells) if cells.dtype.kind == "M" else self.value
+            return compared(COMPARISONS[test], cells, value)
         if test in MEMBERSHIPS:
             return _membership(cells, self.value, wanted=test == "in")
         if test in GAP_TESTS:
@@ -71,8 +78,8 @@ class Condition(NamedTuple):
         return cls(column, name, tuple(value) if isinstance(value, list) else value)
 
 
-def mask_all(conditions: Iterable[Condition], frame: pd.DataFrame) -> np.ndarray:
-    """Which rows pass every condition."""
+def mask_all(conditions: Iterable["Predicate"], frame: pd.DataFrame) -> np.ndarray:
+    """Return which rows pass every condition."""
     passed = np.ones(len(frame), bool)
     for condition in conditions:
         passed &= condition.mask(frame)
@@ -80,14 +87,14 @@ def mask_all(conditions: Iterable[Condition], frame: pd.DataFrame) -> np.ndarray
 
 
 def numbers(cells: pd.Series) -> np.ndarray:
-    """The cells as float64, NaN where missing. A float64 column is not copied."""
+    """Return the cells as float64, NaN where missing. A float64 column is not copied."""
     if cells.dtype == np.float64:
         return cells.to_numpy()
     return cells.to_numpy(np.float64, na_value=np.nan)
 
 
 def part_of(cells: pd.Series, part: str) -> pd.Series:
-    """The hours or weekdays of a date column; the column itself if `part` is empty."""
+    """Return the hours or weekdays of a date column; the column itself if `part` is empty."""
     if part == "hour":
         return cells.dt.hour
     if part == "weekday":
@@ -96,21 +103,40 @@ def part_of(cells: pd.Series, part: str) -> pd.Series:
     return cells
 
 
-def moment(value: Any, cells: pd.Series) -> pd.Timestamp:
-    """A date threshold, on the column's own clock unless it names another."""
-    stamp = pd.Timestamp(value)
-    if stamp.tz is not None and cells.dt.tz is not None:
-        return stamp
-    return stamp.tz_localize(cells.dt.tz)
+def uncoded(cells: pd.Series) -> pd.Series:
+    """Return a categorical column as plain values, which have an order; any other as it is."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return pd.Series(np.asarray(cells), cells.index, name=cells.name)
+    return cells
+
+
+def compared(compare: Callable[[Any, Any], Any], cells: pd.Series, other: Any) -> np.ndarray:
+    """Return which cells are present and pass a comparison with a value or another column."""
+    if isinstance(other, float) and cells.dtype in (np.float64, np.int64):
+        return compare(cells.to_numpy(), other)  # This is the path of every brush, so it is short.
+    return (compare(cells, other) & cells.notna()).to_numpy(bool, na_value=False, copy=True)
 
 
 def levels_of(categories: pd.Index) -> pd.Index:
-    """Categories as conditions hold them: dates as text."""
+    """Return categories as conditions hold them, with dates as text."""
     return categories.map(str) if categories.dtype.kind == "M" else categories
 
 
 def _membership(cells: pd.Series, values: tuple[Any, ...], *, wanted: bool) -> np.ndarray:
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        by_level = levels_of(cells.cat.categories).isin(values) == wanted
+        levels = cells.cat.categories.to_series(name=cells.name)
+        by_level = _membership(levels, values, wanted=wanted)
         return np.append(by_level, False)[cells.array.codes]  # a gap has code -1
-    return (cells.isin(values).to_numpy(bool) == wanted) & cells.notna().to_numpy()
+    if cells.dtype.kind == "M":
+        values = tuple(_moments(values, cells))
+    found = cells.isin(values).to_numpy(bool)
+    if cells.dtype.kind == "m" or cells.dtype == np.float32:  # Only == converts values to these.
+        found = np.any([found, *(compared(operator.eq, cells, each) for each in values)], axis=0)
+    return (found == wanted) & cells.notna().to_numpy()
+
+
+def _moments(values: Iterable[Any], cells: pd.Series) -> Iterable[pd.Timestamp]:
+    """Yield those of the values that are dates. No other value can equal a cell."""
+    for value in values:
+        with suppress(TypeError, ValueError):
+            yield moment(value, cells)

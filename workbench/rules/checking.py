@@ -1,11 +1,12 @@
-"""From conditions as people write them to conditions that fit a table."""
+"""Checks conditions that people wrote against a table, and gives their values its types."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
+from workbench.conditions.combinations import AllOf, AnyOf, ColumnComparison, Not, Predicate
 from workbench.conditions.condition import (
     COMPARISONS,
     GAP_TESTS,
@@ -15,21 +16,38 @@ from workbench.conditions.condition import (
     Condition,
     levels_of,
 )
+from workbench.conditions.moments import are_times_of_day, with_day
+from workbench.conditions.parsing import EQUALITIES, parse
+from workbench.conditions.simplify import simplified
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.rules.simplify import simplified
 from workbench.rules.wording import shown
 from workbench.tables import Table
+from workbench.tables.options import find_column
 
-SYNONYMS = {"==": "in", "=": "in", "!=": "not in"}
 OPERATORS_BY_ROLE = {
     "numeric": (*COMPARISONS, *MEMBERSHIPS, *GAP_TESTS),
     "categorical": (*MEMBERSHIPS, *GAP_TESTS),
     "datetime": tuple(each for each in OPERATORS if each not in MEMBERSHIPS),
 }
+REFUSALS = {
+    AnyOf: "A rule cannot hold 'or'. Use in (...), or add a rule for each side.",
+    Not: "A rule cannot hold 'not' before a test. Write the opposite test, such as <= or not in.",
+    ColumnComparison: "A rule compares a column with a value, not with another column.",
+}
 
 
-def checked(conditions: Iterable[Sequence[Any]], table: Table) -> list[Condition]:
-    """(column, operator, value) triples, with values of the column's own type, simplified."""
+def checked(conditions: str | Iterable[Sequence[Any]], table: Table) -> list[Condition]:
+    """Return a rule's conditions, simplified and with values of each column's own type.
+
+    Parameters
+    ----------
+    conditions
+        (column, operator, value) triples, or tests joined by `and` in the syntax of `where=`.
+    table
+        The table whose scored columns they test.
+    """
+    if isinstance(conditions, str):
+        conditions = _conjunction(parse(conditions, table.frame, find_column), table)
     found = simplified(_checked(each, table) for each in conditions)
     if not found:
         raise WorkbenchError("A rule needs at least one condition.")
@@ -48,29 +66,49 @@ def operators_for(column: str, table: Table) -> tuple[str, ...]:
 
 
 def levels_for(condition: Condition, table: Table) -> list[Any]:
-    """The values that an "in" can choose from; none for numbers."""
+    """Return the values that an "in" can choose from; none for numbers."""
     if condition.part == "weekday":
         return list(WEEKDAYS)
     cells = table.frame[condition.column]
     return levels_of(cells.cat.categories).tolist() if cells.dtype == "category" else []
 
 
+def _conjunction(predicate: Predicate, table: Table) -> Iterator[Condition]:
+    """Yield the conditions that must all hold, or refuse what is not such a list."""
+    match predicate:
+        case AllOf(parts):
+            for part in parts:
+                yield from _conjunction(part, table)
+        case Condition(column, "in" | "hour in", [value]) if table.roles[column] == "datetime":
+            # A rule has no lists of dates or hours, so to equal one is to lie between two bounds.
+            for sign in (">=", "<="):
+                yield Condition(column, f"{predicate.part} {sign}".lstrip(), value)
+        case Condition():
+            yield predicate
+        case _:
+            raise WorkbenchError(REFUSALS[type(predicate)])
+
+
 def _checked(parts: Sequence[Any], table: Table) -> Condition:
     if not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
         raise WorkbenchError(f"A condition is (column, operator, value), not {parts!r}.")
     column, operator, value = Condition(*parts)
-    condition = Condition(str(column), SYNONYMS.get(operator, operator))
+    condition = Condition(str(column), EQUALITIES.get(operator, operator))
     if condition.operator not in (allowed := operators_for(condition.column, table)):
         raise WorkbenchError(f"{column!r} cannot take {operator!r}. Use: {', '.join(allowed)}.")
     if condition.test in GAP_TESTS:
         return condition
-    role = table.roles[condition.column]
+    role, cells = table.roles[condition.column], table.frame[condition.column]
     if condition.test in COMPARISONS:
-        read = _moment if role == "datetime" and not condition.part else _number
-        return condition._replace(value=read(value, column))
+        is_moment = role == "datetime" and not condition.part
+        value = _threshold(value, cells) if is_moment else _number(value, column)
+        return condition._replace(value=value)
     values = value if pd.api.types.is_list_like(value) else [value]
     if role == "numeric":
         values = [_number(each, column) for each in values]
+    elif role == "categorical" and cells.cat.categories.dtype.kind == "M":
+        dates = cells.cat.categories.to_series(name=column)
+        values = [_moment(each, dates) for each in values]
     else:
         levels = levels_for(condition, table)
         values = [_level(each, levels, condition) for each in values]
@@ -86,15 +124,22 @@ def _number(value: Any, column: str) -> float:
     raise WorkbenchError(f"The condition on {column!r} needs a number, not {value!r}.")
 
 
-def _moment(value: Any, column: str) -> str:
-    stamp = pd.to_datetime(str(value), format="ISO8601", errors="coerce")
+def _threshold(value: Any, cells: pd.Series) -> str:
+    """Return a bound as ISO text. A time of day drops zero seconds, which marks midnight as one."""
+    text = _moment(value, cells)
+    return text.removesuffix(":00") if are_times_of_day(cells) else text
+
+
+def _moment(value: Any, cells: pd.Series) -> str:
+    stamp = pd.to_datetime(str(with_day(value, cells)), format="ISO8601", errors="coerce")
     if pd.isna(stamp):
-        raise WorkbenchError(f"{column!r} needs a date such as 2025-03-31 18:00, not {value!r}.")
+        example = "time such as" if are_times_of_day(cells) else "date such as 2025-03-31"
+        raise WorkbenchError(f"{cells.name!r} needs a {example} 18:00, not {value!r}.")
     return stamp.tz_localize(None).round("us").isoformat(sep=" ")
 
 
 def _level(value: Any, levels: list[Any], condition: Condition) -> Any:
-    """The table's own spelling of a value. Text that the table lacks may still come later."""
+    """Return the table's spelling of a value. Text that the table lacks may still come later."""
     text = shown(value).strip()
     for fold in (str, str.casefold):
         for level in levels:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.conditions.condition import COMPARISONS, MEMBERSHIPS, Condition
+from workbench.conditions.simplify import simplified
 from workbench.rules.examples import Examples
 from workbench.rules.rounding import round_threshold
-from workbench.rules.simplify import simplified
 
 Conditions = tuple[Condition, ...]
 

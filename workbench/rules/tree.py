@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.conditions.condition import Condition
+from workbench.conditions.simplify import simplified
 from workbench.rules.cover import Conditions, Cover, Draft
 from workbench.rules.examples import Examples
 from workbench.rules.grid import BinnedColumn
-from workbench.rules.simplify import simplified
 
 LEAVES_PER_CLASS, MOST_LEAVES = 4, 40
 LEAST_GAIN = 0.25

@@ -22,7 +22,7 @@ from workbench.tables.reading import Reading, Rows
 from workbench.tables.sources import Loaded, load
 from workbench.tables.truth import truth_kinds
 from workbench.tables.values.columns import Column
-from workbench.tables.where import rows_where
+from workbench.tables.where import rows_as_saved, rows_where
 
 
 class Table(Rows):
@@ -51,13 +51,16 @@ class Table(Rows):
         reading: Reading,
         frame: pd.DataFrame,
         notes: list[Note],
+        kept: np.ndarray | None = None,
     ) -> None:
-        """`frame` has all of the loaded rows, before the filter."""
+        """`frame` has all of the loaded rows. `kept` is the filter's result, if it is known."""
         self._loaded, self.choices, self._whole = loaded, options, frame
         self._options = options.limited_to(loaded.saved.columns)
         self.name, self.reading = loaded.name, reading
         self.roles, self.scored_columns = reading.roles, reading.scored_columns
-        self._kept = rows_where(frame, options.where) if options.where else slice(None)
+        if kept is None and options.where:
+            kept = rows_where(frame, options.where)
+        self._kept = slice(None) if kept is None else kept
         columns = {column.name: column for column in reading.columns}
         frame, cells, saved = (x.iloc[self._kept] for x in (frame, loaded.cells, loaded.saved))
         super().__init__(frame, cells, saved, loaded.is_text, notes, columns)
@@ -234,8 +237,10 @@ class Table(Rows):
         kept = {"headers": file["headers"], "path": file["path"] and Path(file["path"])}
         loaded = Loaded(serialised["name"], serialised["cells"], file_notes, *found, **kept)
         frame = reading.retype(loaded.cells)
-        table = cls(loaded, Options(**serialised["options"]), reading, frame, notes)
-        table.keys = serialised["keys"]
+        options, keys = Options(**serialised["options"]), serialised["keys"]
+        rows = rows_as_saved(frame, options.where, loaded.cells, keys) if options.where else None
+        table = cls(loaded, options, reading, frame, notes, rows)
+        table.keys = keys
         return table
 
 

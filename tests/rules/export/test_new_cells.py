@@ -322,6 +322,20 @@ def test_times_of_day(tmp_path):
     exported.check([*spelled, "2:15", "", "later"])
 
 
+def test_rules_that_name_a_time_of_day(tmp_path):
+    cells = ["00:00", "08:29:59", "08:30", "08:30:01", "18:00", "23:59:59"]
+    tests = [("<=", "00:00"), ("<", "8:30"), ("<=", "08:30"), (">=", "6:00 PM")]
+    exported = Exported(tmp_path, cells * 5, tests)
+    expected = ["kind 0", "kind 1", "kind 2", "normal", "kind 3", "kind 3"]
+    assert exported.predict(cells) == expected
+    assert str(exported.rules[2]) == "kind 2: x <= 08:30"
+    exported.check([*cells, ""])
+    with closing(sqlite3.connect(":memory:")) as database:
+        exported.table.frame.to_sql("march", database)
+        typed = to_sql(exported.rules, exported.table, typed=True)
+        assert [kind for (kind,) in database.execute(f"SELECT {typed} FROM march")] == expected * 5
+
+
 @pytest.mark.parametrize("keep_case", [False, True])
 def test_spellings_of_categories(tmp_path, keep_case):
     towns = ["Web", "New York", "Москва", "Évry", "O'Hare", "a*b", "Low"]
