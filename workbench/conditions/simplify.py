@@ -1,4 +1,4 @@
-"""Fewer conditions that select the same rows of any table."""
+"""Merges conditions into fewer that select the same rows of any table."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from workbench.conditions.condition import COMPARISONS, MEMBERSHIPS, Condition
 
 
 def simplified(conditions: Iterable[Condition]) -> list[Condition]:
-    """One bound on each side and one list for each column, with a column's conditions together."""
+    """Return at most one bound on each side and one list for each column, grouped by column."""
     groups: dict[tuple[str, str], list[Condition]] = {}
     for condition in dict.fromkeys(conditions):
         groups.setdefault((condition.column, condition.part), []).append(condition)

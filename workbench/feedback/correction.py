@@ -1,4 +1,4 @@
-"""What the labels taught, frozen so that it applies to any row.
+"""A correction to the ensemble's scores, learnt from labels and frozen for use on any row.
 
 It works in opinions, which are about 0 for a normal row and 1 for an anomaly.
 """
@@ -24,7 +24,7 @@ _BLOCK_ROWS = 1_256
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """From the ensemble's scores to opinions, and from opinions back to their scale."""
+    """Converts the ensemble's scores to opinions, and opinions back to scores."""
 
     knots: np.ndarray
     heights: np.ndarray
@@ -37,7 +37,7 @@ class Prior:
 
     @classmethod
     def fit(cls, sample: np.ndarray, labelled: np.ndarray, anomalous: np.ndarray) -> "Prior":
-        """`sample` and `labelled` are the ensemble's scores of random rows and of labelled ones."""
+        """Fit to the ensemble's scores of a random `sample` of rows and of the `labelled` ones."""
         ordered = np.sort(sample)
         knots, ranks = rank_knots(ordered)
         heights = ENSEMBLE_TRUST * (normal_scores(ranks) + np.sqrt(12) * (ranks - 0.5)) / 2
@@ -52,7 +52,7 @@ class Prior:
         return cls(knots[:-1], heights[:-1], centre, span, knee, 2 * spread, float(gain))
 
     def continued(self) -> "Prior":
-        """The prior for further labels, on top of scores that are on this one's scale."""
+        """Return the prior for further labels, on top of scores that are on this one's scale."""
         opinions = np.array([-3.0, 3.0])
         return replace(self, knots=self.to_score(opinions), heights=opinions, gain=0.0, taught=True)
 
@@ -79,7 +79,7 @@ class Correction:
     prior: Prior
 
     def apply(self, space: Space, component_scores: np.ndarray, base: np.ndarray) -> np.ndarray:
-        """The scores of any rows, given the ensemble's `base` scores for them."""
+        """Return the corrected scores of any rows, given the ensemble's `base` scores."""
         # A row beyond anything fitted is like no labelled row, so labels must not talk it down.
         beyond = self.prior.span * self.embedding.overshoot(space) / BEYOND_SPREADS
         return self.apply_in_range(space, component_scores, base) + beyond

@@ -75,22 +75,22 @@ class Embedding:
         return Points(coordinates, np.array(space.codes.T, np.int32, order="C"))
 
     def overshoot(self, space: Space) -> np.ndarray:
-        """How far each row lies outside the fitted range, in spreads of its worst feature."""
+        """Return how far each row lies outside the fitted range, in its worst feature."""
         low, high = self.knots[: space.values.shape[1], [0, -1]].T
         return np.maximum(low - space.values, space.values - high).max(axis=1, initial=0)
 
     def similarity(self, anchors: Points, rows: Points) -> np.ndarray:
-        """(anchors, rows), from 1 for copies down towards 0."""
+        """Return an (anchors, rows) array that falls from 1 for copies towards 0."""
         ones = np.ones(len(anchors), np.float32)
         return self._sums(anchors, ones, rows, np.zeros((len(anchors), len(rows)), np.float32))
 
     def covariance(self, points: Points) -> np.ndarray:
-        """The Gaussian process's kernel between all pairs: their similarity, plus the trends."""
+        """Return the Gaussian process's kernel between all pairs: similarity plus trends."""
         coordinates = points.coordinates.astype(float)
         return self.similarity(points, points) + (coordinates.T * self.trends) @ coordinates
 
     def pull(self, anchors: Points, pulls: np.ndarray, rows: Points) -> np.ndarray:
-        """For each row, the sum over anchors of its covariance with the anchor times the pull."""
+        """Return each row's covariances with the anchors, weighted by `pulls` and summed."""
         total = np.zeros((1, len(rows)), np.float32)
         slopes = self.trends * (anchors.coordinates * pulls).sum(axis=1)
         _add_trend(rows.coordinates, slopes, total[0])
@@ -119,7 +119,7 @@ class Embedding:
 
 
 def rank_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Quantiles of sorted values, closer together in the tails, and their mid-ranks in (0, 1)."""
+    """Return quantiles of sorted values, denser in the tails, and their mid-ranks in (0, 1)."""
     knots = ordered[np.rint(_LEVELS * (len(ordered) - 1)).astype(int)]
     below, up_to = ordered.searchsorted(knots, "left"), ordered.searchsorted(knots, "right")
     return knots, (below + up_to) / (2 * len(ordered))

@@ -1,4 +1,4 @@
-"""Rankings against the truth."""
+"""Measures a ranking against the known truth."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Curves:
 
 
 def curves(scores: np.ndarray, truth: np.ndarray) -> Curves:
-    """`truth` must hold both anomalies and normal rows."""
+    """Return the ROC and precision-recall curves. `truth` must hold both classes."""
     from sklearn.metrics import auc, roc_curve
 
     false_alarms, recall, _ = roc_curve(truth, scores, drop_intermediate=False)

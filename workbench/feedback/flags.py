@@ -1,4 +1,4 @@
-"""Where to cut the ranking, and how far to believe the cut."""
+"""Chooses the score above which rows are flagged, and estimates how many anomalies remain."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """From scores to the chance of being an anomaly.
+    """Converts scores to the chance of being an anomaly.
 
     Reviewed rows were picked for their scores, so their hit rate overstates the rest. This models
     the chance given the score, which picking by score does not bias, and takes each labelled row at
@@ -52,7 +52,7 @@ class Calibration:
 
     @classmethod
     def fit(cls, relevance: Relevance, judgements: Judgements) -> "Calibration | None":
-        """None where there are no labels."""
+        """Fit the calibration to the labels, or return None if there are none."""
         if relevance.correction is None:
             return None
         table = relevance.scores[:: len(relevance.scores) // _SAMPLE_ROWS + 1]
@@ -78,7 +78,7 @@ class Calibration:
         return np.interp(self.prior.to_opinion(scores), _OPINIONS, self._curve)
 
     def count(self, scores: np.ndarray) -> Estimate:
-        """How many of the unlabelled rows with these scores are anomalies."""
+        """Estimate how many of the unlabelled rows with these scores are anomalies."""
         rows = _binned(self.prior.to_opinion(scores))
         means = (_CURVES * rows).sum(axis=1)
         expected = float((self.belief * means).sum())
@@ -95,19 +95,19 @@ class Calibration:
 
 
 def _centred(prior: Prior, median: float) -> Prior:
-    """The scale on which the median row is normal. Anomalies alone lift every row's opinion."""
+    """Return the prior shifted so that the median row is normal, as anomalies lift all rows."""
     lift = float(np.clip(median - prior.centre, 0, 0.9 * prior.span))
     return replace(prior, centre=prior.centre + lift, span=prior.span - lift)
 
 
 def _binned(opinions: np.ndarray) -> np.ndarray:
-    """How many opinions are nearest to each of `_OPINIONS`."""
+    """Count the opinions that are nearest to each of `_OPINIONS`."""
     steps = np.rint((opinions - _OPINIONS[0]) / (_OPINIONS[1] - _OPINIONS[0]))
     return np.bincount(steps.clip(0, len(_OPINIONS) - 1).astype(int), minlength=len(_OPINIONS))
 
 
 def budget_threshold(scores: np.ndarray, budget: int) -> float:
-    """The score of the last row within the budget. Rows at or above it are flagged."""
+    """Return the score of the last row within the budget. Rows at or above it are flagged."""
     if budget < 1:
         return float(np.nextafter(scores.max(), np.inf))
     place = max(len(scores) - budget, 0)
@@ -115,7 +115,7 @@ def budget_threshold(scores: np.ndarray, budget: int) -> float:
 
 
 def audit_estimate(found: int, drawn: int, rows: int) -> Estimate:
-    """Anomalies among `rows`, given those `found` in a random draw like them (Wilson's range)."""
+    """Estimate the anomalies among `rows` from those in a random draw, with Wilson's interval."""
     z, rate = 1.645, found / drawn
     centre = (found + z * z / 2) / (drawn + z * z)
     half = z * np.sqrt(found * (1 - rate) + z * z / 4) / (drawn + z * z)

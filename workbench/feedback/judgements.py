@@ -26,7 +26,7 @@ class Judgements:
         positions: Sequence[int] | np.ndarray = (),
         anomalous: Sequence[bool] | np.ndarray = (),
     ) -> "Judgements":
-        """Rows judged one by one, without kinds. With no arguments, no labels."""
+        """Return labels given one by one and without kinds. With no arguments, there are none."""
         count = len(positions)
         return cls(
             np.asarray(positions, dtype=np.int64),
@@ -45,7 +45,7 @@ class Judgements:
 
 
 def fingerprints(fit: Fit, positions: np.ndarray) -> np.ndarray:
-    """A number for each row, equal for rows that the model cannot tell apart."""
+    """Return a hash for each row, equal for rows that the model cannot tell apart."""
     space = fit.space.take(positions)
     bits = np.hstack([(space.values + 0).view(np.uint32), space.codes.view(np.uint32)])
     odd = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1

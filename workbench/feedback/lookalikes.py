@@ -1,4 +1,4 @@
-"""A row's copies, and the rows to compare it with."""
+"""Finds a row's exact copies and its nearest neighbour."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from workbench.ensembles import Fit, Space
 
 
 def copies(fit: Fit, position: int) -> np.ndarray:
-    """The rows equal to this one in every scored column, itself included."""
+    """Return the positions of the rows equal to this one in every scored column, itself too."""
     rows = np.flatnonzero(fit.scores[:, 0] == fit.scores[position, 0])  # a quick first sieve
     for name in fit.table.scored_columns if len(rows) > 1 else ():
         column = fit.table.frame[name].array
@@ -16,7 +16,7 @@ def copies(fit: Fit, position: int) -> np.ndarray:
 
 
 def nearest(space: Space, position: int, among: np.ndarray) -> int | None:
-    """The closest other row. No one column can dominate, so it is alike in all that is ordinary."""
+    """Return the closest other row. Each column's gap is capped, so that none dominates."""
     among = among[among != position]
     if not len(among):
         return None

@@ -1,4 +1,4 @@
-"""Which rows to review next."""
+"""Chooses the rows to review next."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ def build_queue(
     explore: float,
     allowed: np.ndarray | None = None,
 ) -> Queue:
-    """The next `count` unlabelled rows among the `allowed` mask.
+    """Return the next `count` unlabelled rows among the `allowed` mask.
 
     A share `explore` of the places go to the suspicious row least like any reviewed or queued. They
     are counted from the first label, so the share holds even when rows are asked for one by one.
@@ -50,7 +50,7 @@ def build_queue(
 
 
 def _reviewed(judgements: Judgements) -> np.ndarray:
-    """The labelled rows; where they are many, the latest single ones and a sample of all."""
+    """Return the labelled rows, or if they are many, the latest single ones and a sample."""
     if len(judgements) <= _COMPARED_LABELS:
         return judgements.positions
     latest = judgements.positions[judgements.single][-_COMPARED_LABELS:]
@@ -74,7 +74,7 @@ def _least_alike(
 
 
 def highest(scores: np.ndarray, count: int, mask: np.ndarray | None = None) -> np.ndarray:
-    """Positions of the `count` highest scores under `mask`, in order; earlier rows win ties."""
+    """Return the positions of the `count` highest scores under `mask`. Earlier rows win ties."""
     positions = None if mask is None else np.flatnonzero(mask)
     values = scores if positions is None else scores[positions]
     kept = np.arange(0)

@@ -1,4 +1,4 @@
-"""What the labels teach about every row: a Gaussian process on top of the ensemble.
+"""Learns every row's score from the labels, with a Gaussian process on top of the ensemble.
 
 Its prior mean is the ensemble's ranking. Some unlabelled rows stand in as very noisy normals, so
 that one label of either kind already says something.
@@ -36,7 +36,7 @@ class Solution:
     targets: np.ndarray
 
     def left_out(self) -> np.ndarray:
-        """The score that each anchor would have without its own label."""
+        """Return the score that each anchor would have without its own label."""
         with one_blas_thread():
             precisions = np.linalg.inv(self.system).diagonal()
         return self.correction.prior.to_score(self.targets - self.correction.pulls / precisions)
@@ -54,14 +54,14 @@ class Relevance:
         return None if self.solution is None else self.solution.correction
 
     def held_out(self, positions: np.ndarray) -> np.ndarray:
-        """Scores that owe nothing to these rows' own labels, nor to those of their copies."""
+        """Return the scores that these rows would have without their or their copies' labels."""
         return np.array(
             [self._left_out.get(each, each) for each in self.scores[positions].tolist()]
         )
 
     @cached_property
     def _left_out(self) -> dict[float, float]:
-        """By an anchor's score, which its copies share."""
+        """Each anchor's score without its label, keyed by its score, which its copies share."""
         if self.solution is None:
             return {}
         own, without = self.scores[self.solution.positions], self.solution.left_out()
@@ -90,7 +90,7 @@ class Learner:
     def learn(
         self, base: np.ndarray, judgements: Judgements, earlier: Correction | None = None
     ) -> Relevance:
-        """The scores that follow from a set of labels, in whatever order they were given.
+        """Return the scores that follow from a set of labels, whatever their order.
 
         If `base` came out of an `earlier` correction, its opinions are kept at full strength.
         """
@@ -112,7 +112,7 @@ class Learner:
 
     @cached_property
     def _stand_ins(self) -> tuple[np.ndarray, np.ndarray]:
-        """Their positions and fingerprints. Some are suspicious rows, which are mostly normal."""
+        """The positions and fingerprints of the unlabelled rows that stand in as normal ones."""
         sample = self.sample
         base = combine(self.fit.scores[sample], self.fit.prior)
         suspicious = sample[base > np.quantile(base, 0.9)]
@@ -125,7 +125,7 @@ class Learner:
     def _choose(
         self, judged: Judgements, stand_ins: np.ndarray, prior: Prior, base: np.ndarray
     ) -> tuple[Judgements, Judgements]:
-        """Of too many labels: those that become anchors, and a sample of the others."""
+        """Split too many labels into those that become anchors and a sample of the others."""
         # Taking turns keeps a few single labels, or a few anomalies, from drowning in a brush.
         judged = judged.take(np.random.default_rng(self.fit.seed).permutation(len(judged)))
         groups, turns = 2 * judged.single + judged.anomalous, np.empty(len(judged))
@@ -144,7 +144,7 @@ class Learner:
         return judged.take(chosen), judged.take(checked[~np.isin(checked, chosen)][:_POOLED_LABELS])
 
     def _pool(self, anchors: Judgements, others: Judgements) -> tuple[Judgements, np.ndarray]:
-        """Each anchor answers for the labels nearest to it, since the worst fitted may be wrong."""
+        """Return the anchors, and the share of anomalies among the labels nearest to each."""
         alike = self.embedding.similarity(
             self.place(anchors.positions), self.place(others.positions)
         )
@@ -177,7 +177,7 @@ class Learner:
 
 
 def _one_of_each(fit: Fit, judgements: Judgements) -> tuple[Judgements, np.ndarray]:
-    """The labels without their copies, in an order of their own, and their fingerprints."""
+    """Return the labels without duplicates, in a fixed order, and their fingerprints."""
     prints = fingerprints(fit, judgements.positions)
     order = np.lexsort((judgements.positions, ~judgements.single, judgements.anomalous, prints))
     prints, anomalous = prints[order], judgements.anomalous[order]

@@ -1,4 +1,4 @@
-"""Component weights from labels."""
+"""Learns the components' weights from the labels."""
 
 from collections.abc import Mapping
 
@@ -17,7 +17,7 @@ _SAMPLE_ROWS = 1_000
 def learn_weights(
     scores: np.ndarray, prior: np.ndarray, judgements: Judgements, pins: Mapping[int, float]
 ) -> np.ndarray:
-    """Weights that sum to 1: the prior, moved by how well each component ranks the labelled rows.
+    """Return weights that sum to 1: the prior, moved by how well each component ranks the labels.
 
     `pins` fixes the weights at some places, and the other components share what is left.
     """
@@ -34,7 +34,7 @@ def learn_weights(
 
 
 def _merit(scores: np.ndarray, judgements: Judgements) -> np.ndarray:
-    """Each component's AUC above one half, shrunk towards 0 while labels are few.
+    """Return each component's AUC above one half, shrunk towards 0 while labels are few.
 
     Anomalies should outrank normals. Either side alone is set against the table at large, which is
     weaker evidence: most of the table is normal, and reviewed normals were picked for their scores.
@@ -52,19 +52,19 @@ def _merit(scores: np.ndarray, judgements: Judgements) -> np.ndarray:
 
 
 def _without_copies(scores: np.ndarray) -> np.ndarray:
-    """The distinct rows, in an order that owes nothing to the order of labelling."""
+    """Return the distinct rows, in an order that does not depend on the order of labelling."""
     mix = np.sqrt(np.arange(scores.shape[1]) + 2)
     return scores[np.unique(sum(scores.T * mix[:, None]), return_index=True)[1]]
 
 
 def _sorted_sample(scores: np.ndarray) -> np.ndarray:
-    """A sorted line for each component, from evenly spaced rows."""
+    """Return each component's scores of evenly spaced rows, sorted."""
     rows = np.linspace(0, len(scores) - 1, min(len(scores), _SAMPLE_ROWS)).astype(int)
     return np.sort(scores[rows].T.copy())
 
 
 def _area(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    """For each sorted line, the chance that one of `high` outranks one of `low`; a tie is half."""
+    """Return each component's AUC: the chance that one of `high` outranks one of `low`."""
     wins = [
         (below.searchsorted(above, "left") + below.searchsorted(above, "right")).sum()
         for above, below in zip(high, low, strict=True)

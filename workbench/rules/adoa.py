@@ -24,7 +24,7 @@ class Isolation:
         self._forest = IsolationForest(random_state=seed).fit(sample)
 
     def of(self, rows: np.ndarray) -> np.ndarray:
-        """The scores at some positions, without waiting for those of a long table."""
+        """Return the scores at some positions, without scoring all of a long table."""
         return self._forest.decision_function(self._values[rows])
 
     @cached_property
@@ -34,7 +34,7 @@ class Isolation:
 
 @dataclass(frozen=True, eq=False)
 class AutomaticLabels:
-    """For every row. The weight is 1 where a person gave the label, and 0 where there is none."""
+    """A label and a weight for each row. A person's label weighs 1, and no label weighs 0."""
 
     anomalous: np.ndarray
     weights: np.ndarray
@@ -43,7 +43,7 @@ class AutomaticLabels:
 def automatic_labels(
     isolation: np.ndarray, similarity: np.ndarray, judgements: Judgements
 ) -> AutomaticLabels:
-    """`similarity` is each row's to its nearest kind. At least one label must be an anomaly."""
+    """Label rows by isolation and `similarity` to the nearest kind. It needs a labelled anomaly."""
     total = THETA * isolation + (1 - THETA) * similarity
     anomalous = total >= total[judgements.positions[judgements.anomalous]].mean()
     normal_weights = (total < np.median(total)) * (total.max() - total) / (np.ptp(total) or 1)

@@ -11,7 +11,7 @@ BLOCK_CELLS = 100_000
 
 
 def tamed(values: np.ndarray) -> np.ndarray:
-    """Scaled features with their tails drawn in: far out and further out are one story."""
+    """Return scaled features with their tails compressed, so that extreme values are alike."""
     thirds = np.abs(values, dtype=np.float32, order="C") / 3
     # 3 asinh(x / 3), spelt out: `np.arcsinh` is not vectorised, and takes several times as long.
     return np.copysign(3 * np.log(thirds + np.sqrt(thirds * thirds + 1)), values, out=thirds)
@@ -26,7 +26,7 @@ class Centres:
     bandwidth: float = 1.0
 
     def squared_distances(self, values: np.ndarray) -> np.ndarray:
-        """(rows, kinds), from scaled features."""
+        """Return a (rows, kinds) array of squared distances, given scaled features."""
         squares = np.empty((len(values), len(self.names)), np.float32)
         if self.names and values.shape[1] != self.points.shape[1]:
             raise ValueError("The kinds were found among other features.")
@@ -43,11 +43,11 @@ class Centres:
         return squares
 
     def similarity(self, values: np.ndarray) -> np.ndarray:
-        """(rows, kinds): the paper's exp(-d^2), with d in bandwidths."""
+        """Return a (rows, kinds) array of the paper's exp(-d^2), with d in bandwidths."""
         return np.exp(self.squared_distances(values) / np.float32(-(self.bandwidth**2)))
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
-        """The position in `names` of each row's nearest kind."""
+        """Return the position in `names` of each row's nearest kind."""
         return self.squared_distances(values).argmin(axis=1)
 
     def serialise(self) -> Serialised:

@@ -1,4 +1,4 @@
-"""What the labels taught about every row, in the form that the rule search needs."""
+"""Each row's chance of being an anomaly, in the form that the rule search needs."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class AnomalyChances:
 
 
 def seconded(examples: Examples, values: np.ndarray, seed: int) -> np.ndarray:
-    """The examples' chances, raised or lowered by the vote of small trees on the labels alone.
+    """Return the examples' chances, raised or lowered by small trees fitted on the labels alone.
 
     Trees see when one column tells the labels apart, which distances over all columns blur.
     """
@@ -50,7 +50,7 @@ def seconded(examples: Examples, values: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _cutoff(errors: np.ndarray) -> float:
-    """The best cut-off for F1 is half that F1, so lower where labels are hard to foresee."""
+    """Return the cut-off for F1. The best is half the F1, so it falls as held-out errors grow."""
     total = np.sum(errors**2) + USUAL_ERROR * USUAL_ERROR_LABELS
     error = total / (len(errors) + USUAL_ERROR_LABELS)
     return float(max(LOWEST_CUTOFF, HIGHEST_CUTOFF * np.exp(-FALL * error)))

@@ -29,7 +29,7 @@ def without(items: tuple | list, position: int) -> tuple | list:
 
 @dataclass(frozen=True)
 class Cover:
-    """`gains[k, i]` is the worth of giving example i the kind k.
+    """Values lists of draft rules. `gains[k, i]` is the worth of giving example i the kind k.
 
     Each condition costs `price`, and each category in a list, past its first, `level_price`.
     """
@@ -47,7 +47,7 @@ class Cover:
         return self.examples.grid.mask(conditions)
 
     def earned(self, drafts: list[Draft]) -> np.ndarray:
-        """Each example's gain from the first draft that it matches."""
+        """Return each example's gain from the first draft that it matches."""
         earned = np.zeros(self.gains.shape[1])
         for draft in reversed(drafts):
             np.copyto(earned, self.gains[draft.kind], where=self.mask(draft.conditions))
@@ -57,7 +57,7 @@ class Cover:
         return self.earned(drafts).sum() - sum(self.cost(draft.conditions) for draft in drafts)
 
     def at_stake(self, drafts: list[Draft], position: int) -> np.ndarray:
-        """What each example would add by matching the draft at `position`, given the others."""
+        """Return what each example adds by matching the draft at `position`, given the others."""
         stakes = self.gains[drafts[position].kind] - self.earned(drafts[position + 1 :])
         for earlier in drafts[:position]:
             stakes[self.mask(earlier.conditions)] = 0
@@ -77,7 +77,7 @@ class Cover:
         return drafts
 
     def finished(self, drafts: list[Draft], most: int) -> list[Draft]:
-        """Pruned, rounded and, where that costs nothing, grouped by kind, widest first."""
+        """Return the drafts pruned, rounded and, if it costs nothing, sorted by kind and size."""
         drafts = list(self.pruned(drafts, most))
         for position, draft in enumerate(drafts):
             stakes = self.at_stake(drafts, position)

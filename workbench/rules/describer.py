@@ -19,7 +19,7 @@ class Describer:
     centres: Centres = field(default_factory=Centres)
 
     def describe(self, frame: pd.DataFrame, values: np.ndarray, flags: np.ndarray) -> pd.DataFrame:
-        """Columns `kind` and `rule` for a typed frame, its scaled features and its flags.
+        """Return the columns `kind` and `rule` for a typed frame, its features and its flags.
 
         A row that no rule matches is "normal" unless it is flagged. Then it takes the nearest kind,
         or "" while there are no kinds.

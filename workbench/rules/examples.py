@@ -37,7 +37,7 @@ class Examples:
 
 
 class Sampler:
-    """Draws every suspicious row and a share of the others, so the table's size hardly counts."""
+    """Draws every suspicious row and a share of the others, so the sample grows slowly."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Sampler:
         return bool(np.any((odds <= lots) & (lots < raised)))
 
     def draw(self, chances: np.ndarray) -> Examples:
-        """`chances` is the opinion of each row of the table; labels overrule it."""
+        """Return the sampled rows. `chances` is for the whole table, and labels overrule them."""
         positions = np.flatnonzero(self._lots < self._odds)
         drawn = pd.Index(positions)
         label = pd.Index(self.judgements.positions).get_indexer(drawn)

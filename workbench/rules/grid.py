@@ -66,7 +66,7 @@ class Grid:
         return passed
 
     def best(self, gains: np.ndarray, among: np.ndarray, level_price: float) -> Condition:
-        """The condition whose rows, of those `among`, have the greatest total gain.
+        """Return the condition whose rows, of those `among`, have the greatest total gain.
 
         Each category that a list names past its first must earn `level_price`.
         """

@@ -38,7 +38,7 @@ class Kinds:
     def of(
         cls, values: np.ndarray, positions: np.ndarray, kinds: np.ndarray, given: np.ndarray
     ) -> "Kinds":
-        """The rows at `positions` of the scaled features have `kinds`; people gave `given`."""
+        """Build kinds from the rows at `positions`, their `kinds`, and those that were `given`."""
         if not len(positions):
             return cls(Centres(), positions, np.arange(0), 0)
         named = sorted(set(given) - {""})
@@ -59,7 +59,7 @@ def group(
     taken: Iterable[str] = (),
     seed: int = 0,
 ) -> np.ndarray:
-    """A kind's name for each row of `values`, the scaled features of the labelled anomalies.
+    """Return a kind for each row of `values`, the scaled features of the labelled anomalies.
 
     A row stays in the kind `given` to it ("" for none). A group inherits the name that most of its
     rows had `earlier`, or else gets one that is not `taken`. Without a `count`, the clearest
@@ -105,7 +105,7 @@ class _Search:
         return best
 
     def means(self, count: int) -> np.ndarray:
-        """Fewer than `count` if the rows do not differ enough."""
+        """Return the centres of `count` groups, or fewer if the rows do not differ enough."""
         warm = self._seeded(self.start, count)
         tries = [self._settled(warm)]
         only_named = np.where(self.start < self.named, self.start, -1)
@@ -125,7 +125,7 @@ class _Search:
         return len(heirs.difference(range(self.named))) == len(earlier)
 
     def _seeded(self, groups: np.ndarray, count: int) -> np.ndarray:
-        """The means of the known groups, and then k-means++."""
+        """Return starting centres: the means of the known groups, and the rest by k-means++."""
         known, free = groups >= 0, self.points[self.fixed < 0]
         if known.any():
             means = _means(self.points[known], groups[known])[:count]
@@ -150,7 +150,7 @@ class _Search:
         return squares[np.arange(len(squares)), self._groups(squares)]
 
     def _least_separation(self, means: np.ndarray) -> float:
-        """Of the closest two groups, in standard deviations along the line that joins them.
+        """Return the gap between the closest two groups, in standard deviations along it.
 
         Unlike a silhouette, it does not fade as irrelevant columns are added.
         """
@@ -192,7 +192,7 @@ def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _spread_sample(groups: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """About FITTED_ROWS rows, with some free rows and some fixed rows of every group."""
+    """Sample about FITTED_ROWS rows, with some free rows and some fixed rows of every group."""
     strata = 2 * (groups + 1) + free
     chances = np.maximum(FITTED_ROWS / len(groups), 20 / np.bincount(strata)[strata])
     return np.flatnonzero(rng.random(len(groups)) < chances)
@@ -201,7 +201,7 @@ def _spread_sample(groups: np.ndarray, free: np.ndarray, rng: np.random.Generato
 def _inherited(
     groups: np.ndarray, before: np.ndarray, former: list[str], taken: set[str]
 ) -> list[str]:
-    """A name for each group from 0 up: pairs that share the most rows are matched first."""
+    """Name each group from 0 up after the former kind with which it shares the most rows."""
     names = [""] * max(0, groups.max() + 1)
     shared = np.zeros((len(names), len(former)), int)
     both = (groups >= 0) & (before >= 0)
@@ -215,7 +215,7 @@ def _inherited(
 
 
 def _bandwidth(values: np.ndarray, means: np.ndarray) -> float:
-    """Such that the typical row's similarity to its nearest kind is 0.2, in any dimension."""
+    """Return the bandwidth at which a typical row's similarity to its nearest kind is 0.2."""
     sample = tamed(values[:: len(values) // 2000 + 1]).astype(float)
     squares = _squares(sample, means).min(axis=1)
     typical = np.median(squares[squares > 1e-9]) if squares.max() > 1e-9 else 1.0

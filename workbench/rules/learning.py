@@ -1,4 +1,4 @@
-"""From labels to rules, by either method."""
+"""Learns rules from labels, by the direct search or by the paper's tree."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ Learnt = list[tuple[str, list[Condition]]]
 def learn_from_chances(
     sampler: Sampler, chances: AnomalyChances, kept: Sequence[Rule] = (), most: int | None = None
 ) -> Learnt:
-    """Rules that follow the opinion of every row, where no `kept` rule decides."""
+    """Learn rules from each row's chance of being an anomaly, where no `kept` rule decides."""
     most = _allowance(sampler, most)
     room = most - NORMAL_CONDITIONS
 
@@ -54,7 +54,7 @@ def learn_as_published(
     kept: Sequence[Rule] = (),
     most: int | None = None,
 ) -> Learnt:
-    """Rules from a tree on ADOA's weighted labels."""
+    """Learn rules from a decision tree on ADOA's weighted labels."""
     most = _allowance(sampler, most)
     examples = sampler.draw(labels.anomalous.astype(float))
     examples = replace(examples, weights=examples.weights * labels.weights[examples.positions])
@@ -72,7 +72,7 @@ def _allowance(sampler: Sampler, most: int | None) -> int:
 
 
 def _beside(kept: Sequence[Rule], cover: Cover) -> Cover:
-    """Kept rules come first, so their rows are no longer at stake."""
+    """Return the cover with no gain for rows that kept rules decide, as those come first."""
     gains = cover.gains.copy()
     for rule in kept:
         if rule.decides:

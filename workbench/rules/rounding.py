@@ -1,4 +1,4 @@
-"""Thresholds that people would have chosen."""
+"""Rounds the thresholds of rules to numbers that people would have chosen."""
 
 import math
 
@@ -11,7 +11,7 @@ MARGIN = 0.2
 def round_threshold(
     values: np.ndarray, gains: np.ndarray, labelled: np.ndarray, tolerance: float
 ) -> float | None:
-    """A round t for which the rows with value > t gain within `tolerance` of the most they can.
+    """Return a round t for which rows with value > t gain within `tolerance` of the most possible.
 
     Rounding never moves t past a labelled row. None if the values are all the same.
     """
@@ -33,7 +33,7 @@ def round_threshold(
 
 
 def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` to `high`; of several, the most central."""
+    """Return the number from `low` to `high` with the fewest digits; in a tie, the most central."""
     if low <= 0 <= high:
         return 0.0
     middle = low / 2 + high / 2

@@ -28,7 +28,7 @@ class Rule:
 
     @property
     def decides(self) -> bool:
-        """Rules of the normal class only describe."""
+        """Whether it gives rows their kind: it is enabled, and not of the normal class."""
         return self.enabled and self.kind != NORMAL
 
     @property
@@ -71,7 +71,7 @@ class RuleSet:
         return self.rules[position]
 
     def match(self, frame: pd.DataFrame) -> np.ndarray:
-        """For each row of a typed frame, the position of the rule that decides it, or -1."""
+        """Return for each row of a typed frame the position of the rule that decides it, or -1."""
         first = np.full(len(frame), -1, np.int32)
         for position, rule in reversed(list(enumerate(self.rules))):
             if rule.decides:
@@ -79,7 +79,7 @@ class RuleSet:
         return first
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
-        """For each row of a typed frame, a kind or "normal"."""
+        """Return for each row of a typed frame its kind, or "normal"."""
         kinds = pd.array([*(rule.kind for rule in self.rules), NORMAL], dtype="str")
         return pd.Series(kinds.take(self.match(frame)), index=frame.index, name="kind")
 

@@ -26,7 +26,7 @@ OTHER_KIND = 0.7
 
 
 def expected_gains(examples: Examples, kinds: Kinds, cutoff: float) -> Cover:
-    """A row gains by as much as its chance is above the cut-off."""
+    """Return the cover in which a row gains by as much as its chance is above the cut-off."""
     weights, chances, labelled = examples.weights.copy(), examples.chances, examples.labelled
     # However large the table, the labels keep a say.
     mass = weights * chances
@@ -42,7 +42,7 @@ def expected_gains(examples: Examples, kinds: Kinds, cutoff: float) -> Cover:
 
 
 def normal_gains(examples: Examples) -> Cover:
-    """Rules of the normal class take in most normal rows, and keep out nearly all anomalies."""
+    """Return the cover for the normal class, which rewards normal rows and punishes anomalies."""
     anomalous = examples.weights * examples.chances
     normal = examples.weights - anomalous
     sure = anomalous * (examples.chances >= 0.5)
@@ -56,7 +56,7 @@ class Search:
     cover: Cover
 
     def drafts(self, most: int, kinds: list[int]) -> list[Draft]:
-        """A rule for each of `kinds`, then any rule that pays, in `most` conditions."""
+        """Return a rule for each of `kinds`, then any rule that pays, in `most` conditions."""
         cover, drafts = self.cover, []
         for kind in kinds:
             gains = cover.gains[kind]
@@ -90,7 +90,7 @@ class Search:
         return bool(np.any(hits & (self.cover.earned(others) <= 0)))
 
     def refined(self, drafts: list[Draft]) -> list[Draft]:
-        """Each rule improved, given the others."""
+        """Return the drafts with each one improved, given the others."""
         drafts = list(drafts)
         for position, (kind, conditions) in enumerate(drafts):
             stakes = self.cover.at_stake(drafts, position)
@@ -98,7 +98,7 @@ class Search:
         return drafts
 
     def grown(self, gains: np.ndarray, longest: int = LONGEST_RULE) -> Conditions:
-        """The best rule found for these gains; empty if no row is worth covering."""
+        """Return the best rule found for these gains, which is empty if no row is worth it."""
         if gains.max() <= 0 or not self.cover.examples.grid.axes:
             return ()
         starts = dict.fromkeys(self._narrowed(gains, each, longest) for each in STRICTNESS)
@@ -106,7 +106,7 @@ class Search:
         return max(rules, key=lambda rule: self._worth(rule, gains), default=())
 
     def _narrowed(self, gains: np.ndarray, strictness: float, longest: int) -> Conditions:
-        """No one condition isolates rare rows, so unwanted rows count lightly until few remain."""
+        """Grow a rule greedily. Unwanted rows count lightly at first, so rare rows are found."""
         wanted, unwanted = gains.clip(0), gains.clip(max=0)
         conditions: Conditions = ()
         while len(conditions) < longest:

@@ -1,4 +1,4 @@
-"""Settles doubtful rows by the company they keep.
+"""Smooths the chances of doubtful rows over their nearest neighbours.
 
 A chance falls off with distance from the labelled anomalies, whether or not there is a gap in the
 rows. So it overshoots a tight cluster and undershoots a wide one. Spreading the chances over a
@@ -22,7 +22,7 @@ MOST_DIRECTIONS = 12
 
 
 def spread(examples: Examples, values: np.ndarray, taught: AnomalyChances) -> np.ndarray:
-    """New chances for the examples, given the table's scaled features. Labels are kept."""
+    """Return smoothed chances for the examples, given the table's features. Labels are kept."""
     rows, known, labelled = examples.positions, examples.chances, examples.labelled
     index = NeighbourIndex(_places(values[rows], taught.levels[rows], known), tree=False)
     chances = taught.by_row[rows]
@@ -43,7 +43,7 @@ def spread(examples: Examples, values: np.ndarray, taught: AnomalyChances) -> np
 
 
 def _places(values: np.ndarray, levels: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The features, stressing those in which anomalies differ, and the opinion as one more."""
+    """Return the features, stressing those in which anomalies differ, plus the opinion."""
     points = tamed(values).astype(float)
     points -= points.mean(axis=0)
     with one_blas_thread():
@@ -65,7 +65,7 @@ def _settle(
     sums: np.ndarray,
     degrees: np.ndarray,
 ) -> None:
-    """Each link counts for both of its ends."""
+    """Average `chances` over the links, in place. Each link counts for both of its ends."""
     for row in range(len(links)):
         for place in range(links.shape[1]):
             degrees[row] += 1

@@ -16,7 +16,7 @@ LEAST_GAIN = 0.25
 
 
 def tree_drafts(examples: Examples, kinds: int, seed: int) -> tuple[Cover, list[Draft]]:
-    """A draft for each leaf of an anomalous kind, and the measure by which to prune them."""
+    """Return the measure to prune by, and a draft rule for each leaf of an anomalous kind."""
     from sklearn.tree import DecisionTreeClassifier
 
     classes = np.where(examples.chances > 0.5, examples.kinds, kinds)
@@ -50,7 +50,7 @@ def tree_drafts(examples: Examples, kinds: int, seed: int) -> tuple[Cover, list[
 def _splits(
     axis: BinnedColumn,
 ) -> Iterator[tuple[np.ndarray, BinnedColumn, tuple[Condition, Condition] | None]]:
-    """Columns for the tree. One of 0 and 1 comes with the conditions for those two values."""
+    """Yield the tree's input columns. A binary one comes with the conditions for 0 and for 1."""
     gaps = np.isnan(axis.values)
     if gaps.any():
         yield gaps, axis, (axis.gap_condition(missing=False), axis.gap_condition(missing=True))

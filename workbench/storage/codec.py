@@ -1,4 +1,4 @@
-"""Plain data as JSON text and raw bytes.
+"""Encodes plain data as JSON text and raw bytes, and decodes it.
 
 Only the types named here can be written or read, so a file can never ask for a class or for code.
 """
@@ -37,7 +37,7 @@ _SCALARS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 
 
 def encode(serialised: Serialised, keep: Callable[[bytes], str]) -> str:
-    """JSON text. `keep` stores the bytes of an array or a frame, and names them."""
+    """Return data as JSON text. `keep` stores the bytes of an array or frame, and names them."""
     return json.dumps(_encoded(serialised, keep), separators=(",", ":"))
 
 
@@ -112,7 +112,7 @@ def _frame(parts: Serialised, fetch: Callable[[str], bytes]) -> pd.DataFrame:
 
 
 def _column_parts(cells: pd.Series | pd.Index, keep: Callable[[bytes], str]) -> Serialised:
-    """A column at a time, so that unchanged ones are stored once and odd ones spoil no others."""
+    """Encode one column. Each is stored apart, so that unchanged ones are stored only once."""
     column = pd.Series(cells.array, dtype=cells.dtype, copy=False)
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = _column_parts(column.cat.categories, keep)
@@ -151,7 +151,7 @@ def _column(parts: Serialised, fetch: Callable[[str], bytes]) -> pd.Series:
 
 
 def _as_arrow(column: pd.Series) -> pa.Table:
-    """With pandas' account of the dtype only where Arrow's is not enough, since it is slow."""
+    """Convert a column to Arrow, adding pandas' slow metadata only if the dtype needs it."""
     dtype = column.dtype
     if dtype == _TEXT or (isinstance(dtype, np.dtype) and dtype.kind in "biuf"):
         return pa.table({"cells": pa.array(column)})
@@ -159,7 +159,7 @@ def _as_arrow(column: pd.Series) -> pa.Table:
 
 
 def _cell(cell: Any) -> Any:
-    """A cell of a type that cannot be stored keeps its text."""
+    """Encode a cell, as its text if its type cannot be stored."""
     if type(cell) is str:
         return cell
     try:

@@ -1,4 +1,4 @@
-"""Giving the parts of an older project file the shape of the present format."""
+"""Upgrades the parts of an older project file to the present format."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from workbench.tables.values.columns import Cells
 
 
 def upgraded(part: Serialised, format: int, table: Callable[[], Serialised]) -> Serialised:
-    """`table` gives the file's table, as it is stored."""
+    """Return a part in the present format. `table` gives the file's table, as it is stored."""
     if format == 1 and "reading" in part:
         file = part["file"] | {"headers": {}, "path": None}
         return part | {"reading": _reading_of_format_1(part["reading"], part), "file": file}

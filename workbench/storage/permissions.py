@@ -1,4 +1,4 @@
-"""Keeping a project, which holds its whole table, from anyone who cannot read that table."""
+"""Sets a project's permissions so that only those who can read its table can read it."""
 
 import os
 import stat
@@ -32,12 +32,12 @@ class _Gate(NamedTuple):
 
 @dataclass(frozen=True)
 class Readers:
-    """Who could read some files when they were looked at. It outlasts the files."""
+    """A record of who could read some files, which stays valid after they are deleted."""
 
     gates: tuple[_Gate, ...] = ()
 
     def narrowed_to(self, source: Path | None) -> "Readers":
-        """Those of these readers who can also read a file or a folder, if it is there."""
+        """Return those of these readers who can also read a file or a folder, if it exists."""
         gates = []
         with suppress(OSError):
             if source is not None and (source := source.resolve()).exists():
@@ -47,7 +47,7 @@ class Readers:
         return Readers((*gates, *(gate for gate in self.gates if gate.path not in paths)))
 
     def recreate(self, empty: Path) -> None:
-        """Replace an empty file by one that nobody else can have opened while it was wider."""
+        """Create an empty file anew with narrow permissions, so that no one has it open."""
         mode = empty.stat().st_mode
         empty.unlink()
         empty.touch(_OWNER, exist_ok=False)

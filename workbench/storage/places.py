@@ -23,14 +23,14 @@ class Series:
 
     @classmethod
     def beside(cls, table: Path, name: str) -> "Series":
-        """Next to the table's file; or, if that place is or was read-only, in the data folder."""
+        """Return the series beside the table, or in the data folder if it is or was read-only."""
         aside = _aside(table)
         used = cls(_data_path().joinpath(*aside), name).paths()
         writable = os.access(table.parent, os.W_OK)
         return cls(table.parent if writable and not used else data_folder(*aside), name)
 
     def paths(self) -> list[Path]:
-        """Oldest first."""
+        """Return the paths of the projects, oldest first."""
         return [path for _, path in self._numbered()]
 
     def next_path(self) -> Path:
@@ -44,7 +44,7 @@ class Series:
 
 
 def latest_project(table: Path, series: str | None = None) -> Path | None:
-    """Of the projects that were made from a table's file, the one that was changed last.
+    """Return the last changed of the projects that were made from a table's file.
 
     If there is a `series` of that name, it is the last of those.
     """
@@ -67,7 +67,7 @@ def latest_project(table: Path, series: str | None = None) -> Path | None:
 
 
 def data_folder(*names: str) -> Path:
-    """A folder under `WORKBENCH_HOME`, or under the user's data. Private: projects hold tables."""
+    """Create and return a private folder under `WORKBENCH_HOME`, or under the user's data."""
     folder = _data_path().joinpath(*names)
     try:
         _data_path().mkdir(0o700, parents=True, exist_ok=True)

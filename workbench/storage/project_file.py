@@ -53,7 +53,7 @@ class NotAProjectError(WorkbenchError):
 
 @contextmanager
 def damage_reported(path: Path) -> Iterator[None]:
-    """For code that takes stored data to have the shape that was written."""
+    """Report errors from stored data of an unexpected shape as a damaged project."""
     try:
         yield
     except WorkbenchError:
@@ -100,13 +100,13 @@ class ProjectFile:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """One consistent picture, even while another process writes."""
+        """Open a transaction that sees one state of the file, even while another process writes."""
         with self._explained("read"), self._transaction("BEGIN"), damage_reported(self.path):
             yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """All or nothing, and on the disk when the block ends."""
+        """Open a transaction that is either on the disk when the block ends, or undone."""
         with self._explained("save to"), self._transaction("BEGIN IMMEDIATE"):
             if self._format < FORMAT:
                 self.put({name: self.get(name) for name in self.names()})
@@ -130,13 +130,13 @@ class ProjectFile:
         return [name for (name,) in self._db.execute("SELECT name FROM parts ORDER BY rowid")]
 
     def get(self, name: str) -> Serialised:
-        """A part in the shape of the present format, whatever the file's own is."""
+        """Return a part, upgraded to the present format."""
         if name == LABELS:
             return {"records": self._labels()}
         return upgraded(self._stored(name), self._format, lambda: self._stored("table"))
 
     def source(self) -> tuple[str, Path | None]:
-        """The table's name, and where it was read from if that is known. No cell is loaded."""
+        """Return the table's name, and its path if that is known. No cell is loaded."""
         table = json.loads(self._text("table"))
         path = table["file"].get("path")  # format 1 has none
         return table["name"], Path(path) if path else None
@@ -261,7 +261,7 @@ def _digest(data: bytes) -> str:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    """Only SQLite may open a project: closing any other handle on it would drop SQLite's locks."""
+    """Open a project. Only SQLite may do so: closing any other handle would drop its locks."""
     address = f"{path.resolve().as_uri()}?mode=rw"
     return sqlite3.connect(
         address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True

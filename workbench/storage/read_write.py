@@ -16,7 +16,7 @@ VERSION = "version:"
 
 
 def read_project(path: Path) -> tuple[dict[str, Serialised], str]:
-    """Every part, and the revision that they belong to."""
+    """Return every part of a project, and the revision that they belong to."""
     with closing(ProjectFile(path)) as file, file.reading():
         return {name: file.get(name) for name in (*file.names(), LABELS)}, file.revision
 
@@ -32,7 +32,7 @@ def read_source(path: Path) -> tuple[str, Path | None]:
 
 
 def source_files(project: str | Path) -> list[Path]:
-    """Where the table of a project may be, so that nothing is written over it.
+    """Return where the table of a project may be, so that nothing is written over it.
 
     Besides where it was read from, that is under its name beside the project, as both may have
     been moved. If it is in neither place, the working folder is the last that is likely.
@@ -44,7 +44,7 @@ def source_files(project: str | Path) -> list[Path]:
 
 
 def write_project(path: Path, parts: Mapping[str, Serialised], readers: Readers) -> str:
-    """Replace the file all at once. Hold its Lock. Returns the new revision."""
+    """Replace the file atomically and return its new revision. The caller holds its lock."""
     with replacing(path, alone=True) as partial:
         readers.recreate(partial)
         with closing(ProjectFile(partial, create=True, shown=path)) as file, file.writing():
@@ -84,7 +84,7 @@ def check_loses_nothing(path: Path, parts: Mapping[str, Serialised], revision: s
 
 
 def work_in(parts: Mapping[str, Serialised]) -> dict[str, set[Hashable]]:
-    """What people put into a project, which no fit could bring back."""
+    """Return what people put into a project, which no fit could bring back."""
     labels = parts[LABELS]["records"][["key", "anomalous", "kind", "note"]]
     return {
         "labels": set(labels.itertuples(index=False, name=None)),

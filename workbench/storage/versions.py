@@ -11,7 +11,7 @@ from workbench.storage.read_write import CURRENT, VERSION
 
 
 def read_versions(path: str | Path) -> dict[str, Version]:
-    """The frozen versions, and under "" the current one if it is stored. The table is not read."""
+    """Return the frozen versions, and under "" the current one if stored. The table is not read."""
     with closing(ProjectFile(Path(path).expanduser())) as file, file.reading():
         names = [name for name in file.names() if name == CURRENT or name.startswith(VERSION)]
         return {(each := Version.deserialise(file.get(name))).name: each for name in names}

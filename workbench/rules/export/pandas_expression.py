@@ -30,7 +30,7 @@ UNCATEGORISED = "(c.astype(object) if c.dtype == 'category' else c).infer_object
 
 
 def to_pandas(rules: RuleSet, table: Table) -> str:
-    """An expression in `pd` and a frame `df`, for a Series of kinds."""
+    """Return an expression in `pd` and a frame `df` that gives a Series of kinds."""
     normal = f"pd.Series({NORMAL!r}, index=df.index)"
     used = Saved.used_by(rules, table)
     if not used:
@@ -73,7 +73,7 @@ def _column(saved: Saved) -> str:
 
 
 def _unless(doubtful: str, saved: Saved, advice: str, result: str = "c") -> str:
-    """The result, or an error if any cell is doubtful. An expression raises by a failed look-up."""
+    """Return code that gives `result`, or raises by a failed look-up if any cell is doubtful."""
     message = f"The rules cannot be sure how to read {saved.column.name!r}. {advice}"
     return f"({{}}[{message!r}] if ({doubtful}).any() else {result})"
 
@@ -185,7 +185,7 @@ def _formats(shape: str, fields: str) -> Iterator[str]:
 
 
 def _on_clock(saved: Saved) -> str:
-    """The instants `i`, whose wall clock is `t`, on the column's clock."""
+    """Return code that puts the instants `i`, whose wall clock is `t`, on the column's clock."""
     zone, local = saved.column.zone, saved.column.local_zone
     moved, on_local = (f"i.dt.tz_convert({x!r}).dt.tz_localize(None)" for x in (zone, local))
     return f"{moved}.mask({on_local} == t, t)" if local else moved

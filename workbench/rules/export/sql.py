@@ -45,7 +45,7 @@ FORMULAS: dict[str, Callable[[Saved, str], Formula]] = {
 
 
 def to_sql(rules: RuleSet, table: Table, *, typed: bool = False) -> str:
-    """A CASE expression for tables that are written like `table`, or if `typed`, like its frame."""
+    """Return a CASE expression for tables written like `table`, or if `typed`, like its frame."""
     columns, checks = {}, []
     for name, saved in Saved.used_by(rules, table).items():
         header = name if typed else saved.header
@@ -62,7 +62,7 @@ def to_sql(rules: RuleSet, table: Table, *, typed: bool = False) -> str:
 
 
 def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False) -> str:
-    """A SELECT statement that adds each row's kind to the file, or to a table named after it.
+    """Return a SELECT that adds each row's kind to the file, or to a table named after it.
 
     Unless `typed`, it also adds a working column for each column that the rules use.
     """
@@ -162,19 +162,19 @@ class _Column:
 
 
 def _in_duckdb(saved: Saved, table: Table) -> str:
-    """DuckDB drops the spaces around a text file's headers."""
+    """Return a column's name in DuckDB, which drops the spaces around a text file's headers."""
     return saved.header.strip(" \xa0") if saved.column.name in table.headers else saved.header
 
 
 def _in_both(in_sqlite: str, in_duckdb: str) -> str:
-    """One column under two names. Comments nest in DuckDB only, so each sees just its own."""
+    """Return SQL for a column with two names. Only DuckDB nests comments, so each sees its own."""
     if in_sqlite == in_duckdb or any(mark in in_sqlite for mark in ("\n", "\r", "/*", "*/")):
         return identifier(in_sqlite)
     return f"/* /* */ {identifier(in_sqlite)} -- */ {identifier(in_duckdb)}\n"
 
 
 def _exact_on_fitted_cells(saved: Saved, cell: str) -> tuple[str, str]:
-    """A column's value and its doubt. Fitted cells that the formula fails on are listed."""
+    """Return SQL for a column's value and for doubtful cells, with misread fitted cells listed."""
     name = saved.column.name
     if saved.cells.stored_as == "m":
         raise WorkbenchError(f"Load {name!r} as seconds, and export with to_sql(typed=True).")

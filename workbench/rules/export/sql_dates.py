@@ -273,7 +273,7 @@ def _order_doubts(saved: Saved, text: str, layouts: dict[str, list[str]]) -> Ite
 
 
 def _loader_doubts(saved: Saved, cell: str, layouts: dict[str, list[str]]) -> Iterator[str]:
-    """DuckDB tries the year first, and so loads 31/01/24 as a day in 2031.
+    """Yield tests for dates that DuckDB misreads: it loads 31/01/24 as a day in 2031.
 
     It also puts 31/01/55 in 2055, whatever the other years are.
     """

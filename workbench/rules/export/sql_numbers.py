@@ -41,7 +41,7 @@ def boolean_formula(saved: Saved, cell: str) -> Formula:
 
 
 def number_formula(saved: Saved, cell: str) -> Formula:
-    """A cell is a body of digits and marks in a frame of signs and a unit: 1,250.00 in -$9."""
+    """Return SQL that reads a number: digits and marks, framed by signs and a unit as in -$9."""
     unit, text = saved.column.unit, as_text(cell)
     symbols = ANY_UNIT if len(unit) > 1 else "".join(dict.fromkeys(_unit_forms(unit))) or SYMBOLS
     if len(unit) > 1:
