@@ -106,7 +106,7 @@ def test_bulk_labels_are_no_evidence(labelled):
     ("conditions", "cause"),
     [
         ([], "at least one"),
-        ("heat > 3", "column, operator, value"),
+        (["heat > 3"], "column, operator, value"),
         ([("cold", ">", 1)], "no column 'cold'"),
         ([("valve", ">", 1)], "cannot take '>'"),
         ([("heat", ">", "__import__('os')")], "needs a number"),
