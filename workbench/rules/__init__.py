@@ -1,6 +1,7 @@
 """Conditions, kinds of anomaly, the rules that describe them, and their exports."""
 
 from workbench.conditions.condition import OPERATORS, Condition, mask_all
+from workbench.conditions.wording import in_words
 from workbench.rules.adoa import AutomaticLabels, Isolation, automatic_labels
 from workbench.rules.centres import Centres
 from workbench.rules.chances import AnomalyChances
@@ -10,7 +11,6 @@ from workbench.rules.examples import Sampler
 from workbench.rules.kinds import Kinds, group
 from workbench.rules.learning import learn_as_published, learn_from_chances
 from workbench.rules.ruleset import NORMAL, Rule, RuleSet
-from workbench.rules.wording import in_words
 
 __all__ = [
     "NORMAL",

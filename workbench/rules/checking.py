@@ -19,8 +19,8 @@ from workbench.conditions.condition import (
 from workbench.conditions.moments import are_times_of_day, with_day
 from workbench.conditions.parsing import EQUALITIES, parse
 from workbench.conditions.simplify import simplified
+from workbench.conditions.wording import shown
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.rules.wording import shown
 from workbench.tables import Table
 from workbench.tables.options import find_column
 

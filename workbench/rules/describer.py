@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from workbench.conditions.wording import in_words
 from workbench.rules.centres import Centres
 from workbench.rules.ruleset import NORMAL, RuleSet
-from workbench.rules.wording import in_words
 from workbench.serialised import Serialised
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.conditions.condition import Condition, mask_all
-from workbench.rules.wording import in_words
+from workbench.conditions.wording import in_words
 from workbench.serialised import Serialised
 
 NORMAL = "normal"

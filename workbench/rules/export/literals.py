@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from workbench.conditions.wording import shown
 from workbench.errors import WorkbenchError
-from workbench.rules.wording import shown
 
 DIGITS = "0123456789"
 SPACES = " \t\xa0"

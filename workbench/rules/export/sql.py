@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.conditions.condition import COMPARISONS, GAP_TESTS, WEEKDAYS, Condition
+from workbench.conditions.wording import in_words
 from workbench.errors import WorkbenchError
 from workbench.rules.export.literals import (
     Formula,
@@ -30,7 +31,6 @@ from workbench.rules.export.sql_categories import as_named, category_formula
 from workbench.rules.export.sql_dates import DAY, HOUR, date_formula, microseconds
 from workbench.rules.export.sql_numbers import boolean_formula, number_formula
 from workbench.rules.ruleset import NORMAL, RuleSet
-from workbench.rules.wording import in_words
 from workbench.tables import Table
 
 DIALECTS = ("sqlite", "duckdb")

@@ -6,8 +6,8 @@ from functools import partial
 from markupsafe import Markup
 
 from workbench.conditions.condition import GAP_TESTS, MEMBERSHIPS
+from workbench.conditions.wording import shown
 from workbench.rules import NORMAL, Condition, levels_for, operators_for
-from workbench.rules.wording import shown
 from workbench.views.formats import shorten
 from workbench.views.html import Action, asset, button, line, menu, tag
 from workbench.views.link import Link
