@@ -20,6 +20,7 @@ from tornado.web import HTTPError
 from workbench.views.login import lockout
 from workbench.views.login.base import BROKEN, Login
 from workbench.views.login.panel_login import PanelLogin
+from workbench.views.private_hooks import request_of
 
 # A proxy connects from this machine on behalf of someone who may be anywhere.
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
@@ -43,7 +44,7 @@ class SignedIn:
 
 
 class Gate(Handler):
-    """Bokeh shows its handlers each request for the page, and Panel each websocket as well."""
+    """Admits or refuses each request for an application's page, and each of its websockets."""
 
     def __init__(self, login: Login | None, sign_out_url: str | None) -> None:
         super().__init__()
@@ -51,7 +52,7 @@ class Gate(Handler):
 
     @classmethod
     def of(cls, document: Document) -> "Gate":
-        """The gate of a served document's application, which its first visitor puts there."""
+        """Return the gate of a document's application, which its first visitor puts there."""
         context = document.session_context
         application: Application = context.server_context.application_context.application
         for handler in application.handlers:
@@ -61,7 +62,7 @@ class Gate(Handler):
         return gate
 
     def admit(self, request: HTTPServerRequest, document: Document | None = None) -> str | None:
-        """Why this request gets no data, or None if it does for as long as its sign-in lasts."""
+        """Return why this request gets no data, or None if it does while its sign-in lasts."""
         if self.login is None:
             return refusal(request) or (
                 _OTHER_ACCOUNT if _is_from_another_account(request) else None
@@ -88,7 +89,7 @@ class Gate(Handler):
 
 
 def guard(document: Document | None) -> str | None:
-    """Why the visitor of this document is refused, if they are. Later ones meet the Gate."""
+    """Return why this document's visitor is refused, if they are. Later ones meet the Gate."""
     if document is None or not is_served(document):
         return None
     reason = _admit(document)
@@ -100,7 +101,7 @@ def guard(document: Document | None) -> str | None:
 
 
 def _admit(document: Document) -> str | None:
-    if (request := _request_of(document)) is None:
+    if (request := request_of(document)) is None:
         return _UNKNOWN_VISITOR
     gate = Gate.of(document)
     # An app may set its callback for one session, where the gate would not see it.
@@ -110,28 +111,21 @@ def _admit(document: Document) -> str | None:
 
 
 def signed_in(document: Document | None) -> SignedIn | None:
-    """Who is signed in to this document's tab, if anyone."""
-    if document is None or not is_served(document) or (request := _request_of(document)) is None:
+    """Return who is signed in to this document's tab, if anyone."""
+    if document is None or not is_served(document) or (request := request_of(document)) is None:
         return None
     gate = Gate.of(document)
     return None if (name := gate.name_in(request)) is None else SignedIn(name, gate.sign_out_url)
 
 
 def is_served(document: Document | None) -> bool:
-    """False in a notebook, a script or a server's own trial run, which have no visitor."""
+    """Return whether there is a visitor: a notebook, a script or a server's trial run has none."""
     context = None if document is None else document.session_context
     return context is not None and context.server_context is not None
 
 
-def _request_of(document: Document) -> HTTPServerRequest | None:
-    """What the visitor sent, or None if Bokeh no longer keeps it where it did."""
-    # The public request takes its headers from a token, which a client can write itself.
-    request = getattr(document.session_context.request, "_request", None)
-    return request if isinstance(request, HTTPServerRequest) else None
-
-
 def refusal(request: HTTPServerRequest) -> str | None:
-    """Why a server without a login gives this request no data, or None if it does."""
+    """Return why a server without a login gives this request no data, or None if it does."""
     headers = request.headers
     if not is_loopback(request.remote_ip) or any(name in headers for name in _PROXY_HEADERS):
         cause = "visitors who are not on its machine"

@@ -5,44 +5,44 @@ from collections import defaultdict
 from typing import Any
 
 import panel as pn
-from bokeh.model import Model
-from panel.config import _cleanup_panel
+
+from workbench.views.private_hooks import clean_up_output, panel_is_loaded
 
 _loaded_at: dict[str | None, int] = {}  # the cell that loaded Panel, and in which run
 _outputs_by_cell: defaultdict[str, set[str]] = defaultdict(set)
 
 
 def notebook_shell() -> Any:
-    """The IPython shell, if this process is a notebook's kernel."""
+    """Return the IPython shell, if this process is a notebook's kernel."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
 
 
 def load_panel() -> None:
-    """Spare the user `pn.extension()`. Inline, so that a notebook works with no network."""
+    """Run `pn.extension()` for the user, inline, so that a notebook works with no network."""
     if notebook_shell() is None:
         return
     cell, count = _running_cell(), notebook_shell().execution_count
     # Running a cell again clears the scripts in its output, which a reloaded page will need.
     cleared = cell is not None and _loaded_at.get(cell, count) != count
-    if cleared or not pn.extension._loaded:
+    if cleared or not panel_is_loaded():
         _loaded_at[cell] = count
         pn.extension(inline=True)
 
 
-def release_with_cell(root: Model) -> None:
+def release_with_cell(output: str) -> None:
     """Clean up a new output when its cell runs again. JupyterLab never asks Panel to."""
     shell = notebook_shell()
-    if shell is None or root.ref["id"] in pn.state._views or (cell := _running_cell()) is None:
+    if shell is None or (cell := _running_cell()) is None:
         return
-    _outputs_by_cell[cell].add(root.ref["id"])
+    _outputs_by_cell[cell].add(output)
     if _release not in shell.events.callbacks["pre_run_cell"]:
         shell.events.register("pre_run_cell", _release)
 
 
 def _release(run: Any) -> None:
     for output in _outputs_by_cell.pop(run.cell_id, ()):
-        _cleanup_panel(output)
+        clean_up_output(output)
 
 
 def _running_cell() -> str | None:

@@ -4,22 +4,18 @@ from typing import Any
 
 import panel as pn
 from bokeh.document import Document
-from bokeh.model import Model
 
 from workbench.state.workspace import Workspace
 from workbench.views.access import guard
 from workbench.views.html import Html
 from workbench.views.jupyter import load_panel, release_with_cell
 from workbench.views.link import Link
+from workbench.views.private_hooks import WatchedColumn
 from workbench.views.tab import Tab
 
-# The guard is in an override of this private method, so a Panel without it would skip the guard.
-if not hasattr(pn.Column, "_get_model"):
-    raise ImportError(f"The workbench cannot guard its views under Panel {pn.__version__}.")
 
-
-class RootView(pn.Column):
-    """Subclasses fill it in `build`, which runs again whenever the table is replaced."""
+class RootView(WatchedColumn):
+    """Holds a page's links. Subclasses fill it in `build`, which runs again for each new table."""
 
     def __init__(self, bench: Workspace | None, tab: Tab, **layout: Any) -> None:
         load_panel()
@@ -51,25 +47,19 @@ class RootView(pn.Column):
             self.bench.review.step_away()
         self.close()
 
-    def _get_model(
-        self, doc: Document, root: Model | None = None, parent: Any = None, comm: Any = None
-    ) -> Model:
-        if (reason := guard(doc)) is not None:
-            return pn.pane.Str(f"{reason}.")._get_model(doc, root, parent, comm)
-        self.tab.attach(doc)
+    def before_drawing(self, document: Document, in_notebook: bool) -> str | None:
+        if (reason := guard(document)) is not None:
+            return f"{reason}."
+        self.tab.attach(document)
         if not self.objects:
             self.build()
-        if comm is not None:
+        if in_notebook:
             self.tab.wait_until_drawn(self.select(Html)[0])
-        model = super()._get_model(doc, root, parent, comm)
-        if comm is not None:
-            release_with_cell(root or model)
-        return model
+        return None
 
-    def _cleanup(self, root: Model | None = None) -> None:
-        """Panel calls this when a tab closes or a notebook's output goes."""
-        shown = bool(self._models)
-        super()._cleanup(root)
-        if shown and not self._models:
-            self.leave()
-            self.clear()
+    def drawn_in_notebook(self, output: str) -> None:
+        release_with_cell(output)
+
+    def no_longer_drawn(self) -> None:
+        self.leave()
+        self.clear()

@@ -14,7 +14,7 @@ from panel.io.state import set_curdoc
 from workbench.views.access import signed_in
 from workbench.views.html import Html
 from workbench.views.jupyter import notebook_shell
-from workbench.views.write_queue import drain_to_the_end
+from workbench.views.private_hooks import drain_to_the_end
 
 
 def _schedule(document: Document, callback: Callable[[], None]) -> None:

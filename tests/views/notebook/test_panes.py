@@ -6,10 +6,10 @@ import weakref
 import panel as pn
 import pytest
 from bokeh.document import Document
-from panel.config import _cleanup_panel
 
 import workbench as wb
 from workbench.views.notebook import PANES
+from workbench.views.private_hooks import clean_up_output
 
 
 def test_every_pane_draws_alone_in_a_users_layout(bench):
@@ -29,7 +29,7 @@ def test_a_cleared_output_lets_go_of_the_bench_and_can_be_shown_again(bench):
     pane = bench.pane("table")
     root = pane.get_root(Document())
     link = weakref.ref(pane._links[0])
-    _cleanup_panel(root.ref["id"])  # what a notebook's front end asks for
+    clean_up_output(root.ref["id"])  # what a notebook's front end asks for
     del root
     gc.collect()
     assert link() is None

@@ -5,20 +5,19 @@ its owner has signed out or been removed.
 """
 
 import logging
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import panel as pn
 from bokeh.application import Application
-from panel.auth import BasicLoginHandler, LogoutHandler, OAuthLoginHandler
 from tornado.escape import native_str
-from tornado.web import RequestHandler, decode_signed_value
+from tornado.web import decode_signed_value
 
 from workbench.errors import WorkbenchError
 from workbench.views.login import lockout, sign_ins
 from workbench.views.login.base import Login
 from workbench.views.login.users import checked_passwords, read_passwords
+from workbench.views.private_hooks import after_login_cookie, serve_settings
 
 _COOKIE = "user"
 _SHORTEST_SECRET = 32
@@ -32,16 +31,13 @@ class PanelLogin(Login):
 
     def __init__(self, users: str | dict[str, Any] | None) -> None:
         self._users = users
-        _follow_the_cookie()
+        after_login_cookie(_follow_the_cookie)
 
     @classmethod
     def of(cls, application: Application) -> "PanelLogin | None":
         """The login of the server that runs `application`, if it has one."""
-        # Panel keeps what `pn.serve` was given here, and offers no public way to it.
-        for server, settings in list(pn.state._server_config.items()):
-            served = (context.application for context in server.applications.values())
-            if "basic_auth" in settings and application in served:
-                return cls(settings["basic_auth"])
+        if "basic_auth" in (settings := serve_settings(application)):
+            return cls(settings["basic_auth"])
         if pn.config.oauth_provider:
             return cls(None)
         return cls(pn.config.basic_auth) if pn.config.basic_auth else None
@@ -123,21 +119,14 @@ def _signed_name(cookie: str, **age: Any) -> str | None:
     return None if name is None else name.decode()
 
 
-@cache
-def _follow_the_cookie() -> None:
-    """Keep the record in step as Panel sets and clears its cookie. It has no hook for either."""
-
-    def set_cookie(handler: Any, name: str, value: Any, *more: Any, **rest: Any) -> None:
-        RequestHandler.set_cookie(handler, name, value, *more, **rest)
-        if name != _COOKIE:
-            return
-        old, new = handler.get_cookie(_COOKIE, ""), native_str(value)
-        if old != new and _signed_name(old) is not None:
-            sign_ins.end(old, pn.config.oauth_expiry)
-            lockout.check_now(old)
-        served = next(iter(handler.application.applications.values())).application
-        if new and (login := PanelLogin.of(served)) is not None:
-            login.record(new)
-
-    for handler in (BasicLoginHandler, OAuthLoginHandler, LogoutHandler):
-        handler.set_cookie = set_cookie
+def _follow_the_cookie(handler: Any, name: str, value: Any) -> None:
+    """Keep the record of sign-ins in step as Panel sets and clears its cookie."""
+    if name != _COOKIE:
+        return
+    old, new = handler.get_cookie(_COOKIE, ""), native_str(value)
+    if old != new and _signed_name(old) is not None:
+        sign_ins.end(old, pn.config.oauth_expiry)
+        lockout.check_now(old)
+    served = next(iter(handler.application.applications.values())).application
+    if new and (login := PanelLogin.of(served)) is not None:
+        login.record(new)
