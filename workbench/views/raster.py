@@ -21,6 +21,11 @@ IMAGE_COLUMNS = ("image", "x", "y", "dw", "dh")
 GREYS = (theme.UNSELECTED,) * len(SCORE_COLOURS)
 
 
+def palette(colours: tuple[str, ...]) -> list[str]:
+    """Return the palette for `shade`: nothing, then each colour from sparse to dense."""
+    return [_CLEAR, *(colour[:7] + opacity for colour in colours for opacity in _OPACITIES)]
+
+
 class Layer:
     """An image from `shade` on a figure."""
 
@@ -31,9 +36,7 @@ class Layer:
         plot.image(*IMAGE_COLUMNS, source=self._source, color_mapper=self._mapper)
 
     def recolour(self, colours: tuple[str, ...]) -> None:
-        """The palette is nothing, then each colour from sparse to dense."""
-        shades = (colour[:7] + opacity for colour in colours for opacity in _OPACITIES)
-        self._mapper.palette = [_CLEAR, *shades]
+        self._mapper.palette = palette(colours)
 
     def show(self, image: np.ndarray, window: Window) -> None:
         x0, x1, y0, y1 = window

@@ -1,6 +1,6 @@
 """The regions that people drag on a figure, and which points lie in them."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +15,9 @@ class Window(NamedTuple):
     y1: float
 
     @classmethod
-    def of(cls, geometry: Mapping[str, Any]) -> "Window":
-        """From the geometry of Bokeh's box, which may have been dragged in any direction."""
-        xs, ys = (sorted((geometry[f"{axis}0"], geometry[f"{axis}1"])) for axis in "xy")
-        return cls(*xs, *ys)
+    def of(cls, bounds: Sequence[Any]) -> "Window":
+        """From (x0, y0, x1, y1) of a box, which may have been dragged in any direction."""
+        return cls(*sorted(bounds[::2]), *sorted(bounds[1::2]))
 
     @property
     def outline(self) -> tuple[list[float], list[float]]:

@@ -60,7 +60,7 @@ def on_box(plot: figure, brushed: Callable[[Window], object]) -> None:
 
     def dragged(event: events.SelectionGeometry) -> None:
         if event.final and event.geometry["type"] == "rect":
-            brushed(Window.of(event.geometry))
+            brushed(Window.of([event.geometry[side] for side in ("x0", "y0", "x1", "y1")]))
 
     plot.on_event(events.SelectionGeometry, dragged)
 

@@ -1,14 +1,15 @@
 """A strip of score over time. A drag selects a period."""
 
-from typing import Any
-
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh import events, models
+import param
+from bokeh import models
 
 from workbench.rules import Condition
 from workbench.tables import Table
 from workbench.views import theme
+from workbench.views.figures import Figure, hover, layer
 from workbench.views.formats import cell_text, shorten
 from workbench.views.html import Action, menu
 from workbench.views.link import Link
@@ -19,7 +20,10 @@ from workbench.views.region import Window
 OWNER = "timeline"
 MOST_BARS = 400
 BAR_SECONDS = (1, 10, 60, 600, 1800, 3600, 7200, 21_600, 43_200, 86_400, 172_800, 604_800)
-_BARS = ("left", "right", "height", "colour", "score", "rows", "start")
+_CORNERS = ["left", "bottom", "right", "top"]
+_TIPS = hover(
+    ("from", "@start"), ("rows", "@rows"), ("highest score", "@score{0.00}"), mode="vline"
+)
 
 
 def time_columns(table: Table) -> list[str]:
@@ -29,68 +33,11 @@ def time_columns(table: Table) -> list[str]:
     return [name for name in names if table.frame[name].min() < table.frame[name].max()]
 
 
-class Timeline(Pane):
-    """Each bar is a period, as tall as its highest score. Needs one of `time_columns`."""
+class Periods:
+    """A time column cut into bars. `edges` are in milliseconds."""
 
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self._columns = time_columns(self.table)
-        self._top = self.form("timeline-controls", {"column": self._choose})
-        self.figure = self._build()
-        self.layout = theme.card(self._top, self.figure)
-        brushed = self.bench.selection.clauses.get(OWNER)
-        self._bin(
-            brushed.conditions[0].column if brushed and brushed.conditions else self._columns[0]
-        )
-        link.on(self._paint, "ranking", "selection", OWNER)
-
-    def _build(self) -> Any:
-        box = models.BoxSelectTool(renderers=[], dimensions="width")
-        plot = theme.plot(
-            OWNER,
-            tools=[box],
-            toolbar_location=None,
-            x_axis_type="datetime",
-            y_axis_type=None,
-            x_range=(0, 1),
-            y_range=(0, 1),
-        )
-        plot.update(min_height=40, min_border_left=20, min_border_right=20)
-        plot.toolbar.active_drag = box
-        plot.xaxis.formatter.update(days="%d %b %Y", hours="%H:%M", minutes="%H:%M", context=None)
-        plot.xaxis.ticker.desired_num_ticks = 10
-        self._period = theme.source("timeline-brush", "left", "right")
-        plot.quad(
-            "left", "right", 1, 0, source=self._period, fill_color="#fff4d6", line_color=theme.MUTED
-        )
-        self._all, self._selected = (
-            theme.source(f"timeline-{which}", *_BARS) for which in ("all", "selected")
-        )
-        self._colours, colours = (
-            models.LinearColorMapper(SCORE_COLOURS, low=-0.5, high=len(SCORE_COLOURS) - 0.5)
-            for _ in range(2)
-        )
-        bars, _ = (
-            plot.quad(
-                "left", "right", "height", 0, source=source, line_color=None,
-                fill_color={"field": "colour", "transform": mapper},
-            )
-            for source, mapper in ((self._all, self._colours), (self._selected, colours))
-        )  # fmt: skip
-        tips = "from @start: @rows rows, highest score @score{0.00}"
-        plot.add_tools(models.HoverTool(renderers=[bars], tooltips=tips, mode="vline", limit=1))
-        theme.on_box(plot, self.link.gesture(self._brushed))
-        plot.on_event(events.Tap, self.link.gesture(lambda _: self.bench.selection.clear(OWNER)))
-        return plot
-
-    def _choose(self, action: Action) -> None:
-        self.bench.selection.clear(OWNER)
-        self._bin(self._columns[int(action.input)])
-        self.link.touch(OWNER)
-
-    def _bin(self, column: str) -> None:
-        """Give each row its bar; rows without a time get one more, which is never drawn."""
-        stamps = self.table.frame[column].to_numpy("datetime64[ms]")
+    def __init__(self, column: pd.Series) -> None:
+        stamps = column.to_numpy("datetime64[ms]")
         known, millis = ~np.isnat(stamps), stamps.view(np.int64)
         present = millis[known]
         first, span = present.min(), np.ptp(present)
@@ -102,14 +49,59 @@ class Timeline(Pane):
         width = int(seconds * 1000)
         first -= first % min(width, 86_400_000)
         count = (present.max() - first) // width + 1
-        self._column = column
-        self._bar = np.where(known, (millis - first) // width, count).astype(np.int16)
-        self._edges = first + width * np.arange(count + 1.0)
-        starts = pd.to_datetime(self._edges[:-1], unit="ms")
-        self._starts = np.array([cell_text(start) for start in starts])
-        self.figure.x_range.update(start=self._edges[0], end=self._edges[-1])
+        # Rows without a time get one more bar, which is never drawn.
+        self.bar_of_row = np.where(known, (millis - first) // width, count).astype(np.int16)
+        self.edges = first + width * np.arange(count + 1.0)
+        self.times = pd.to_datetime(self.edges, unit="ms")
+        start, end = self.edges[[0, -1]].astype("datetime64[ms]")
+        margin = (end - start) // 60  # for the outer ticks' labels
+        self.extent = Window(start - margin, end + margin, 0, 1)
+        self.captions = np.array([cell_text(start) for start in self.times])
+
+
+class Timeline(Pane):
+    """Each bar is a period, as tall as its highest score. Needs one of `time_columns`."""
+
+    column = param.Selector(doc="The time column on show.")
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.param.column.objects = self._columns = time_columns(self.table)
+        brushed = self.bench.selection.clauses.get(OWNER)
+        self.column = (
+            brushed.conditions[0].column if brushed and brushed.conditions else self._columns[0]
+        )
+        self.figure = Figure(
+            link,
+            OWNER,
+            self._draw,
+            link.param.ranking,
+            self.bench.selection,
+            self.param.column,
+            extent=lambda: self._periods.extent,
+            on_box=self._brushed,
+            on_tap=lambda *_: self.bench.selection.clear(OWNER),
+            box="width",
+            setup=_format_times,
+            yaxis=None,
+            min_height=40,
+        )
+        self._top = self.form("timeline-controls", {"column": self._choose})
+        self.layout = theme.card(self._top, self.figure.render())
+        link.on(self._paint_heading, self.param.column)
+
+    @property
+    def _periods(self) -> Periods:
+        column = self.column
+        return self.figure.keep("periods", lambda: Periods(self.table.frame[column]), column)
+
+    def _choose(self, action: Action) -> None:
+        self.bench.selection.clear(OWNER)
+        self.column = self._columns[int(action.input)]
+
+    def _paint_heading(self) -> None:
         names = {place: shorten(name, 30) for place, name in enumerate(self._columns)}
-        choice = menu(names, self._columns.index(column), "column", aria_label="Time column")
+        choice = menu(names, self._columns.index(self.column), "column", aria_label="Time column")
         self._top.show(
             theme.heading(
                 "Score over time",
@@ -124,43 +116,54 @@ class Timeline(Pane):
 
     def _brushed(self, box: Window) -> None:
         """A drag takes whole bars, so that what is selected is what was seen."""
-        first, last = (np.searchsorted(self._edges, box[:2], "right") - 1).clip(
-            0, len(self._edges) - 2
-        )
-        start, end = pd.to_datetime(self._edges[[first, last + 1]], unit="ms")
-        tests = ((">=", start), ("<", end))
-        conditions = [Condition(self._column, test, time.isoformat(" ")) for test, time in tests]
+        times = self._periods.times
+        ends = np.array(box[:2]).astype("datetime64[ms]").astype(float)  # from numbers or times
+        first, last = (self._periods.edges.searchsorted(ends, "right") - 1).clip(0, len(times) - 2)
+        tests = ((">=", times[first]), ("<", times[last + 1]))
+        conditions = [Condition(self.column, test, time.isoformat(" ")) for test, time in tests]
         self.bench.selection.where(OWNER, conditions)
 
-    def _paint(self) -> None:
+    def _draw(self) -> list[hv.Element]:
         selection = self.bench.selection
-        if self.changed("all", self.link.colouring()[1], self._column):
-            self._all.data = self._bars(slice(None))
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
-        self._colours.palette = SCORE_COLOURS if mask is None else GREYS
-        self._selected.data = self._bars(np.arange(0) if mask is None else np.flatnonzero(mask))
-        ends = (
-            [pd.Timestamp(each.value).timestamp() * 1000 for each in clause.conditions]
-            if clause
-            else []
+        conditions = clause.conditions if clause else ()
+        ends = [pd.Timestamp(each.value).timestamp() * 1000 for each in conditions]
+        brush = hv.Rectangles([(ends[0], 0, ends[1], 1)] if ends else [], _CORNERS, group="brush")
+        every = self.figure.keep(
+            "all", lambda: self._bars(slice(None), "all"), self.link.colouring()[1], self.column
         )
-        self._period.data = {"left": ends[:1], "right": ends[1:]}
+        chosen = self._bars(np.arange(0) if mask is None else np.flatnonzero(mask), "selected")
+        style = {"color": "colour", "clim": (-0.5, len(SCORE_COLOURS) - 0.5), "line_color": None}
+        return [
+            layer(brush, fill_color="#fff4d6", line_color=theme.MUTED),
+            layer(
+                every, cmap=list(SCORE_COLOURS if mask is None else GREYS), tools=[_TIPS], **style
+            ),
+            layer(chosen, cmap=list(SCORE_COLOURS), **style),
+        ]
 
-    def _bars(self, rows: slice | np.ndarray) -> dict[str, Any]:
-        scores, scale = self.link.colouring()
-        bars, highest = self._bar[rows], np.full(len(self._edges), -np.inf, scores.dtype)
+    def _bars(self, rows: slice | np.ndarray, group: str) -> hv.Rectangles:
+        (scores, scale), periods = self.link.colouring(), self._periods
+        bars, highest = periods.bar_of_row[rows], np.full(len(periods.edges), -np.inf, scores.dtype)
         np.maximum.at(highest, bars, scores[rows])
         counts = np.bincount(bars, minlength=len(highest))[:-1]
         drawn = np.flatnonzero(counts)
         low, high = scale.edges[0], scores.max()  # ordinary rows stay low
         # The root, or one extreme row would flatten every other bar.
         height = np.sqrt(np.maximum(highest[drawn] - low, 0) / (high - low or 1.0))
-        return {
-            "left": self._edges[drawn],
-            "right": self._edges[drawn + 1],
-            "height": (0.06 + 0.94 * height).astype(np.float32),
+        columns = {
+            "left": periods.edges[drawn],
+            "bottom": np.zeros(len(drawn), np.float32),
+            "right": periods.edges[drawn + 1],
+            "top": (0.06 + 0.94 * height).astype(np.float32),
             "colour": scale.levels(highest[drawn]).astype(np.uint8),
             "score": highest[drawn],
             "rows": counts[drawn].astype(np.int32),
-            "start": self._starts[drawn].tolist(),
+            "start": periods.captions[drawn],
         }
+        return hv.Rectangles(columns, _CORNERS, list(columns)[4:], group=group)
+
+
+def _format_times(figure: models.Plot) -> None:
+    figure.xaxis.formatter.update(days="%d %b %Y", hours="%H:%M", minutes="%H:%M", context=None)
+    figure.xaxis.ticker.desired_num_ticks = 10

@@ -1,0 +1,264 @@
+"""HoloViews figures in our style, redrawn from the state and brushed through streams."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import holoviews as hv
+import numpy as np
+import param
+from bokeh import events, models
+from bokeh.document import Document
+from holoviews import streams
+from holoviews.plotting.bokeh import BokehRenderer, ElementPlot
+
+from workbench.views import theme
+from workbench.views.html import asset
+from workbench.views.link import Dependency, Link
+from workbench.views.region import Window
+
+Kept = TypeVar("Kept")
+_TAPS = asset(__file__, "taps.js")
+_TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[\[(])")
+_LEAST_PIXELS, _MOST_PIXELS = 50, 2_000
+_STYLE = {
+    "title": "",
+    "xlabel": "",
+    "ylabel": "",
+    "border": 2,
+    "min_width": 60,
+    "min_height": 60,
+    "margin": 0,
+    "padding": 0,
+    "show_frame": False,
+    "lod": {"timeout": 120},  # a zoom is reported this many milliseconds after the wheel stops
+}
+
+
+def plain(text: str) -> str:
+    """Return text that Bokeh will not read as TeX in a tick, an axis label or a title."""
+    return _TEX_OPENING.sub("\\g<0>\N{WORD JOINER}", text)
+
+
+def hover(*tips: tuple[str, str], **options: Any) -> models.HoverTool:
+    """Return a tooltip of (label, "@column") lines, for a layer's `tools`."""
+    return models.HoverTool(tooltips=list(tips), **{"visible": False, "limit": 1, **options})
+
+
+def layer(element: hv.Element, **options: Any) -> hv.Element:
+    """Style an element as one layer of a Figure. Its `group` names it within the figure."""
+    hooks = [_name_source, *options.pop("hooks", ())]
+    bare = {"apply_ranges": False, "show_legend": False, "default_tools": []}
+    return element.opts(backend="bokeh", hooks=hooks, **bare | options)
+
+
+def image(
+    group: str, pixels: np.ndarray | None, window: Window, palette: Sequence[str]
+) -> hv.Element:
+    """Return a layer of palette numbers, bottom row first, which the browser colours.
+
+    The palette's first colour should be clear: None shows nothing.
+    """
+    if pixels is None:
+        pixels, window = np.zeros((2, 2), np.uint8), Window(0, 1, 0, 1)
+    limits = (-0.5, len(palette) - 0.5)
+    bounds = tuple(map(float, (window.x0, window.y0, window.x1, window.y1)))
+    shades = hv.Dimension("shade", range=limits)
+    picture = hv.Image(pixels[::-1], vdims=[shades], bounds=bounds, group=group)
+    return layer(picture, cmap=list(palette), clim=limits)
+
+
+def _name_source(plot: ElementPlot, element: hv.Element) -> None:
+    if not plot.drawn and (renderer := plot.handles.get("glyph_renderer")):
+        # If the source could sync, a notebook would send all of it back.
+        renderer.data_source.update(name=f"{plot.state.name}-{element.group}", syncable=False)
+        # Bokeh selects nothing here, and each spare glyph would be restyled at every repaint.
+        renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
+        renderer.hover_glyph = None
+
+
+class Figure(param.Parameterized):
+    """A `DynamicMap`, `plot`, of the layers that `draw` returns, and the streams of its gestures.
+
+    Parameters
+    ----------
+    link, name
+        The page's link, and the name of the Bokeh figure.
+    draw
+        Returns the same layers, bottom first, each time. One with nothing to show is empty.
+    *dependencies
+        What to draw again after, as for `Link.stream`.
+    extent
+        Returns the region to show. A zoom is kept for as long as this stays the same.
+    on_box, on_lasso, on_tap, on_move
+        Called with a Window; with arrays of x and y; and with x and y. Each adds its tool.
+    box
+        "width" or "height", for a box that is dragged in one direction.
+    taps_toggle
+        Take a double click on one spot as a single tap.
+    zoom
+        Add pan and zoom at an equal scale in x and y, and draw again as `view` changes.
+    pixels
+        A guess at the frame's size. If given, draw again as the browser reports the real one.
+    setup
+        Called with each new Bokeh figure, for what HoloViews has no option for.
+    **options
+        HoloViews' options for the whole plot, such as `xaxis` and `ylabel`.
+    """
+
+    view: Window | None = param.Parameter(doc="The region zoomed in on, if any.")  # type: ignore[assignment]
+    pixels: tuple[int, int] = param.Parameter(doc="The width and height of the frame.")  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        link: Link,
+        name: str,
+        draw: Callable[[], Sequence[hv.Element]],
+        *dependencies: Dependency,
+        extent: Callable[[], Window],
+        on_box: Callable[[Window], object] | None = None,
+        on_lasso: Callable[[np.ndarray, np.ndarray], object] | None = None,
+        on_tap: Callable[[float, float], object] | None = None,
+        on_move: Callable[[float, float], object] | None = None,
+        box: str = "both",
+        taps_toggle: bool = False,
+        zoom: bool = False,
+        pixels: tuple[int, int] | None = None,
+        setup: Callable[[models.Plot], object] = lambda _: None,
+        **options: Any,
+    ) -> None:
+        super().__init__(name=name, pixels=pixels)
+        self._draw, self._extent, self._setup = draw, extent, setup
+        self._on_move, self._taps_toggle, self._zoom = on_move, taps_toggle, zoom
+        self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}
+        self._gestures: dict[type[streams.Stream], streams.Stream] = {}
+
+        tools: list[models.Tool] = []
+        if on_box:
+            tools.append(models.BoxSelectTool(renderers=[], dimensions=box))
+            self._listen(streams.BoundsXY, link.gesture(lambda bounds: on_box(Window.of(bounds))))
+        if on_lasso:
+            tools.append(models.LassoSelectTool(renderers=[], continuous=False))
+            self._listen(streams.Lasso, link.gesture(lambda geometry: on_lasso(*geometry.T)))
+        if on_tap:
+            self._listen(streams.Tap, link.gesture(lambda x, y: on_tap(x, y)))
+        if zoom:
+            tools += [models.PanTool(), models.WheelZoomTool(zoom_on_axis=False)]
+            tools.append(models.ResetTool())
+            self._listen(streams.RangeXY, self._zoomed)
+        if pixels:
+            self._listen(streams.PlotSize, self._resized)
+        active = ["box_select"] * bool(on_box) + ["wheel_zoom"] * zoom
+        toolbar = {"tools": tools, "active_tools": active, "toolbar": "right" if zoom else None}
+        self.options = _STYLE | toolbar | options
+
+        self.change = link.stream(*dependencies, self.param.view, self.param.pixels)
+        self.plot = hv.DynamicMap(
+            self._overlay, streams=[self.change, *self._gestures.values()], cache_size=1
+        )
+
+    def keep(self, key: str, make: Callable[[], Kept], *inputs: object) -> Kept:
+        """Return what `make` last returned, while `inputs` stay equal. A kept layer is not sent."""
+        if key not in self._kept or self._kept[key][0] != inputs:
+            self._kept[key] = inputs, make()
+        return self._kept[key][1]
+
+    def render(self) -> models.Plot:
+        """Return a live Bokeh figure that fills its room, for `theme.card`."""
+        self.options["responsive"] = True
+        # The tab decides when changes are sent, so HoloViews is given a document of its own.
+        plot = BokehRenderer.instance(mode="default").get_plot(self.plot, doc=Document())
+        for stream in self._gestures.values():
+            stream.clear("internal")  # a gesture changes the state, and only that redraws
+        return plot.state
+
+    def _overlay(self, **_: object) -> hv.Overlay:
+        extent = self._extent()
+        frame = self.keep("frame", partial(self._frame, extent), extent, *self.options.items())
+        return hv.Overlay([frame, *self._draw()])
+
+    def _frame(self, extent: Window) -> hv.Element:
+        """Return two unseen corners with the plot's options, which `*` takes off an Overlay."""
+        axes = [f"{self.name} {axis}" for axis in "xy"]
+        corners = hv.Points((np.array(extent[:2]), np.array(extent[2:])), axes, group="corners")
+        options = {"apply_ranges": True, "alpha": 0, **self.options}
+        return layer(corners, hooks=[partial(self._prepare, extent)], **options)
+
+    def _prepare(self, extent: Window, plot: ElementPlot, _element: hv.Element) -> None:
+        figure = plot.state
+        if not plot.drawn:
+            figure.name = self.name
+            plot.handles["source"].name = f"{self.name}-corners"
+            self._style(figure, plot.handles["glyph_renderer"])
+            self._connect(figure)
+            self._setup(figure)
+        elif not self._zoom and plot.handles["extent"] != extent:
+            figure.x_range.update(start=extent.x0, end=extent.x1)
+            figure.y_range.update(start=extent.y0, end=extent.y1)
+        plot.handles["extent"] = extent
+
+    def _style(self, figure: models.Plot, corners: models.GlyphRenderer) -> None:
+        figure.toolbar.logo = None
+        for axis in figure.axis:
+            axis.update(axis_line_color=theme.RULE, major_tick_line_color=theme.RULE)
+            axis.update(minor_tick_line_color=None, major_label_text_color=theme.MUTED)
+            axis.axis_label_text_font_style = "normal"
+        if self._zoom:  # HoloViews' `data_aspect` would shape the frame, which has to fill its card
+            x, y = (models.DataRange1d(renderers=[corners], range_padding=0) for _ in "xy")
+            figure.update(x_range=x, y_range=y, match_aspect=True)
+            reset = models.CustomJS(code="figure.reset.emit()", args={"figure": figure})
+            corners.data_source.js_on_change("data", reset)
+
+    def _listen(self, kind: type[streams.Stream], subscriber: Callable[..., object]) -> None:
+        self._gestures[kind] = kind(linked=False, subscribers=[subscriber])
+
+    def _connect(self, figure: models.Plot) -> None:
+        """Pass the browser's events to the streams, every one and in order.
+
+        HoloViews' own link keeps only the last of those that arrive while Python is busy, and takes
+        a double click as two taps. Either would lose a label or a brush.
+        """
+        gestures = self._gestures
+
+        def dragged(event: events.SelectionGeometry) -> None:
+            shape = event.geometry
+            if event.final and shape["type"] == "rect":
+                bounds = tuple(shape[side] for side in ("x0", "y0", "x1", "y1"))
+                gestures[streams.BoundsXY].event(bounds=bounds)
+            elif event.final and shape["type"] == "poly" and len(shape["x"]) > 2:
+                gestures[streams.Lasso].event(geometry=np.array([shape["x"], shape["y"]], float).T)
+
+        def zoomed(event: events.RangesUpdate) -> None:
+            ranges = {"x_range": (event.x0, event.x1), "y_range": (event.y0, event.y1)}
+            gestures[streams.RangeXY].event(**ranges)
+
+        def resized(side: str, attr: str, old: int, new: int) -> None:
+            if new > 0:  # else its page has been hidden, and will come back at the same size
+                gestures[streams.PlotSize].event(**{side: new})
+
+        if streams.BoundsXY in gestures or streams.Lasso in gestures:
+            figure.on_event(events.SelectionGeometry, dragged)
+        if tap := gestures.get(streams.Tap):
+            figure.on_event(events.Tap, lambda event: tap.event(x=event.x, y=event.y))
+            memory = {"last": {"sx": 0, "sy": 0}, "tapsToggle": self._taps_toggle}
+            send_taps = models.CustomJS(code=_TAPS, args=memory)
+            for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
+                figure.js_on_event(event, send_taps)
+        if moved := self._on_move:
+            figure.on_event(events.MouseMove, lambda at: at.x is None or moved(at.x, at.y))
+        if ranges := gestures.get(streams.RangeXY):
+            figure.on_event(events.RangesUpdate, zoomed)
+            figure.on_event(events.Reset, lambda: ranges.event(x_range=None, y_range=None))
+        if streams.PlotSize in gestures:
+            figure.on_change("inner_width", partial(resized, "width"))
+            figure.on_change("inner_height", partial(resized, "height"))
+
+    def _zoomed(self, x_range: Any, y_range: Any) -> None:
+        self.view = Window(*x_range, *y_range) if x_range and y_range else None
+
+    def _resized(self, width: int | None, height: int | None, scale: float) -> None:
+        sides = np.clip(
+            (width or self.pixels[0], height or self.pixels[1]), _LEAST_PIXELS, _MOST_PIXELS
+        )
+        self.pixels = int(sides[0]), int(sides[1])
