@@ -20,7 +20,7 @@ def in_the_app(screen, second_file, quiet):
 
     def download(choice):
         with page.expect_download(timeout=600_000):
-            page.get_by_label("Download").select_option(choice)
+            screen.choose_command("Download", choice)
 
     def drop(path):
         page.locator("input[type=file]").last.set_input_files(path)

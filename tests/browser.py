@@ -103,6 +103,26 @@ class Screen:
     def click(self, text):
         self.page.get_by_role("button", name=text, exact=True).locator("visible=true").first.click()
 
+    def click_again(self):
+        """Make the second click of a double click, wherever the mouse is."""
+        self.page.mouse.down(click_count=2)
+        self.page.mouse.up(click_count=2)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).locator("visible=true").first
+
+    def enter(self, label, text):
+        """Type over a field's text and press Enter."""
+        self.field(label).fill(str(text))
+        self.field(label).press("Enter")
+
+    def choose(self, label, option):
+        self.field(label).select_option(label=option)
+
+    def choose_command(self, menu, command):
+        self.click(menu)
+        self.page.locator(".bk-menu").get_by_text(command).locator("visible=true").click()
+
     def text(self, selector):
         return self.page.locator(selector).locator("visible=true").first.inner_text()
 

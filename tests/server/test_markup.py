@@ -73,7 +73,7 @@ def test_every_page(marked_up, browser):
     }
     for page in PAGES:
         screen.click(page)
-        screen.page.locator(".header [aria-pressed=true]", has_text=page).wait_for()
+        screen.page.locator(".header .bk-active", has_text=page).wait_for()
         for place in shown[page]:
             screen.page.get_by_text(f"<q>{place}").locator("visible=true").first.wait_for()
         assert screen.page.evaluate(INJECTED) == [], page

@@ -51,7 +51,7 @@ def test_a_reload_loses_nothing_a_copy_has_its_own_selection_and_closing_frees_a
 
     screen.page.reload()
     screen.until(lambda: screen.text(".selection") == "3 of 214 rows")
-    assert screen.text(".header [aria-pressed=true]") == "Data"
+    assert screen.text(".header .bk-active") == "Data"
     assert apps()[0].bench is bench
 
     screen.until(lambda: screen.page.url.endswith(next(reversed(tabs._places))))

@@ -79,7 +79,7 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
     ben.until(lambda: ben.text(".label-counts") == "20 anomalies, 0 normal")
     assert ben.text(".selection") == "214 rows"
     ben.page.locator(".row-table td.anomaly", has_text="ana").first.wait_for()
-    assert ben.page.locator(".header [data-action=undo]").is_disabled()
+    assert ben.page.locator(".header button", has_text="Undo").is_disabled()
     ben.tap("glyph-matrix", 6, -6)
     ben.click("All normal")
     ana.until(lambda: ana.text(".label-counts").endswith(" 20 normal"))

@@ -94,7 +94,7 @@ def test_labelling_a_selection_moves_the_ranking_and_survives_a_reload(browser, 
     bench.selection.select(calm)
     expect_selected(screen, bench, calm.tolist())
 
-    screen.page.locator(".header [name=kind]").fill("=quiet")
+    screen.field("Kind of all").fill("=quiet")
     screen.click("All anomalies")
     screen.until(lambda: screen.text(".label-counts") == "30 anomalies, 0 normal")
     assert set(bench.labels.frame["source"]) == {"brush"}
@@ -104,7 +104,7 @@ def test_labelling_a_selection_moves_the_ranking_and_survives_a_reload(browser, 
 
     def download(what):
         with screen.page.expect_download() as started:
-            screen.page.get_by_label("Download").select_option(what)
+            screen.choose_command("Download", what)
         return started.value.path()
 
     assert np.allclose(pd.read_csv(download("scores"))["score"], bench.scores)

@@ -1,16 +1,24 @@
 """The bar over every page: the table, the selection, the labels, and whether work is saved."""
 
 import numpy as np
+import panel as pn
 from markupsafe import Markup
 
-from workbench.state.label_records import ANOMALY
+from workbench.errors import WorkbenchError
+from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.tables.notes import counted
+from workbench.views import widgets
 from workbench.views.downloads import Download
-from workbench.views.html import Action, button, join, line, menu, tag
 from workbench.views.link import Link
+from workbench.views.markup import button, line, tag
+from workbench.views.notice import Notice
 from workbench.views.pane import Pane
 
 UNSAVED = "To keep this work, call bench.save(path)."
+
+# The empty text after the slash keeps the count out of the button's spoken name.
+_BADGE = """.bk-btn:last-child::after { content: "%d" / ""; margin-left: 5px; padding: 0 5px;
+    border-radius: 8px; background: #f5c451; color: #1d2430; font-size: 11px; }"""
 
 
 class Header(Pane):
@@ -18,154 +26,100 @@ class Header(Pane):
         .account { display: grid; flex: 0 1000 auto; min-width: 58px; max-width: 180px;
             padding-left: 6px; border-left: 1px solid #c3c9d4; font-size: 11px; line-height: 12px; }
         .account a { color: #24405f; white-space: nowrap; }
+        .line { height: 24px; }
+        .line.end { justify-content: flex-end; }
+        h2 { min-width: 48px; max-width: 180px; }
     """
 
     def __init__(self, link: Link, pages: list[str], downloads: dict[str, Download]) -> None:
         super().__init__(link)
-        self._pages, self._downloads = pages, downloads
-        actions = {
-            "page": lambda action: link.tab.param.update(page=action.value),
-            "clear": lambda _: self.bench.selection.clear(),
-            "label": self._label_selection,
-            "undo": self._undo,
-            "download": self._download,
-            "cancel": lambda _: self.bench.ensemble.refits.cancel(),
-            "dismiss": lambda _: None,  # every gesture clears the message
-        }
-        self.layout = self.form("header", actions, margin=(3, 6))
-        link.watch(link.tab, ["message", "page", "signed_in"], "tab")
-        self._reported = self.bench.ensemble.refits.newest
-        link.on(self._report_failure, "job")
-        link.on(self._paint, "selection", "labels", "job", "saved", "tab", self.bench.history)
+        self._downloads, tab = downloads, link.tab
+        name = self.markup(sizing_mode=None)
+        name.show(tag("h2", self.table.name, class_="clip", title=self.table.name))
+        fixes = sum(note.advises_fix for note in self.table.notes)
+        self._pages = self.on_change(
+            widgets.Tabs(
+                options=pages,
+                value=tab.page,
+                css_classes=["repeats"],
+                stylesheets=[_BADGE % fixes] if fixes else [],
+            ),
+            lambda page: tab.param.update(page=page),
+        )
+        self._kind = widgets.TextInput(
+            label="Kind of all", placeholder="kind (optional)", width=110
+        )
+        items = [(each.title, key) for key, each in downloads.items()]
+        menu = widgets.Menu(label="Download", items=items, styles={"z-index": "30"})
+        menu.on_click(link.gesture(lambda event: self._download(event.new)))
+        # These change their width with their text, inside room that stays the same.
+        self._selected = self.markup(styles={"flex": "1 0 200px"})
+        self._labelling = self.markup(styles={"flex": "1 1 390px"})
+        self._status = self.markup(sizing_mode=None, styles={"flex": "none"})
+        parts = name, self._pages, self._selected, self._kind, self._labelling, menu, self._status
+        bar = widgets.row(*parts, css_classes=["header"], margin=(3, 6))
+        self.layout = pn.Column(bar, Notice(link), sizing_mode="stretch_width", margin=0)
+        link.on(lambda: self._pages.show(tab.page), tab.param.page)
+        link.on(self._paint, self.bench.selection, self.bench.labels, self.bench.history)
+        link.on(self._paint_status, self.bench.project.saver.param.saved, tab.param.signed_in)
 
-    def _label_selection(self, action: Action) -> None:
-        kind = action.fields.get("kind") if action.value == ANOMALY else None
-        self.label_selection(action.value, kind)
+    def _label(self, label: str, seen: tuple[object, ...]) -> None:
+        if seen != self.bench.selection.signature():
+            raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
+        self.label_selection(label, self._kind.value or None if label == ANOMALY else None)
 
-    def _undo(self, _action: Action) -> None:
-        if undone := self.bench.undo():
+    def _undo(self, seen: object) -> None:
+        if seen in self.bench.history.steps[-1:] and (undone := self.bench.undo()):
             self.link.tab.say(f"Took back {undone}.")
 
-    def _download(self, action: Action) -> None:
+    def _download(self, key: str) -> None:
         def deliver(made: tuple[str, bytes, str]) -> None:
             name, content, message = made
-            self.layout.download(name, content)
+            self._status.download(name, content)
             self.link.tab.say(message)
 
-        if (download := self._downloads.get(action.input)) is not None:
+        if (download := self._downloads.get(key)) is not None:
             self.link.tab.say("Preparing the file…")
             self.link.background(lambda: download.make(self.bench), deliver)
 
-    def _report_failure(self) -> None:
-        job = self.bench.ensemble.refits.newest
-        if job is not None and job is not self._reported and job.done:
-            self._reported = job
-            if job.error is not None:
-                self.link.tab.say(f"{job.title} failed: {job.error}", failed=True)
-
     def _paint(self) -> None:
-        labels = self.bench.labels
+        selection, rows = self.bench.selection, len(self.table.frame)
+        if (mask := selection.mask()) is None:
+            parts, buttons = [tag("span", counted(rows, "row"), class_="clip selection")], []
+        else:
+            count, clear = np.count_nonzero(mask), self._selected.bind(selection.clear)
+            parts = [
+                tag("b", f"{count:,} of {rows:,} rows", class_="clip selection"),
+                button("Clear", clear, data_key="escape", title="Clear the selection (Esc)"),
+            ]
+            seen, bind = selection.signature(), self._labelling.bind
+            buttons = [
+                button(text, bind(self._label, label, seen), class_=label, disabled=not count)
+                for text, label in (("All anomalies", ANOMALY), ("All normal", NORMAL))
+            ]
+        self._selected.show(line(*parts, class_="end"))
+        self._kind.styles = self._kind.styles | {"visibility": "inherit" if buttons else "hidden"}
+        self._labelling.show(line(*buttons, tag("span", class_="grow"), *self._labels()))
+
+    def _labels(self) -> list[Markup]:
+        labels, history = self.bench.labels, self.bench.history
         anomalies = int(labels.judgements.anomalous.sum())
-        normal = len(labels) - anomalies
-        offers = {"": "Download"} | {name: each.title for name, each in self._downloads.items()}
-        saved = self.bench.project.saver.saved
-        self.layout.show(
-            line(
-                tag(
-                    "h2",
-                    self.table.name,
-                    class_="clip",
-                    title=self.table.name,
-                    style="min-width:48px;max-width:180px;flex-shrink:1000",
-                ),
-                *map(self._page_button, self._pages),
-                tag("span", class_="grow"),
-                *self._selection(),
-                tag("span", class_="grow"),
-                tag(
-                    "span",
-                    f"{counted(anomalies, 'anomaly', 'anomalies')}, {normal:,} normal",
-                    class_="clip label-counts",
-                ),
-                button(
-                    "Undo",
-                    "undo",
-                    disabled=not self.bench.history.last,
-                    title=f"Take back {self.bench.history.last}",
-                ),
-                menu(offers, "", "download", aria_label="Download", style="width:112px;flex:none"),
-                tag(
-                    "span",
-                    "Saved" if saved else "Not saved",
-                    class_="clip " + ("hint" if saved else "error"),
-                    title=str(self.bench.project.saver.path) if saved else UNSAVED,
-                    style="flex:none",
-                ),
-                *self._account(),
-            ),
-            *self._notice(),
-        )
-
-    def _account(self) -> list[Markup]:
-        """The name sits over the way out, so that both fit beside a selection."""
-        if (person := self.link.tab.signed_in) is None:
-            return []
-        name = tag("b", person.name, class_="clip", title=f"Signed in as {person.name}")
-        way_out = tag("a", "Sign out", href=person.sign_out_url)
-        return [tag("div", name, way_out, class_="account")]
-
-    def _page_button(self, page: str) -> Markup:
-        fixes = sum(note.advises_fix for note in self.table.notes) if page == "Data" else 0
-        badge = tag("span", fixes, class_="badge") if fixes else ""
-        return button(
-            join([page, badge]),
-            "page",
-            page,
-            aria_label=page,
-            aria_pressed=str(page == self.link.tab.page).lower(),
-            title=f"{counted(fixes, 'note')} on how the table was read, with a fix"
-            if fixes
-            else None,
-        )
-
-    def _selection(self) -> list[Markup]:
-        rows, mask = len(self.table.frame), self.bench.selection.mask()
-        if mask is None:
-            return [tag("span", counted(rows, "row"), class_="clip selection")]
-        count = int(np.count_nonzero(mask))
+        counts = f"{counted(anomalies, 'anomaly', 'anomalies')}, {len(labels) - anomalies:,} normal"
+        undo = self._labelling.bind(self._undo, history.steps[-1] if history.steps else None)
         return [
-            tag("b", f"{count:,} of {rows:,} rows", class_="clip selection", style="flex:none"),
-            button("Clear", "clear", data_key="escape", title="Clear the selection (Esc)"),
-            tag(
-                "input",
-                type="text",
-                name="kind",
-                data_form="selection",
-                placeholder="kind (optional)",
-                style="width:110px",
-            ),
-            button("All anomalies", "label", "anomaly", class_="anomaly", disabled=not count),
-            button("All normal", "label", "normal", class_="normal", disabled=not count),
+            tag("span", counts, class_="clip label-counts"),
+            button("Undo", undo, disabled=not history.last, title=f"Take back {history.last}"),
         ]
 
-    def _notice(self) -> list[Markup]:
-        """Floats over the page, so that its coming and going moves nothing."""
-        tab, job = self.link.tab, self.bench.ensemble.refits.running
-        if job is not None and not tab.failed:
-            parts = [
-                job.title,
-                tag("progress", value=job.share),
-                job.step,
-                button("Cancel", "cancel"),
-            ]
-        elif tab.message:
-            style = "error" if tab.failed else None
-            parts = [
-                tag("span", tab.message, class_=style),
-                button("×", "dismiss", title="Dismiss"),
-            ]
+    def _paint_status(self) -> None:
+        saver = self.bench.project.saver
+        if saver.saved:
+            parts = [tag("span", "Saved", class_="clip hint", title=str(saver.path))]
         else:
-            return []
-        fades = "fades" if job is None and not tab.failed and len(tab.message) < 100 else ""
-        key = tab.message if fades else ""  # a new message gets its own time to be read
-        return [tag("div", *parts, class_=f"line notice {fades}", role="status", data_value=key)]
+            parts = [tag("span", "Not saved", class_="clip error", title=UNSAVED)]
+        if (person := self.link.tab.signed_in) is not None:
+            # The name sits over the way out, so that both fit beside a selection.
+            name = tag("b", person.name, class_="clip", title=f"Signed in as {person.name}")
+            way_out = tag("a", "Sign out", href=person.sign_out_url)
+            parts.append(tag("div", name, way_out, class_="account"))
+        self._status.show(line(*parts))

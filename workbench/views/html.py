@@ -5,19 +5,27 @@ out again. This costs one, and lays nothing out. Content must be Markup, so a us
 get in escaped.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from panel.custom import JSComponent
 
+from workbench.views.markup import asset, hint, join, line, tag
 
-def asset(module: str, name: str) -> str:
-    """The text of a script or stylesheet that lies beside a module's `__file__`."""
-    return Path(module).with_name(name).read_text(encoding="utf-8")
+__all__ = ["Action", "Html", "asset", "button", "hint", "join", "line", "menu", "tag"]
+
+_STYLE = """
+select, input[type=search], input[type=number] {
+  font: inherit; color: inherit; background: #fff; border: 1px solid #c3c9d4; border-radius: 4px;
+  padding: 2px 8px; min-width: 0; white-space: nowrap;
+}
+[data-action]:not(input, select, button) { cursor: pointer; }
+tr[data-action]:hover { background: #fff4d6; }
+:host { --clicks: many; }
+"""
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class Html(JSComponent):
     awaited = param.Boolean(doc="Whether the browser is to say when it has drawn this.")
 
     _esm = "".join(asset(__file__, name) for name in ("morph.js", "keys.js", "html.js"))
-    _stylesheets: ClassVar = [asset(__file__, "html.css")]
+    _stylesheets: ClassVar = [*(asset(__file__, x) for x in ("controls.css", "markup.css")), _STYLE]
 
     def __init__(
         self, actions: Mapping[str, Callable[[Action], object]] | None = None, **params: Any
@@ -70,33 +78,6 @@ class Html(JSComponent):
         action = self._actions.get(data["action"], lambda _: None)
         if action(Action(data["value"], data.get("input"), data["fields"])) is False:
             self._send_msg({"refused": {"action": data["action"], "value": data["value"]}})
-
-
-def join(parts: Iterable[Any]) -> Markup:
-    return Markup("").join(parts)
-
-
-def tag(name: str, /, *children: object, **attributes: object) -> Markup:
-    """An element. Children and attributes are escaped, unless they are Markup.
-
-    `class_` and `data_value` become `class` and `data-value`; False and None leave one out.
-    """
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
-        for key, value in attributes.items()
-        if value is not None and value is not False
-    )
-    end = "" if name == "input" else f"{join(children)}</{name}>"
-    return Markup(f"<{name}{written}>{end}")
-
-
-def line(*children: object, class_: str = "") -> Markup:
-    return tag("div", *children, class_=f"line {class_}")
-
-
-def hint(text: str) -> Markup:
-    """Small print that takes the spare room of its line, and shows whole on hover if clipped."""
-    return tag("span", text, class_="hint clip grow", title=text)
 
 
 def button(text: object, action: str, value: object = None, **attributes: object) -> Markup:

@@ -1,13 +1,17 @@
 """The base of every pane and page."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import panel as pn
 
 from workbench.tables.notes import counted
+from workbench.views import markup
 from workbench.views.html import Action, Html
 from workbench.views.link import Link
+from workbench.views.widgets import Button, Field
+
+AnyField = TypeVar("AnyField", bound=Field)
 
 
 class Pane(pn.viewable.Viewer):
@@ -28,6 +32,23 @@ class Pane(pn.viewable.Viewer):
         gestures = {key: self.link.gesture(action) for key, action in actions.items()}
         styles = [self.stylesheet] if self.stylesheet else []
         return Html(gestures, css_classes=[name], stylesheets=styles, **params)
+
+    def markup(self, name: str = "", **params: Any) -> markup.Html:
+        """Return empty markup of the CSS class `name`, whose clicks are gestures."""
+        styles = [self.stylesheet] if self.stylesheet else []
+        return markup.Html(
+            self.link.gesture, css_classes=name.split(), stylesheets=styles, **params
+        )
+
+    def button(self, label: str, action: Callable[[], object], **params: Any) -> Button:
+        """Return a button whose click is a gesture. One whose target can change is markup."""
+        gesture = self.link.gesture(action)
+        return Button(label=label, on_click=lambda _: gesture(), **params)
+
+    def on_change(self, field: AnyField, action: Callable[[Any], object]) -> AnyField:
+        """Return `field`, which now calls `action(value)` as a gesture when the user changes it."""
+        field.on_change(self.link.gesture(action))
+        return field
 
     def changed(self, part: str, *inputs: object) -> bool:
         """Whether a part must be drawn again. Sending one that has not changed costs a repaint."""

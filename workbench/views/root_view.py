@@ -7,9 +7,9 @@ from bokeh.document import Document
 
 from workbench.state.workspace import Workspace
 from workbench.views.access import guard
-from workbench.views.html import Html
 from workbench.views.jupyter import load_panel, release_with_cell
 from workbench.views.link import Link
+from workbench.views.markup import Html
 from workbench.views.private_hooks import WatchedColumn
 from workbench.views.tab import Tab
 

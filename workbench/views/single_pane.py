@@ -5,8 +5,8 @@ from typing import Any
 
 from workbench.state.workspace import Workspace
 from workbench.views import theme
-from workbench.views.html import Html, button, tag
 from workbench.views.link import Link
+from workbench.views.notice import Notice
 from workbench.views.pane import Pane
 from workbench.views.root_view import RootView
 from workbench.views.tab import Tab
@@ -23,13 +23,4 @@ class SinglePane(RootView):
     def build(self) -> None:
         self.close()
         link = self.new_link()
-        notice = Html({"dismiss": lambda _: self.tab.say("")}, css_classes=["header"])
-
-        def tell() -> None:
-            text = tag("span", self.tab.message, class_="error" if self.tab.failed else None)
-            box = tag("div", text, button("×", "dismiss"), class_="line notice", role="status")
-            notice.show(box if self.tab.message else "")
-
-        link.watch(self.tab, "message", "message")
-        link.on(tell, "message")
-        self.objects = list(theme.column((0, notice), (1, self._pane(link))))
+        self.objects = list(theme.column((0, Notice(link)), (1, self._pane(link))))

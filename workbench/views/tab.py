@@ -12,8 +12,8 @@ from bokeh.document import Document
 from panel.io.state import set_curdoc
 
 from workbench.views.access import signed_in
-from workbench.views.html import Html
 from workbench.views.jupyter import notebook_shell
+from workbench.views.markup import Html
 from workbench.views.private_hooks import drain_to_the_end
 
 

@@ -1,0 +1,66 @@
+// Settles which clicks and keys count, for our markup and for our widgets alike.
+
+const origin = (event) => event.composedPath()[0];
+const typing = (event) => origin(event).matches?.("input:not([type=range], [type=checkbox]), textarea, select");
+
+// controls.css sets this, so it is empty outside our own controls.
+const clicksOf = (node) => (node instanceof Element ? getComputedStyle(node).getPropertyValue("--clicks") : "");
+
+// The whole app or pane, as the page around it sees it.
+const outermost = (node) => (node.getRootNode().host ? outermost(node.getRootNode().host) : node);
+
+function freeTheKeys(node) {
+  Object.assign(outermost(node), { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
+function refuse(element) {
+  element.animate({ translate: ["0", "-3px", "3px", "0"] }, 150);
+}
+
+// The second click of a double click, or a held Enter, would act on whatever came after the first.
+function dropRepeat(event) {
+  const control = origin(event).closest?.("button, [data-click]");
+  if (!control || clicksOf(control) !== "single") return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  refuse(control);
+}
+
+let pointedAt = null;
+const guards = {
+  pointerdown: (event) => (pointedAt = origin(event)),
+  click: (event) => event.detail > 1 && dropRepeat(event),
+  // A menu that kept the focus would take the next key as another choice.
+  input: (event) => origin(event) === pointedAt && pointedAt.matches("select") && clicksOf(pointedAt) && freeTheKeys(pointedAt),
+  keydown: (event) => {
+    if (event.repeat && event.key === "Enter") dropRepeat(event);
+    if (!clicksOf(origin(event))) return;
+    if (event.key === "Escape" && typing(event)) setTimeout(freeTheKeys, 0, origin(event));
+  },
+};
+for (const [name, guard] of Object.entries(guards)) addEventListener(name, guard, { capture: true });
+
+// Gives the elements in `el` their data-key, and settles which keys are ours and which a notebook's.
+function listenForKeys(el, signal) {
+  const onKey = (event) => {
+    const app = outermost(el);
+    const plain = !(event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter"));
+    // JupyterLab would take these as its own commands.
+    app.toggleAttribute("data-lm-suppress-shortcuts", plain || typing(event));
+    const ours = !app.closest(".jp-Notebook") || event.composedPath().includes(app);
+    if (!plain || !ours || event.repeat || event.defaultPrevented || typing(event)) return;
+    const control = [...el.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toLowerCase());
+    if (!control?.checkVisibility({ visibilityProperty: true })) return;
+    event.preventDefault();
+    if (control.matches("input")) control.select();
+    else control.click();
+  };
+  addEventListener("keydown", onKey, { capture: true, signal });
+  // A click anywhere in the app keeps the keys there, even if what was clicked is then redrawn.
+  const keepKeys = (event) => {
+    const app = outermost(el);
+    if (event.composedPath().includes(app) && event.detail && origin(event).closest?.("button")) freeTheKeys(el);
+  };
+  addEventListener("click", keepKeys, { capture: true, signal });
+  el.tabIndex = -1;
+}
