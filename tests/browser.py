@@ -121,7 +121,7 @@ class Screen:
 
     def choose_command(self, menu, command):
         self.click(menu)
-        self.page.locator(".bk-menu").get_by_text(command).locator("visible=true").click()
+        self.page.locator(".bk-Menu").get_by_text(command).locator("visible=true").click()
 
     def text(self, selector):
         return self.page.locator(selector).locator("visible=true").first.inner_text()

@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 from markupsafe import Markup
 
 from workbench.errors import AmbiguityError
-from workbench.views.html import button, join, line, tag
+from workbench.views import markup
+from workbench.views.html import button
+from workbench.views.markup import Html, join, line, tag
 
 Result = TypeVar("Result")
 
@@ -17,6 +19,18 @@ def or_question(work: Callable[[], Result]) -> Result | AmbiguityError:
         return work()
     except AmbiguityError as question:
         return question.with_traceback(None)  # its frames hold the whole table
+
+
+def ask_with(html: Html, question: AmbiguityError, answer: Callable[..., object]) -> Markup:
+    """Return the question, with buttons that call `answer(question, title)`.
+
+    The reading options of an answer are `question.answers[title]`.
+    """
+    buttons = (
+        markup.button(title, html.bind(answer, question, title), class_="primary")
+        for title in question.answers
+    )
+    return join([tag("p", question.question, class_="question"), line(*buttons, class_="wrap")])
 
 
 def ask(question: AmbiguityError) -> Markup:
