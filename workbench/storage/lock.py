@@ -1,8 +1,9 @@
 """One writer for each project file, across processes."""
 
-import sqlite3
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from workbench.errors import WorkbenchError
 
@@ -14,37 +15,22 @@ class ProjectInUseError(WorkbenchError):
 
 
 class Lock:
-    """An open transaction on an empty file beside the project.
-
-    SQLite's locks work on every system and end with their process, so a crash leaves none behind.
-    The project's own lock will not do, since it would keep readers out.
-    """
+    """Holds a hidden file beside the project, until it is closed or its process ends."""
 
     def __init__(self, project: Path) -> None:
         self._path = project.with_name(f".{project.name}.lock")
+        # The file is empty. Any colleague must be able to take over one that a crash left behind.
+        self._lock = FileLock(self._path, mode=0o666, thread_local=False)
         try:
-            while not self._take():
-                pass
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise WorkbenchError(f"Cannot save to {project}: {error}.") from error
+            self._lock.acquire(_WAIT_SECONDS)
+        except Timeout:
             raise ProjectInUseError(
                 f"{project} is open in another workbench: work there, or stop that first."
             ) from None
+        except OSError as error:
+            raise WorkbenchError(f"Cannot save to {project}: {error.strerror or error}.") from error
 
     def close(self) -> None:
         with suppress(OSError):
             self._path.unlink()
-        self._held.close()
-
-    def _take(self) -> bool:
-        """False if the last holder deleted the file meanwhile: a lock on it guards nothing."""
-        with ExitStack() as undo, suppress(FileNotFoundError):
-            self._held = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, check_same_thread=False)
-            undo.callback(self._held.close)
-            opened = self._path.stat().st_ino
-            self._held.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            if self._path.stat().st_ino == opened:
-                undo.pop_all()
-                return True
-        return False
+        self._lock.release()
