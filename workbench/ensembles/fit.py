@@ -117,6 +117,8 @@ class Fit:
 
     def applied_to(self, table: Table, progress: Progress = silent) -> "Fit":
         """Another table's rows under this very model. Changing a component then fits on them."""
+        if not len(table):
+            raise WorkbenchError(f"{table.name} is empty: it has no rows.")
         space = self.model.space(table.frame)
         raw = tuple(self.model.raw_scores(space, progress).T)
         references = References.fit(space, self.seed)
