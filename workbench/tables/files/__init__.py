@@ -1,4 +1,4 @@
-"""Files to cells. Each format's reader yields blocks of rows, and at least one."""
+"""Reading files as cells. Each format's reader yields blocks of rows, and at least one."""
 
 import os
 from collections.abc import Iterator
@@ -27,14 +27,13 @@ STREAMED = {
 IN_ONE_PIECE = {
     **dict.fromkeys((".xlsx", ".xls"), read_workbook),
     ".json": records.read_json,
-    ".npz": binary.read_npz,
-    ".npy": binary.read_npy,
+    **dict.fromkeys((".npz", ".npy"), binary.read_numpy),
     ".mat": binary.read_mat,
 }
 
 
 def as_file(source: Any) -> Path | Upload | None:
-    """None if `source` is a table in memory."""
+    """Returns the file that `source` names or holds, or None for a table in memory."""
     if isinstance(source, Upload):
         return source
     if isinstance(source, str | os.PathLike):
@@ -51,7 +50,7 @@ def as_file(source: Any) -> Path | Upload | None:
 
 
 def read_blocks(source: TableFile) -> Iterator[pd.DataFrame]:
-    """The file's rows. Any failure to parse it is one line that names the file."""
+    """Yields the file's rows. Any failure to parse it is one line that names the file."""
     name = source.file.name
     try:
         if isinstance(source.file, Path) and source.file.is_dir():
@@ -87,7 +86,7 @@ def read_all_rows(source: TableFile) -> pd.DataFrame:
 
 
 def stacked(blocks: list[pd.DataFrame], source: TableFile, start: int = 0) -> pd.DataFrame:
-    """The blocks as one frame, whose rows are numbered from `start`."""
+    """Returns the blocks as one frame, whose rows are numbered from `start`."""
     cells = pd.concat(blocks, ignore_index=True)
     cells.index = pd.RangeIndex(start, start + len(cells))
     for place, dtype in enumerate(blocks[0].dtypes):

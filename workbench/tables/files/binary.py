@@ -1,7 +1,6 @@
 """Feather, and the NumPy and MATLAB files of benchmark collections."""
 
 import math
-import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -32,17 +31,10 @@ def read_feather(source: TableFile) -> Iterator[pd.DataFrame]:
         yield from frames
 
 
-def read_npz(source: TableFile) -> Iterator[pd.DataFrame]:
+def read_numpy(source: TableFile) -> Iterator[pd.DataFrame]:
     with source.seekable() as stream:
-        source.check(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
-        stream.seek(0)
-        with np.load(stream, allow_pickle=False) as arrays:
-            yield _features_and_truth(dict(arrays), source)
-
-
-def read_npy(source: TableFile) -> Iterator[pd.DataFrame]:
-    with source.seekable() as stream:
-        yield _features_and_truth({"X": np.load(stream, allow_pickle=False)}, source)
+        held = np.load(stream, allow_pickle=False)
+        yield _features_and_truth({"X": held} if hasattr(held, "shape") else dict(held), source)
 
 
 def read_mat(source: TableFile) -> Iterator[pd.DataFrame]:
@@ -70,7 +62,7 @@ def _check_cells(shapes: Iterable[tuple[int, ...]], source: TableFile) -> None:
 
 
 def _features_and_truth(arrays: dict[str, Any], source: TableFile) -> pd.DataFrame:
-    """The matrix, usually `X`, with each vector of its length, usually `y`, as one more column."""
+    """Returns the matrix, usually `X`, with each vector of its length as one more column."""
     arrays = {name: array for name, array in arrays.items() if hasattr(array, "shape")}
     matrices = [name for name, array in arrays.items() if len(array.shape) == 2]
     wide = [name for name in matrices if min(arrays[name].shape) > 1]

@@ -28,15 +28,12 @@ def find_encoding(source: TableFile) -> str:
         except LookupError:
             raise WorkbenchError(f"{asked!r} is not an encoding. Try utf-8 or cp1252.") from None
         return asked
-    # A table's first accent may come after megabytes of digits, which say nothing.
-    with source.open() as stream:
-        start = stream.peek(SAMPLE)  # type: ignore[attr-defined]
-        pieces = iter(lambda: stream.read(SAMPLE), b"")
-        sample = next((piece for piece in pieces if not piece.isascii()), start)
-    if sample.isascii() and b"\0" not in sample:  # a log's colour codes would pass for binary
-        return "utf-8"
     import chardet
 
+    # Plain ASCII says nothing, and a table's first accent may come after megabytes of it.
+    with source.open() as stream:
+        pieces = iter(lambda: stream.read(SAMPLE), b"")
+        sample = next((piece for piece in pieces if b"\0" in piece or not piece.isascii()), b"")
     found = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)
     if (encoding := found["encoding"]) is None:
         raise WorkbenchError(
@@ -73,5 +70,5 @@ def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def lines_of(block: bytes) -> Iterator[str]:
-    """With their line ends, of whatever kind."""
+    """Returns the lines with their line ends, of whatever kind."""
     return io.TextIOWrapper(io.BytesIO(block), "utf-8", newline="")

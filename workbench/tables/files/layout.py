@@ -34,14 +34,12 @@ class Layout:
     header: list[str]
     valued: np.ndarray
     """Which columns hold numbers or dates."""
-    header_row: int | None = None
-    """Where `header` stands, from 0."""
     only_text: bool = False
     """Whether it is one column of text, in which any row may look like a footnote or a header."""
 
 
 def find_layout(rows: list[list[str]], source: TableFile) -> Layout:
-    """`rows` are the first of the file."""
+    """Returns where the header and the data stand among the first rows of a file."""
     grid = _Grid(rows, source.expected)
     asked = source.options.header
     if not grid.filled.any():
@@ -63,15 +61,16 @@ def find_layout(rows: list[list[str]], source: TableFile) -> Layout:
         if asked is None and not source.expected:
             text = f"No header was found, so the columns are numbered from 0. Else give {option}."
             source.notes.append(Note(text, {"header": first + 1}, "Take the first row as header"))
-        return Layout([""] * grid.width, first, [], grid.valued, None, grid.is_one_text_column())
+        return Layout([""] * grid.width, first, [], grid.valued, grid.is_one_text_column())
     for row in header[header.index(main) + 1 :]:
         words = quoted(", ".join(filter(None, grid.cells[row])))
         source.notes.append(Note(f"Row {row + 1} ({words}) was read as part of the header."))
     names, only_text = grid.names(header, main), grid.is_one_text_column()
-    return Layout(names, header[-1] + 1, grid.cells[main], grid.valued, main, only_text)
+    source.headers = _untidy_headers(names, rows[main])
+    return Layout(names, header[-1] + 1, grid.cells[main], grid.valued, only_text)
 
 
-def untidy_headers(names: list[str], cells: list[str]) -> dict[str, str]:
+def _untidy_headers(names: list[str], cells: list[str]) -> dict[str, str]:
     """Returns the header cells that differ from their column's name in white space alone."""
     counts, final = Counter(cells), set(unique_names(names, []))
     tidied = [" ".join(cell.split()) for cell in cells]
@@ -171,7 +170,7 @@ class _Grid:
         return rows
 
     def names(self, header: list[int], main: int) -> list[str]:
-        """The main row's names. The other rows complete those that are blank or repeated."""
+        """Returns the main row's names. The other rows complete blank or repeated ones."""
         counts, last = Counter(self.cells[main]), self.cells[header[-1]]
         # Blanks above names are merged cells: the main row then names groups of columns.
         pairs = list(zip(self.cells[main], last, strict=True))
@@ -191,7 +190,7 @@ class _Grid:
         return names
 
     def _is_excerpt(self, start: int, end: int) -> bool:
-        """A row or two shown apart, unlike the first page of a table whose header repeats."""
+        """Returns whether these are a row or two shown apart, and not a table's first page."""
         wide, filled = self.wide[start:end], self.filled[start:end]
         return bool(wide.sum() <= 3 and filled[~wide].any())
 
@@ -208,7 +207,7 @@ class _Grid:
         return 2 * (kinds == WORD).sum() > len(kinds)
 
     def _is_units(self, row: int) -> bool:
-        """Unlike a first row of data with a stray word for each number, which has an id too."""
+        """Returns whether a row holds units or a ruler. Data with stray words has an id too."""
         if RULER.fullmatch("".join(self.cells[row])):
             return True
         kinds = self.kinds[row]
@@ -233,13 +232,13 @@ class _Grid:
         return self._counts_up(row) and sum(others) < 2
 
     def _recurs(self, row: int) -> np.ndarray:
-        """Which of a row's words come again in their column."""
+        """Returns which of a row's words come again in their column."""
         later = [cells for cells in self.cells[row + 1 :] if cells != self.cells[row]]
         places = np.flatnonzero(self.kinds[row] == WORD)
         return np.array([any(cells[at] == self.cells[row][at] for cells in later) for at in places])
 
     def _counts_up(self, row: int) -> bool:
-        """Names that are values: 0, 1, 2; years; wavelengths; dates."""
+        """Returns whether a row's values are names, such as 0, 1, 2, years or wavelengths."""
         cells = [self.cells[row][place] for place in np.flatnonzero(self.kinds[row] == VALUE)]
         if all(map(str.isdecimal, cells)) and len(cells) > 1:
             numbers = list(map(int, cells))
@@ -256,7 +255,7 @@ class _Grid:
 
 
 def cell_kinds(rows: list[list[str]], width: int) -> np.ndarray:
-    """EMPTY, GAP, WORD or VALUE for each cell."""
+    """Returns EMPTY, GAP, WORD or VALUE for each cell."""
     text, places = distinct(pa.array(list(chain.from_iterable(rows)), pa.large_string()))
     text = tidy(text)
     value = Numerals.of(text).found & ~matches(text, rf"\d ?[{letters(text)}]") | matches(

@@ -112,7 +112,7 @@ def parquet_pieces(source: str | Path, size: int) -> list[Piece]:
 
 
 def _natural_order(path: Path) -> list[Any]:
-    """Numbers count by their value, so that part.2 comes before part.10."""
+    """Returns a sort key that puts part.2 before part.10."""
     runs = re.split(r"(\d+)", path.as_posix())
     return [[int(run) if place % 2 else run for place, run in enumerate(runs)], path]
 

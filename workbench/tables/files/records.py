@@ -51,7 +51,7 @@ def read_json(source: TableFile) -> Iterator[pd.DataFrame]:
 
 
 def read_dat(source: TableFile) -> Iterator[pd.DataFrame]:
-    """The KEEL collection ships ARFF under this extension, which is otherwise any text."""
+    """Reads ARFF, which the KEEL collection ships under this extension, or else delimited text."""
     with source.open() as stream:
         is_arff = stream.read(9).lower() == b"@relation"
     return (read_arff if is_arff else read_delimited)(source)
@@ -79,7 +79,7 @@ def read_arff(source: TableFile) -> Iterator[pd.DataFrame]:
 
 
 def _lines(source: TableFile, encoding: str) -> Iterator[tuple[int, str]]:
-    """Those that are not blank, with their numbers."""
+    """Returns the lines that are not blank, with their numbers."""
     lines = chain.from_iterable(map(lines_of, utf8_blocks(source, encoding)))
     return ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
 
@@ -99,7 +99,7 @@ def _loads(text: str, place: str) -> Any:
 
 
 def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
-    """Nested objects become columns such as "card.country"; lists stay JSON text."""
+    """Names nested fields as in "card.country". pandas' json_normalize would round long ids."""
     if not isinstance(record, dict):
         raise WorkbenchError(f"Each JSON record must be an object, unlike {quoted(str(record))}.")
     flat: dict[str, Any] = {}

@@ -4,7 +4,6 @@ import os
 import pickle
 import subprocess
 import sys
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import WorkbenchError
-from workbench.tables.files.layout import HEAD_ROWS, find_layout, untidy_headers
+from workbench.tables.files.layout import HEAD_ROWS, find_layout
 from workbench.tables.files.table_file import TableFile
 from workbench.tables.files.trimming import table_rows
 from workbench.tables.frames import cell_text
@@ -28,8 +27,6 @@ def read_workbook(source: TableFile) -> Iterator[pd.DataFrame]:
     head = rows[: HEAD_ROWS + (source.options.header or 0)]
     text = [["" if cell is None else cell_text(cell) for cell in row] for row in head]
     layout = find_layout(text, source)
-    if layout.header_row is not None:
-        source.headers = untidy_headers(layout.names, text[layout.header_row])
     cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.names)), dtype=object)
     cells = cells.mask(cells.isin(["", " "]))
     named = np.array([bool(name) for name in layout.names])
@@ -42,9 +39,6 @@ def read_workbook(source: TableFile) -> Iterator[pd.DataFrame]:
 def _load_sheet(source: TableFile) -> tuple[str, list[list[Any]]]:
     """Returns the name and the rows of the sheet that was asked for, or else of the largest."""
     with source.seekable() as stream:
-        if zipfile.is_zipfile(stream):
-            source.check(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
-        stream.seek(0)
         content = stream.read()
     budget = decoded_limit(source.size)
     command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_loader.py")), str(budget)]

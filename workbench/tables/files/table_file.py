@@ -52,7 +52,7 @@ class Upload(NamedTuple):
 
 @dataclass
 class TableFile:
-    """One reading of a file: what is asked, and what the format's reader finds out."""
+    """A file to read, the options for it, and what its reader finds out."""
 
     file: Path | Upload
     options: FileOptions = field(default_factory=FileOptions)
@@ -106,7 +106,7 @@ class TableFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The decompressed content, from the start, which raises once it passes a limit."""
+        """Opens the decompressed content. Reading it raises once it passes a limit."""
         with ExitStack() as stack:
             stream = stored = stack.enter_context(self._stored())
             if self.compression == ".zip":
@@ -120,12 +120,16 @@ class TableFile:
                 self.check(self.size)
             yield io.BufferedReader(_Metered(stream, stored, self), 2**20)
 
-    def seekable(self) -> IO[bytes]:
-        if not self.compression:
-            self.check(self.size)
-            return self._stored()
-        with self.open() as stream:
-            return io.BytesIO(stream.read())
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """Opens the decompressed content for a reader that jumps about in it."""
+        with self.open() as content:
+            stream = io.BytesIO(content.read()) if self.compression else self._stored()
+        with stream:
+            if _signature(stream.read(10)) == ".zip":  # as a workbook or an .npz is
+                self.check(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+            stream.seek(0)
+            yield stream
 
     def check(self, size: int, stored: int | None = None) -> None:
         check_expansion(size, self.size if stored is None else stored)

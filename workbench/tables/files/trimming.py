@@ -23,7 +23,7 @@ FOOTNOTE = re.compile(r"[^\w\"']|\w+: ")  # unlike a sentence
 def table_rows(
     blocks: Iterable[pd.DataFrame], layout: Layout, source: TableFile, used: np.ndarray
 ) -> Iterator[pd.DataFrame]:
-    """The data in the `used` columns of the blocks, under its names. Yields at least one block."""
+    """Yields the data in the `used` columns under its names, in at least one block."""
     names = list(compress(layout.names, used))
     names = unique_names(names, source.notes) if source.named else list(map(str, range(len(names))))
     repeats = 0
@@ -65,7 +65,7 @@ def _without_footer(
 
 
 def _footer_length(rows: list[list[str]], valued: np.ndarray) -> int:
-    """Remarks and a total count right under the data; other rows without values, after a blank."""
+    """Counts the last rows that are totals or remarks, or that follow a blank with no values."""
     length, adjoining = 0, True
     for count, row in enumerate(rows[:0:-1], 1):
         cells = [cell for cell in row if cell]
@@ -111,7 +111,7 @@ def _is_written(block: pd.DataFrame) -> np.ndarray:
 
 
 def _is_header(block: pd.DataFrame, header: list[str]) -> np.ndarray:
-    """Where files were joined end to end."""
+    """Returns which rows repeat the header, as where files were joined end to end."""
     same = np.full(len(block), any(name and not name.isdigit() for name in header))
     for name, (_, cells) in zip(header, block.items(), strict=False):
         if not same.any():
