@@ -12,7 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.tables.conventions import Context, Survey, given_conventions, settle, usual_days
 from workbench.tables.findings import gap_notes
 from workbench.tables.notes import Note, listed, quoted
-from workbench.tables.options import SCORED_ROLES, Options
+from workbench.tables.options import EVERY_COLUMN, SCORED_ROLES, Options
 from workbench.tables.reading import Reading, typed_frame
 from workbench.tables.roles import find_role, hold_out_answers
 from workbench.tables.sources import Loaded
@@ -49,6 +49,7 @@ def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list
         notes.append(Note(text, {"where": ""}, "Keep all rows"))
     _refuse_constant(kept, reading, loaded)
     notes += reading.stray_notes(strays)
+    notes += _unmatched_code_notes(columns, cells, options)
     notes += gap_notes(kept, reading.scored_columns)
     notes += truth_notes(frame, reading.roles, options.anomalies)
     return reading, frame, notes
@@ -98,6 +99,17 @@ def _with_unit_and_codes(column: Column, cells: Cells, options: Options) -> Colu
     unit = cells.numerals.usual_unit() if written else ""
     missing = tuple(map(typed, cells.codes))
     return replace(column, unit=unit, missing=missing, keep_case=options.keep_case)
+
+
+def _unmatched_code_notes(
+    columns: list[Column], cells: dict[str, Cells], options: Options
+) -> Iterator[Note]:
+    for name, codes in options.missing.items():
+        within = [column for column in columns if name in (EVERY_COLUMN, column.name)]
+        if unmatched := [x for x in codes if not any(c.holds(x, cells[c.name]) for c in within)]:
+            place = f" of {quoted(name)}" if name else ""
+            noun = "code" if len(unmatched) == 1 else "codes"
+            yield Note(f"No cell{place} holds the missing {noun} {listed(unmatched)}.")
 
 
 def _with_zone_and_pivot(column: Column, cells: Cells) -> Column:

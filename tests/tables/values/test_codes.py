@@ -80,3 +80,15 @@ def test_a_code_that_first_comes_in_new_rows_is_a_gap_too():
         (note,) = rows.notes
         assert "'-999' in row 1" in note and "3 cells of 'age' and 'amount'" in note
     assert reading.read(new).frame.fillna(0).to_numpy().tolist() == [[30, -200], [0, 5], [0, 0]]
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_code_that_matches_no_cell_is_told(tmp_path, as_file):
+    source = pd.DataFrame({"heat": [1.5, -7.0, 3.0, 44.6], "shop": ["a", "b", "Lost", "a"]})
+    if as_file:
+        source.to_csv(source := tmp_path / "t.csv", index=False, sep=";", decimal=",")
+    missing = {"": [-7, "44.6", "lost", "gone"], "shop": [-7]}
+    assert [note for note in read_table(source, missing=missing).notes if "No cell" in note] == [
+        "No cell holds the missing code 'gone'.",
+        "No cell of 'shop' holds the missing code -7.",
+    ]

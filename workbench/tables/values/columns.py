@@ -1,6 +1,7 @@
 """One column: its cells under each possible reading, and the reading that was chosen."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
@@ -211,6 +212,17 @@ class Column:
             )
             return cells.spread(found, np.nan), cells.spread(np.isnan(found) & cells.written, False)
         return self._dates(cells)
+
+    def holds(self, code: object, cells: Cells) -> bool:
+        """Return whether any of the cells is this code for "missing"."""
+        if self.kind == "number":
+            with suppress(ValueError):
+                number = float(str(code))
+                if _hold_any((number,), self._written_numbers(cells)[0], cells).any():
+                    return True
+            if cells.stored_as != "O":
+                return False
+        return bool(is_among(tidy(cells.spellings), Cells(cells.series, [code]).code_words).any())
 
     def reserved_cells(self, cells: Cells) -> np.ndarray:
         """Which cells hold one of the reserved codes."""
