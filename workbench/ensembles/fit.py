@@ -115,17 +115,26 @@ class Fit:
     def with_normaliser(self, name: str) -> "Fit":
         return replace(self, normaliser=name)._holding(self._results(), self.failures)
 
-    def applied_to(self, table: Table, progress: Progress = silent) -> "Fit":
-        """Another table's rows under this very model. Changing a component then fits on them."""
+    def applied_to(
+        self, table: Table, progress: Progress = silent, model: EnsembleModel | None = None
+    ) -> "Fit":
+        """Return another table's rows under this model, or under an earlier `model`, with no fit.
+
+        Changing a component then fits it on those rows.
+        """
         if not len(table):
             raise WorkbenchError(f"{table.name} is empty: it has no rows.")
-        space = self.model.space(table.frame)
-        raw = tuple(self.model.raw_scores(space, progress).T)
+        model = model or self.model
+        space = model.space(table.frame)
+        raw = tuple(model.raw_scores(space, progress).T)
         references = References.fit(space, self.seed)
-        scores = self.model.normalised(raw)
-        return replace(
-            self, table=table, space=space, references=references, raw=raw, scores=scores
+        known = dict(zip(self.model.members, self.health, strict=True))
+        health = tuple(
+            known.get(member) or Health((), partial(stability, member, scores, space, references))
+            for member, scores in zip(model.members, raw, strict=True)
         )
+        scores, failures = model.normalised(raw), self.failures if model is self.model else {}
+        return Fit(table, model, space, references, self.normaliser, raw, scores, health, failures)
 
     def serialise(self) -> Serialised:
         """All but the table."""

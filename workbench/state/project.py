@@ -10,7 +10,7 @@ from workbench.model import Version, joined
 from workbench.progress import Progress, silent
 from workbench.rules import RuleSet
 from workbench.state.cards import Claims
-from workbench.state.ranking import Inheritance
+from workbench.state.ranking import Inheritance, Settings
 from workbench.state.refits import Refits
 from workbench.state.saving import Saver
 from workbench.state.snapshot import Snapshot
@@ -49,19 +49,26 @@ class Project:
         types = lossless_types([now.table] if typed else [])
         return joined(with_types(now.table, types), results)
 
-    def applied_to(self, source: Any, progress: Progress = silent, **reading: Any) -> Snapshot:
-        """Return a start on new rows from all that this project has learnt, without a fit."""
+    def applied_to(
+        self,
+        source: Any,
+        progress: Progress = silent,
+        *,
+        version: str | None = None,
+        **reading: Any,
+    ) -> Snapshot:
+        """Return a start on new rows from the current model or a frozen `version`, with no fit."""
         now = self.now
-        model = now.model.model
+        model = (now.model if version is None else self.version(version)).model
+        blend, table = model.blend, now.table.like(source, model.reading, **reading)
         # The rules are pinned, since a few new labels could not learn them again.
-        rules = (replace(r, pinned=True) if r.decides and not r.kept else r for r in now.rules)
+        rules = now.rules if version is None else model.describer.rules
+        pinned = (replace(r, pinned=True) if r.decides and not r.kept else r for r in rules)
         return Snapshot(
-            now.fit.applied_to(now.table.like(source, **reading), progress),
-            settings=replace(now.settings, budget=None),
-            inheritance=Inheritance(
-                model.blend.weights, tuple(model.blend.corrections), model.blend.threshold
-            ),
-            rules=RuleSet(tuple(rules)),
+            now.fit.applied_to(table, progress, model.ensemble),
+            settings=Settings(blend.combination, now.settings.learnt or version is not None),
+            inheritance=Inheritance(blend.weights, tuple(blend.corrections), blend.threshold),
+            rules=RuleSet(tuple(pinned)),
             last_rule_id=now.last_rule_id,
             kind_memory=now.kinds_remembered,
             origin={"centres": model.describer.centres.serialise()},

@@ -188,20 +188,29 @@ class Table(Rows):
         options = replace(self._options, where="")
         return Table(loaded, options, self.reading, self.frame.iloc[chosen], list(self.notes))
 
-    def like(self, source: Any, **options: Any) -> "Table":
-        """New rows as a table with this one's reading. Nothing is inferred; extras are ignored."""
-        loaded, given = self.reading.load(source, **options)
-        rows = self.reading.apply(loaded, given)
+    def like(self, source: Any, reading: Reading | None = None, /, **options: Any) -> "Table":
+        """Return new rows as a table, read as this one is or by an earlier `reading` of it.
+
+        Nothing is inferred. Extra columns are ignored, and so are those ignored since `reading`,
+        unless it scores them.
+        """
+        reading = reading or self.reading
+        private = {x for x in self.roles if self.roles[x] == "ignored"} - {*reading.scored_columns}
+        columns = (replace(x, role="ignored") if x.name in private else x for x in reading.columns)
+        reading = replace(reading, columns=tuple(columns))
+        loaded, given = reading.load(source, **options)
+        rows = reading.apply(loaded, given)
         names = {name: column.name for name, column in rows.columns.items()}
         headers = {names.get(x, x): loaded.headers.get(x, x) for x in loaded.cells}
         headers = {name: header for name, header in headers.items() if name != header}
         saved = loaded.saved.rename(columns=names)
         loaded = replace(loaded, saved=saved, file=None, sheets=[], headers=headers)
         extras = [Column(name, "text") for name in loaded.cells if name not in rows.frame]
-        reading = replace(self.reading, columns=(*rows.columns.values(), *extras))
+        reading = replace(reading, columns=(*rows.columns.values(), *extras))
         frame = pd.concat([rows.frame, loaded.cells[[column.name for column in extras]]], axis=1)
         missing = {name: list(codes) for name, codes in reading.missing_codes.items()}
-        anomalies = self._options.anomalies if "truth" in reading.roles.values() else []
+        same_truth = any(reading.roles.get(x) == role == "truth" for x, role in self.roles.items())
+        anomalies = self._options.anomalies if same_truth else []
         kept = replace(
             self._options, roles=reading.roles, missing=missing, anomalies=anomalies, where=""
         )
