@@ -171,6 +171,24 @@ def test_a_new_file_is_reviewed_with_what_was_learnt(served, saved, rows, tmp_pa
     assert wb.load(review.project.saver.path).scores.equals(review.scores)
 
 
+def test_a_review_starts_from_the_chosen_version(served, saved, rows, tmp_path):
+    bench = served(saved)
+    bench.rules.add([("amount", ">", 100)], "large")
+    bench.freeze("v1")
+    bench.labels.mark([20, 21], "anomaly")
+    bench.rules.add([("amount", "<", 5)], "small")
+    bench.ensemble.add("lof")
+    bench.ensemble.set_table(bench.table.with_options(ignore=["country", "transaction_id"]))
+    rows.assign(amount=rows["amount"] + 1).to_csv(april := tmp_path / "april.csv", index=False)
+    for version in ("v1", None, "v1"):
+        review = served(april, learnt=bench.project, version=version)
+        review.project.saver.close()
+        expected = bench.score(april, version=version)[["score", "flag", "kind", "rule"]]
+        for opened in (review, wb.load(review.project.saver.path)):
+            assert_frame_equal(opened.results()[list(expected)], expected)
+        assert review.table.roles["transaction_id"] == "ignored"
+
+
 def test_a_review_keeps_the_rules_that_it_started_with(bench):
     truth = bench.table.truth_kinds
     for kind in ("cloned card", "card testing"):

@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from workbench.errors import WorkbenchError
 from workbench.progress import Progress
 from workbench.serialised import Serialised
-from workbench.state.ensemble import Ensemble
 from workbench.state.jobs import Job
-from workbench.state.opening import open_project
+from workbench.state.opening import earlier_upload, open_project
 from workbench.state.preview import preview_of
 from workbench.state.project import Project
-from workbench.tables import DEMOS, Table, read_table
+from workbench.tables import DEMOS, Table
 
 OpenRequest: TypeAlias = tuple[str | Path, dict[str, Any]]
 """What `open_project` takes: a demo's name or a file, and keywords."""
@@ -36,7 +37,7 @@ _closing: Job | None = None
 
 
 def opening(source: OpenRequest, holder: Hashable) -> Job:
-    """The job whose result is the Project. It starts at the first call, or after a failure."""
+    """Return the job that opens a project. It starts at the first call, or after a failure."""
 
     def before_fit(table: Table, fitting: Serialised) -> None:
         job.preview = preview_of(table, fitting)
@@ -46,10 +47,21 @@ def opening(source: OpenRequest, holder: Hashable) -> Job:
         _ = project.now.ranking  # computed here, where it keeps no tab waiting
         return project
 
-    key = _key(source)
+    key, options = _key(source), dict(source[1])
+    upload, resumed = options.pop("uploaded", False) and "learnt" not in options, None
+    if upload:
+        with suppress(WorkbenchError):  # the job will report it
+            uploader = options.pop("uploader", None)
+            earlier, is_same = earlier_upload(Path(source[0]), uploader, options)
+            resumed = earlier if is_same else None
     with _lock:
-        file = _files.get(key) or key
-        key = next((name for name, entry in _open.items() if entry.file == file), key)
+        if upload and key in _open and _open[key].file is not None:
+            opened = _open.pop(key)  # it may have been filtered since, so it must be found anew
+            _open[opened.file] = opened
+        file = resumed or (not upload and _files.get(key)) or key
+        for name, entry in _open.items():
+            if entry.file == file and not (resumed and entry.job.result.table.choices.where):
+                key = name
         if key not in _open or _open[key].job.error is not None:
             job = Job("Opening", work, after=_closing)
             _open[key] = _Entry(job.start())
@@ -57,8 +69,8 @@ def opening(source: OpenRequest, holder: Hashable) -> Job:
         return _open[key].job
 
 
-def wait_for(job: Job, source: OpenRequest, progress: Progress) -> Project:
-    """The project of an `opening`. Others may be waiting too, so cancelling only ends the wait."""
+def wait_for(job: Job, progress: Progress) -> Project:
+    """Return the project of an `opening`. Others may wait too, so cancelling only ends the wait."""
     changed = threading.Event()
     watcher = job.param.watch(lambda _: changed.set(), "version")
     try:
@@ -70,8 +82,6 @@ def wait_for(job: Job, source: OpenRequest, progress: Progress) -> Project:
         job.param.unwatch(watcher)
     progress(1.0, "")
     project: Project = job.wait()
-    if source[1].get("uploaded") and "learnt" not in source[1]:
-        _read_as_asked(project, source)
     return project
 
 
@@ -95,7 +105,7 @@ def close_all() -> None:
 
 
 def _close(key: Hashable) -> None:
-    """In the background, since storing a big model takes a while. The next opening waits for it."""
+    """Close in the background, as storing a big model is slow. The next opening waits for it."""
     global _closing
     entry = _open.pop(key)
     _files[key] = entry.file
@@ -109,17 +119,11 @@ def _close(key: Hashable) -> None:
     _closing = Job("Closing", lambda _: ended.wait(), after=_closing).start()
 
 
-def _read_as_asked(project: Project, source: OpenRequest) -> None:
-    """A file that was misread is dropped again with other options, while it is still open."""
-    options = {name: value for name, value in source[1].items() if name != "uploaded"}
-    if any(project.table.options.get(name) != value for name, value in options.items()):
-        Ensemble(project.store, project.refits).set_table(read_table(source[0], **options))
-
-
 def _key(source: OpenRequest) -> Hashable:
     name, options = source
     if name in DEMOS:
         return name
-    path, learnt = Path(name).expanduser().resolve(), options.get("learnt")
-    model = learnt and (learnt.saver.path or id(learnt))
-    return (path, options.get("sheet"), model) if options.get("uploaded") else path
+    path = Path(name).expanduser().resolve()
+    if (learnt := options.get("learnt")) is not None:
+        options = options | {"learnt": learnt.saver.path or id(learnt)}
+    return (path, repr(sorted(options.items()))) if options.get("uploaded") else path

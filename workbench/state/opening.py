@@ -3,10 +3,12 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from workbench.ensembles import fit_ensemble
 from workbench.errors import WorkbenchError
@@ -29,6 +31,8 @@ from workbench.storage import (
     work_in,
 )
 from workbench.storage.places import Series, data_folder, latest_project, short_hash
+from workbench.storage.project_file import SUFFIX
+from workbench.storage.read_write import read_source
 from workbench.tables import (
     DASK_SAMPLE_ROWS,
     Table,
@@ -40,7 +44,8 @@ from workbench.tables import (
     read_table,
 )
 from workbench.tables.keys import row_keys
-from workbench.tables.notes import counted
+from workbench.tables.notes import counted, quoted
+from workbench.tables.options import FileOptions
 from workbench.writing import check_writable, is_writable
 
 FIT_OPTIONS = ("components", "bagging", "preset", "normaliser", "seed")
@@ -121,47 +126,113 @@ def open_project(
     before_fit: BeforeFit = lambda *_: None,
     *,
     uploaded: bool = False,
+    uploader: str | None = None,
     learnt: Project | None = None,
+    version: str | None = None,
     **options: Any,
 ) -> Project:
     """Open a table's file, a demo or a project file as a project that saves every change.
 
     Work on the same table resumes. If the table or `options` have changed, the work carries over
-    to a new project file, and `project.notes` says what could not. With `learnt`, nothing is
-    fitted: the rows are scored by that project's model, to be reviewed. The file stays locked until
+    to a new project file, and `project.notes` says what could not. The file stays locked until
     `project.saver.close()`.
+
+    An upload always opens with all of its rows, in a project of its `uploader`. With `learnt`,
+    nothing is fitted: the rows are scored by that project's model, or by its frozen `version`.
     """
     path = Path(source).expanduser().absolute()
     if learnt is not None:
-        return _open_for_review(learnt, path, progress, options)
+        return _open_for_review(learnt, version, path, progress, options)
     if _names_a_project(source, options):
         return _open_project_file(path, progress, copy=uploaded)
-    origin, name = _origin(source, options), _series_name(path, options)
-    if aside := uploaded or is_demo(source):
-        series = Series(data_folder("uploads" if uploaded else "demos"), name)
-    else:
-        series = Series.beside(path, name)
-    earlier = series.paths()
-    # Uploads of one name may be different people's tables; a file has one history.
-    for each in reversed(earlier if uploaded else earlier[-1:]):
-        if _is_same_work(read_part(each, "origin"), origin):
-            try:
-                return _with_its_file(_open_project_file(each, progress), source)
-            except ProjectInUseError:
-                if not is_demo(source):
-                    raise
-            # Two apps may well be tried on one demo, so the second goes on in a file of its own.
-            return _autosaved(load_project(each), series.next_path(), progress)
-    if earlier:
-        if not aside and is_writable(earlier[-1]):
-            Lock(earlier[-1]).close()  # refuses while labels are still being given there
-        project, idle = _carry_over(earlier[-1], source, options, progress, before_fit)
-    else:
+    if uploaded:
+        return _open_upload(path, uploader, options, progress, before_fit)
+    origin, name, demo = _origin(source, options), _series_name(path, options), is_demo(source)
+    series = Series(data_folder("demos"), name) if demo else Series.beside(path, name)
+    last = next(reversed(series.paths()), None)
+    if last is None:
         project, idle = new_project(source, options, progress, before_fit), False
+    elif _is_same_work(read_part(last, "origin"), origin):
+        try:
+            return _with_its_file(_open_project_file(last, progress), source)
+        except ProjectInUseError:
+            if not demo:
+                raise
+        # Two apps may well be tried on one demo, so the second goes on in a file of its own.
+        return _autosaved(load_project(last), series.next_path(), progress)
+    else:
+        if not demo and is_writable(last):
+            Lock(last).close()  # refuses while labels are still being given there
+        project, idle = _carry_over(last, source, options, progress, before_fit)
     project.store.commit(lambda now: now.evolve(origin=origin))
     # One that nobody worked on is replaced, or a file that changes daily would leave hundreds.
-    target = earlier[-1] if idle and not aside else series.next_path()
+    target = last if last and idle and not demo else series.next_path()
     return _autosaved(project, target, progress)
+
+
+def earlier_uploads(uploader: str | None = None) -> dict[Path, str]:
+    """Return the project files of one person's uploads, or of all, with their tables' names."""
+    found = {}
+    with suppress(WorkbenchError):  # the data folder may be read-only
+        for path, origin in _with_origins(data_folder("uploads").glob(f"*{SUFFIX}")).items():
+            if uploader in (None, origin.get("uploader")):
+                found[path.resolve()] = read_source(path)[0]
+    return found
+
+
+def earlier_upload(
+    path: Path, uploader: str | None, options: Mapping[str, Any]
+) -> tuple[Path | None, bool]:
+    """Return the project that an upload goes on from, and whether it is this very upload's.
+
+    Among those of its name, the uploader's own come first, then those of the same content.
+    """
+    origins = _with_origins(_uploads_like(path, options).paths())
+    if not origins:
+        return None, False
+    origin = _origin(path, options)
+
+    def likeness(each: Path) -> tuple[bool, bool]:
+        return origins[each].get("uploader") == uploader, _is_same_work(origins[each], origin)
+
+    best = max(origins, key=likeness)
+    return best.resolve(), all(likeness(best))
+
+
+def _with_origins(projects: Iterable[Path]) -> dict[Path, Serialised]:
+    """Return the origin of each project that can be read, the last changed first."""
+    found = {}
+    for path in sorted(projects, key=lambda path: path.stat().st_mtime_ns)[::-1]:
+        with suppress(WorkbenchError):
+            found[path] = read_part(path, "origin")
+    return found
+
+
+def _uploads_like(path: Path, options: Mapping[str, Any]) -> Series:
+    return Series(data_folder("uploads"), _series_name(path, options))
+
+
+def _open_upload(
+    path: Path, uploader: str | None, options: Serialised, progress: Progress, before_fit: BeforeFit
+) -> Project:
+    earlier, is_same = earlier_upload(path, uploader, options)
+    if earlier is None:
+        project = new_project(path, options, progress, before_fit)
+    else:
+        # People who give no name cannot be told apart, so not even one's own filter is taken.
+        where = "" if "where" in options else read_part(earlier, "table")["options"]["where"]
+        if is_same and not where:
+            return _with_its_file(_open_project_file(earlier, progress), path)
+        foreign = read_part(earlier, "origin").get("uploader") not in (uploader, None)
+        unfiltered, why = {"where": ""} | options, f"{path.name} has been uploaded before."
+        project, _ = _carry_over(
+            earlier, path, unfiltered, progress, before_fit, foreign=foreign, why=why
+        )
+        if where and not foreign:
+            project.notes.append(f"All rows are kept, without the earlier filter {quoted(where)}.")
+    origin = _origin(path, options) | {"uploader": uploader}
+    project.store.commit(lambda now: now.evolve(origin=origin))
+    return _autosaved(project, _uploads_like(path, options).next_path(), progress)
 
 
 def _origin(source: str | Path, options: Mapping[str, Any]) -> Serialised:
@@ -202,25 +273,27 @@ def _with_its_file(project: Project, source: str | Path) -> Project:
 
 
 def _open_for_review(
-    learnt: Project, path: Path, progress: Progress, options: Serialised
+    learnt: Project, version: str | None, path: Path, progress: Progress, options: Serialised
 ) -> Project:
     """Open new rows for review, with the labels of any earlier review of the same file."""
     parent = str(learnt.saver.path or learnt.table.name)
     series = Series(data_folder("reviews"), f"{path.name}.{short_hash(parent + _digest(path))}")
     revision, earlier = learnt.saver.revision if learnt.saver.saved else None, series.paths()
     stored = read_part(earlier[-1], "origin") if earlier and revision else {}
-    if stored and (stored["revision"], stored.get("reading", {})) == (revision, options):
+    origin = {"revision": revision, "reading": options, "version": version}
+    if stored and origin.items() <= ({"reading": {}, "version": None} | stored).items():
         review = load_project(earlier[-1], autosave=True)
     else:
-        start = learnt.applied_to(path, progress, **options)
-        start = start.evolve(origin=start.origin | {"revision": revision, "reading": options})
+        start = learnt.applied_to(path, progress, version=version, **options)
+        start = start.evolve(origin=start.origin | origin)
         if earlier:
             records = read_part(earlier[-1], LABELS)["records"]
             start = start.evolve(labels=Records.from_frame(records, start.table))
         review = _autosaved(Project(start), series.next_path(), progress)
     if learnt.saver.automatic and learnt.saver.path is not None:
         review.parent = learnt.table.name, learnt.saver.path
-    review.notes.append(f"These rows are scored with what was learnt on {learnt.table.name}.")
+    model = "what was learnt on" if version is None else f"version {version!r} of"
+    review.notes.append(f"These rows are scored with {model} {learnt.table.name}.")
     return review
 
 
@@ -231,15 +304,31 @@ def _autosaved(project: Project, path: Path, progress: Progress) -> Project:
 
 
 def _carry_over(
-    old: Path, source: str | Path, options: Serialised, progress: Progress, before_fit: BeforeFit
+    old: Path,
+    source: str | Path,
+    options: Serialised,
+    progress: Progress,
+    before_fit: BeforeFit,
+    *,
+    foreign: bool = False,
+    why: str = "",
 ) -> tuple[Project, bool]:
-    """Return the old work on the table as it is now, and whether its file can be replaced."""
+    """Return the old work on the table as it is now, and whether its file can be replaced.
+
+    If the work is `foreign`, which is someone else's, it carries over only to the same rows.
+    """
     parts = read_project(old)[0]
     with damage_reported(old):
         before, worked = from_parts(parts), any(work_in(parts).values())
     reading, fitting = _split(options)
     progress(0.0, "Reading the table")
     table, notes = read_again(source, before.table, **reading)
+    if foreign and not np.isin(table.keys_of(before.table, before.table.keys), table.keys).any():
+        kept = {x: y for x, y in table.options.items() if x in vars(FileOptions())}
+        private = [x for x, role in table.options.get("roles", {}).items() if role == "ignored"]
+        return new_project(
+            source, kept | {"ignore": private} | options, progress, before_fit
+        ), False
     before_fit(table, fitting)
     if not set(table.roles) & set(before.table.scored_columns):  # another table altogether
         project = new_project(table, fitting, progress)
@@ -253,8 +342,9 @@ def _carry_over(
     if worked:
         carried, had = len(project.now.present), len(before.present)
         lost = f"; {had - carried:,} did not, as their rows have changed or gone" * (had > carried)
+        why = why or f"{table.name} or its options have changed."
         project.notes.append(
-            f"{table.name} or its options have changed. {counted(carried, 'label')} carried over"
+            f"{why} {counted(carried, 'label')} carried over"
             f"{lost}. The earlier work is untouched in {old.name}."
         )
     project.notes += notes

@@ -104,11 +104,11 @@ class App(RootView):
         """Show progress, then the table, or why it cannot be opened."""
         self.close()
         self._source, shared = source, open_projects.opening(source, self._holder)
-        if shared.result is not None and not source[1].get("uploaded"):
+        if shared.result is not None:
             self._show(shared.result)
             return
         self.objects = [self._splash]
-        self._opening = job = Job("Opening", partial(open_projects.wait_for, shared, source))
+        self._opening = job = Job("Opening", partial(open_projects.wait_for, shared))
         job.param.watch(lambda _: self.tab.soon(partial(self._follow, job, shared)), "version")
         self._follow(job, shared)
         job.start()
