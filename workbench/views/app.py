@@ -27,6 +27,7 @@ from workbench.views.question import answer, ask
 from workbench.views.root_view import RootView
 from workbench.views.single_pane import SinglePane
 from workbench.views.tab import Tab
+from workbench.views.wording import why_not_opened
 
 # Imported when first shown: a hidden page does no work.
 PAGES = {
@@ -148,7 +149,7 @@ class App(RootView):
             self.objects = [self._splash]
             parts = [
                 tag("h2", "This table cannot be opened"),
-                tag("p", str(job.error), class_="error"),
+                tag("p", why_not_opened(job.error, self._source), class_="error"),
                 *back,
                 line("Or try a demo:", *(button(name, "demo", name) for name in DEMOS)),
             ]

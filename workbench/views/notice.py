@@ -3,6 +3,7 @@
 from workbench.views.link import Link
 from workbench.views.markup import button, tag
 from workbench.views.pane import Pane
+from workbench.views.wording import for_screen
 
 _BRIEF = 100  # a message of fewer characters fades by itself
 
@@ -31,7 +32,7 @@ class Notice(Pane):
             cancel = button("Cancel", bind(self._refits.cancel))
             parts = [job.title, tag("progress", value=job.share), job.step, cancel]
         else:
-            text = tag("span", tab.message, class_="error" if tab.failed else None)
+            text = tag("span", for_screen(tab.message), class_="error" if tab.failed else None)
             parts = [text, button("×", bind(tab.say, ""), title="Dismiss")]
         fades = "fades" if job is None and not tab.failed and len(tab.message) < _BRIEF else ""
         box = tag("div", *parts, class_=f"line notice {fades}", role="status")
