@@ -67,7 +67,7 @@ def test_after_a_restart_an_upload_is_listed_and_is_joined_by_the_same_drop(uplo
     path = worked_on(upload(ROWS, "ann")).project.saver.path
     open_projects.close_all()
     path.with_name("damaged.workbench").write_text("not a project")
-    assert earlier_uploads() == earlier_uploads("ann") == {path: "claims.csv"}
-    assert earlier_uploads("ben") == {}
+    assert earlier_uploads() == earlier_uploads("ann") == [path]
+    assert earlier_uploads("ben") == []
     listed = open_projects.opening((path, {}), "a tab").wait()
     assert upload(ROWS, "ann").project is listed

@@ -32,7 +32,6 @@ from workbench.storage import (
 )
 from workbench.storage.places import Series, data_folder, latest_project, short_hash
 from workbench.storage.project_file import SUFFIX
-from workbench.storage.read_write import read_source
 from workbench.tables import (
     DASK_SAMPLE_ROWS,
     Table,
@@ -170,14 +169,12 @@ def open_project(
     return _autosaved(project, target, progress)
 
 
-def earlier_uploads(uploader: str | None = None) -> dict[Path, str]:
-    """Return the project files of one person's uploads, or of all, with their tables' names."""
-    found = {}
+def earlier_uploads(uploader: str | None = None) -> list[Path]:
+    """Return the project files of one person's uploads, or of all, the last changed first."""
     with suppress(WorkbenchError):  # the data folder may be read-only
-        for path, origin in _with_origins(data_folder("uploads").glob(f"*{SUFFIX}")).items():
-            if uploader in (None, origin.get("uploader")):
-                found[path.resolve()] = read_source(path)[0]
-    return found
+        origins = _with_origins(data_folder("uploads").glob(f"*{SUFFIX}"))
+        return [x.resolve() for x in origins if uploader in (None, origins[x].get("uploader"))]
+    return []
 
 
 def earlier_upload(

@@ -1,6 +1,7 @@
 """A drop zone that streams a file of any size to a private folder.
 
-Panel's FileInput drops the connection on a large file, and its FileDropper keeps it all in memory.
+Panel's FileInput drops the connection on a large file. Its FileDropper holds a file in memory
+twice, and leaves the limit on size to the browser.
 """
 
 import atexit
@@ -19,8 +20,8 @@ import param
 from panel.custom import JSComponent
 
 from workbench.errors import WorkbenchError
-from workbench.views.html import asset
 from workbench.views.link import Link
+from workbench.views.markup import asset
 from workbench.views.pane import Pane
 
 MAX_UPLOAD = 2 * 10**9
@@ -49,9 +50,7 @@ class Upload(Pane):
         self._then = then
         self._partial: Path | None = None
         self._digest = hashlib.sha256()
-        self.layout = DropZone(
-            self.receive, label=label, margin=(4, 0), sizing_mode="stretch_width"
-        )
+        self.layout = DropZone(self.receive, label=label, margin=0, sizing_mode="stretch_width")
 
     def receive(self, message: dict[str, Any]) -> int:
         with self.link.reporting():

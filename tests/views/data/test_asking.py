@@ -59,7 +59,7 @@ def test_the_answer_for_a_new_file_holds_for_its_download_and_review(browser, tm
 def test_a_change_of_role_that_raises_a_question_waits_for_it(browser, tmp_path):
     bench = wb.Workbench(monthly(tmp_path / "rent.csv"), ignore=["day"], components=["knn"])
     screen = browser.show(bench, "Data", size=(1366, 768))
-    screen.page.get_by_label("Role of day").select_option("datetime")
+    screen.choose("Role", "datetime")
     screen.click("Refit with 1 change")
     screen.page.get_by_text("could be 2 January 2024 or 1 February 2024").wait_for()
     screen.click(MONTH_FIRST)

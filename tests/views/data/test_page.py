@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from workbench.server import app
+from workbench.state import open_projects
 from workbench.views import upload
+from workbench.views.data.fields import join_codes, split_codes
 from workbench.views.data.profile import profile
 from workbench.views.link import Link
 from workbench.views.timeline import Timeline
@@ -23,6 +26,11 @@ def sensors(rows=300):
     return frame.assign(quality=random.integers(3, 10, rows))
 
 
+def choose_column(screen, name):
+    screen.page.get_by_role("cell", name=name, exact=True).click()
+    screen.until(lambda: screen.text(".chosen-column b") == name)
+
+
 def test_each_change_refits_and_keeps_the_labels(browser):
     frame = sensors()
     bench = wb.Workbench(frame, components=["knn"])
@@ -33,14 +41,17 @@ def test_each_change_refits_and_keeps_the_labels(browser):
 
     screen.click("Score -200 as a number")
     screen.until(lambda: bench.table.frame["heat"].min() == -200)
-    codes = page.get_by_label("Missing codes of heat")
+    page.get_by_text("is a code for missing in").wait_for(state="detached")
+    codes = page.get_by_placeholder("such as -999; unknown").last
     screen.until(lambda: codes.input_value() == "")
-    codes.fill("-200")
-    screen.click("Refit")
+    codes.fill("-200, 44.6")
+    page.get_by_role("button", name="Refit").dblclick()
+    page.get_by_text("No cell of 'heat' holds the missing code '44.6'").wait_for()
     page.get_by_role("cell", name="10 (3%)").wait_for()
     assert bench.table.frame["heat"].isna().sum() == 10
 
-    page.get_by_label(f"Role of {HOSTILE}").select_option("ignored")
+    choose_column(screen, HOSTILE)
+    screen.choose("Role", "ignored")
     screen.click("Refit with 1 change")
     page.get_by_text("The 2 in bold").wait_for()
     assert bench.table.scored_columns == ["heat", "quality"]
@@ -57,6 +68,86 @@ def test_each_change_refits_and_keeps_the_labels(browser):
     screen.click("Keep all rows")
     screen.until(lambda: len(bench.scores) == len(frame))
     assert bench.labels.frame["label"].to_dict() == {row: "anomaly"}
+
+
+def test_an_entry_stays_with_its_column_and_a_refused_option_is_taken_back(browser, tmp_path):
+    sensors().assign(fault=np.resize(["no"] * 8 + [HOSTILE, "leak"], 300)).to_csv(
+        tmp_path / "sensors.csv", index=False
+    )
+    bench = wb.Workbench(
+        tmp_path / "sensors.csv", truth="fault", anomalies=["leak"], components=["knn"]
+    )
+    screen = browser.show(bench, "Data", size=(1366, 768))
+    screen.enter("Encoding", "no such")
+    screen.page.locator(".notice .error").wait_for()
+    screen.until(lambda: screen.field("Encoding").input_value() == "")
+
+    choose_column(screen, "quality")
+    screen.page.get_by_placeholder("such as -999; unknown").last.fill("3")
+    choose_column(screen, "heat")  # this click also ends the typing
+    screen.click("Refit with 1 change")
+    screen.until(lambda: bench.table.options.get("missing") == {"quality": ["3"]})
+
+    screen.until(lambda: screen.text(".chosen-column b") == "heat")
+    screen.page.get_by_role("button", name="Refit", exact=True).wait_for()
+    screen.page.get_by_role("button", name="<img src").dblclick()
+    screen.until(lambda: bench.table.truth.sum() == 60)
+
+
+def test_a_wide_table_is_searched_and_paged(browser):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 600))).add_prefix("c")
+    screen = browser.show(wb.Workbench(frame, components=["knn"]), "Data")
+    screen.click("Next")
+    choose_column(screen, "c70")
+    screen.choose("Role", "ignored")
+    screen.field("Find a column").fill("C599")
+    choose_column(screen, "c599")
+    screen.choose("Role", "ignored")
+    screen.click("Refit with 2 changes")
+    screen.page.get_by_text("The 598 in bold").wait_for()
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("-200, 44.6", ["-200", "44.6"]),
+        ("-200,44.6", ["-200", "44.6"]),
+        ("-200,-999,n/a", ["-200", "-999", "n/a"]),
+        ("1,5", ["1,5"]),
+        ("1,5, -2,25", ["1,5", "-2,25"]),
+        ("1,5; no, thanks", ["1,5", "no, thanks"]),
+        ("no, thanks;", ["no, thanks"]),
+        (" ", []),
+    ],
+)
+def test_codes_are_parted_by_semicolons_or_commas(text, codes):
+    assert split_codes(text) == codes == split_codes(join_codes(codes))
+
+
+def test_an_upload_that_is_misread_names_its_option_and_is_listed_after_a_restart(
+    browser, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "home"))
+    (path := tmp_path / "odd.csv").write_text(sensors(60).to_csv(index=False, header=False))
+    (flat := tmp_path / "flat.csv").write_text("id\n" + "".join(f"A{n}x\n" for n in range(60)))
+    url = browser.serve(lambda: app("glass", components=["knn"], page="Data"))
+    screen = browser.open(url)
+    screen.page.locator("input[type=file]").first.set_input_files(flat)
+    screen.page.get_by_text("set “Separator”").wait_for()
+    screen.click("Back to glass")
+    screen.click("Reading options")
+    headers = screen.page.get_by_label("Header row").locator("visible=true")
+    screen.until(lambda: headers.count() == 2)
+    headers.last.fill("none")
+    screen.page.keyboard.press("Enter")
+    screen.page.locator("input[type=file]").first.set_input_files(path)
+    screen.page.get_by_text("60 rows, 3 columns").wait_for()
+    browser.close_tabs()
+    open_projects.close_all()
+    screen = browser.open(url)
+    screen.click("odd.csv")
+    screen.page.get_by_text("60 rows, 3 columns").wait_for()
+    open_projects.close_all()
 
 
 @pytest.mark.parametrize(

@@ -1,153 +1,139 @@
 """Each column's role, distribution and gaps. Roles and missing codes are edited here."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
+import param
 from markupsafe import Markup
 
 from workbench.tables import ROLES
 from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.data.fields import join_codes, split_codes, text_field
+from workbench.views.data.fields import join_codes, split_codes
 from workbench.views.data.profile import profile, share_text
 from workbench.views.data.rereading import Rereader
-from workbench.views.html import Action, asset, button, menu, tag
 from workbench.views.link import Link
+from workbench.views.markup import asset, button, line, tag
 from workbench.views.pane import Pane
+from workbench.views.widgets import Heading, Select, TextInput, column, row
 
 PAGE = 50
-TOPIC = "columns"
+_TITLES = ("Column", "Role", "Distribution", "Values", "Gaps", "Missing codes")
 
 
 class ColumnsPane(Pane):
-    """Edits wait for "Refit", so that several cost one fit."""
+    """Lists the columns in markup, which draws thrice as fast as widgets, and edits the chosen one.
+
+    Edits wait for "Refit", so that several cost one fit.
+    """
+
+    chosen = param.String(doc="The column whose role and codes are in the fields.")
+    search = param.String()
+    first = param.Integer(doc="The place of the first column on show, among those found.")
+    roles = param.Dict({}, doc="By column, the roles that wait for a refit.")
+    codes = param.Dict({}, doc="By column, the missing codes that wait for a refit.")
 
     stylesheet = asset(__file__, "data.css")
 
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
-        self._reread = reread
-        self._names = list(self.table.roles)
-        missing, found = self.table.options.get("missing", {}), self.table.found_codes
-        self._codes = {x: [*missing.get(x, ()), *found.get(x, ())] for x in self._names}
-        self._saved = {f"role-{at}": role for at, role in enumerate(self.table.roles.values())}
-        self._saved |= {
-            f"codes-{at}": join_codes(self._codes[name]) for at, name in enumerate(self._names)
-        }
-        self._fields = dict(self._saved)
-        self._search, self._first = "", 0
-        self._profile = cache(lambda name: profile(self.table.frame[name], self.table.roles[name]))
-        actions = {
-            "edit": lambda _: None,
-            "find": self._find,
-            "turn": self._turn,
-            "refit": self._refit,
-        }
-        keeping = {name: self._keeping_edits(action) for name, action in actions.items()}
-        self._html = self.form("columns", keeping, sizing_mode="stretch_both")
-        self.layout = theme.card(self._html)
-        link.on(self._paint, TOPIC)
+        self._reread, table = reread, self.table
+        missing, found = table.options.get("missing", {}), table.found_codes
+        self._saved_codes = {x: [*missing.get(x, ()), *found.get(x, ())] for x in table.roles}
+        self._profile = cache(lambda name: profile(table.frame[name], table.roles[name]))
+        self.chosen = next(iter(table.roles))
+        find = TextInput(label="Find a column", placeholder="Find a column", width=150)
+        find.param.watch(lambda typed: self.param.update(search=typed.new, first=0), "value_input")
+        self._refit_button = self.button("Refit", self._refit)
+        self._editor = row()
+        self._list = self.markup("columns", sizing_mode="stretch_both")
+        heading = Heading("Columns", self._summary(), find)
+        self.layout = theme.card(column(heading, row(self._editor, self._refit_button), self._list))
+        self._editor.styles |= {"flex": "1 1 0"}
+        link.on(self._show_editor, self.param.chosen)
+        link.on(self._paint, self)
 
-    def _keeping_edits(self, then: Callable[[Action], None]) -> Callable[[Action], None]:
-        def act(action: Action) -> None:
-            self._fields |= {
-                key: str(text) for key, text in action.fields.items() if key in self._saved
-            }
-            then(action)
-            self.link.touch(TOPIC)
+    def _summary(self) -> str:
+        table = self.table
+        rows = counted(table.unfiltered_rows, "row")
+        return (
+            f"{f'{len(table):,} of ' * ('where' in table.options)}{rows},"
+            f" {counted(len(table.roles), 'column')}. The {len(table.scored_columns):,} in bold are"
+            " scored. Click one to change its role or missing codes, then refit."
+        )
 
-        return act
+    def _role_of(self, name: str) -> str:
+        return str(self.roles.get(name, self.table.roles[name]))
 
-    def _edits(self, kind: str) -> dict[str, Any]:
-        keys = {name: f"{kind}-{at}" for at, name in enumerate(self._names)}
-        return {
-            name: self._fields[key]
-            for name, key in keys.items()
-            if self._fields[key] != self._saved[key]
-        }
+    def _codes_of(self, name: str) -> str:
+        return join_codes(self.codes.get(name, self._saved_codes[name]))
 
-    def _find(self, action: Action) -> None:
-        self._search, self._first = str(action.input), 0
+    def _show_editor(self) -> None:
+        """Give each column fields of its own, so that a late entry cannot reach another."""
+        name = self.chosen
+        role = Select(label="Role", options=list(ROLES), value=self._role_of(name))
+        codes = TextInput(label="Missing codes", value=self._codes_of(name), width=280)
+        role.css_classes = codes.css_classes = ["labelled"]
+        codes.placeholder = "such as -999; unknown"
+        title = self.markup("chosen-column", sizing_mode=None).show(tag("b", name, class_="clip"))
+        self.on_change(role, partial(self._set_role, name))
+        self.on_change(codes, partial(self._set_codes, name))
+        self._editor.objects = row(title, role, codes).objects
 
-    def _turn(self, action: Action) -> None:
-        self._first = max(int(action.value), 0)
+    def _set_role(self, name: str, role: str) -> None:
+        roles = self.roles | {name: role}
+        self.roles = {x: role for x, role in roles.items() if role != self.table.roles[x]}
 
-    def _refit(self, _action: Action) -> None:
-        codes = {name: split_codes(text) for name, text in self._edits("codes").items()}
+    def _set_codes(self, name: str, text: str) -> None:
+        edits = (self.codes | {name: split_codes(text)}).items()
+        self.codes = {x: y for x, y in edits if join_codes(y) != join_codes(self._saved_codes[x])}
+
+    def _set(self, parameter: str, value: object) -> None:
+        self.param.update({parameter: value})
+
+    def _refit(self) -> None:
         # A number that is taken off the list must not be recognised as a code again.
         numbers = self.table.options.get("not_missing", {})
-        for name, kept in codes.items():
-            removed = [x for x in self._codes[name] if join_codes([x]) not in kept]
+        for name, kept in self.codes.items():
+            removed = [x for x in self._saved_codes[name] if join_codes([x]) not in kept]
             numbers[name] = [*numbers.get(name, ()), *(x for x in removed if isinstance(x, float))]
-        self._reread(roles=self._edits("role"), missing=codes, not_missing=numbers)
+        self._reread(roles=self.roles, missing=self.codes, not_missing=numbers)
 
     def _paint(self) -> None:
-        table, wanted = self.table, self._search.casefold()
-        found = [at for at, name in enumerate(self._names) if wanted in name.casefold()]
-        edited = {*self._edits("role"), *self._edits("codes")}
-        rows = (
-            f"{len(table):,} of {table.unfiltered_rows:,} rows"
-            if "where" in table.options
-            else counted(len(table), "row")
+        edits = len({*self.roles, *self.codes})
+        self._refit_button.param.update(
+            label=f"Refit with {counted(edits, 'change')}" if edits else "Refit",
+            css_classes=["primary"] if edits else [],
         )
-        summary = (
-            f"{rows}, {counted(len(self._names), 'column')}. The {len(table.scored_columns):,} in"
-            " bold are scored. Change roles or missing codes, then refit."
-        )
-        search = tag(
-            "input",
-            type="search",
-            value=self._search,
-            data_action="find",
-            placeholder="Find a column",
-        )
-        text = f"Refit with {counted(len(edited), 'change')}" if edited else "Refit"
-        refit = button(text, "refit", class_="primary" if edited else None)
-        titles = ("Column", "Role", "Distribution", "Values", "Gaps", "Missing codes")
-        head = tag(
-            "tr", *(tag("th", title, class_="number" * (title == "Gaps")) for title in titles)
-        )
-        body = (self._row(at, self._names[at] in edited) for at in found[self._first :][:PAGE])
-        self._html.show(
-            theme.heading("Columns", summary, *self._pager(len(found)), search, refit),
-            tag("div", tag("table", tag("thead", head), tag("tbody", *body)), class_="scroll"),
+        found = [name for name in self.table.roles if self.search.casefold() in name.casefold()]
+        head = tag("tr", *(tag("th", x, class_="number" * (x == "Gaps")) for x in _TITLES))
+        body = tag("tbody", *map(self._row, found[self.first :][:PAGE]))
+        table = tag("table", tag("thead", head), body)
+        self._list.show(
+            tag("div", table, class_="scroll", data_subject=f"{self.first} {self.search}"),
+            self._pager(len(found)) if len(found) > PAGE else "",
         )
 
-    def _pager(self, count: int) -> list[Markup]:
-        if count <= PAGE:
-            return []
-        first, last = self._first, min(self._first + PAGE, count)
-        return [
-            button("Previous", "turn", first - PAGE, disabled=first == 0),
+    def _pager(self, count: int) -> Markup:
+        first, last = self.first, min(self.first + PAGE, count)
+        turn = partial(self._list.bind, self._set, "first")
+        return line(
+            button("Previous", turn(first - PAGE), disabled=first == 0, class_="repeats"),
             tag("span", f"{first + 1:,} to {last:,} of {count:,}", class_="hint"),
-            button("Next", "turn", last, disabled=last == count),
-        ]
+            button("Next", turn(last), disabled=last == count, class_="repeats"),
+        )
 
-    def _row(self, at: int, edited: bool) -> Markup:
-        name, (role, codes) = self._names[at], (f"role-{at}", f"codes-{at}")
+    def _row(self, name: str) -> Markup:
         chart, summary, gaps = self._profile(name)
-        roles = dict(zip(ROLES, ROLES, strict=True))
-        scored = "scored" if name in self.table.scored_columns else "unscored"
+        gap_text = f"{gaps:,} ({share_text(gaps / len(self.table))})" if gaps else ""
         return tag(
             "tr",
-            tag("td", name, title=name),
-            tag(
-                "td",
-                menu(roles, self._fields[role], "edit", name=role, aria_label=f"Role of {name}"),
-            ),
+            tag("td", name, title=name, class_="scored" * (name in self.table.scored_columns)),
+            tag("td", self._role_of(name), class_="edited" * (name in self.roles)),
             tag("td", chart),
             tag("td", summary, class_="summary", title=summary),
-            tag(
-                "td",
-                f"{gaps:,} ({share_text(gaps / len(self.table))})" if gaps else "",
-                class_="number",
-            ),
-            tag(
-                "td",
-                text_field(
-                    self._fields[codes], None, name=codes, aria_label=f"Missing codes of {name}"
-                ),
-            ),
-            class_=f"{scored} edited" if edited else scored,
+            tag("td", gap_text, class_="number"),
+            tag("td", self._codes_of(name), class_="edited" * (name in self.codes)),
+            class_="picked" if name == self.chosen else None,
+            data_click=self._list.bind(self._set, "chosen", name),
+            tabindex=0,
         )

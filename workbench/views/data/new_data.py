@@ -1,34 +1,51 @@
-"""Next month's file: score it, review it, and freeze the model that scores it."""
+"""Next month's file: score it, download its scores, and review it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import param
 from markupsafe import Markup
 
 from workbench.errors import AmbiguityError
 from workbench.model import Report, Version, results_in, score_file, write_table
 from workbench.model.output import FORMATS
 from workbench.state.jobs import Job
+from workbench.state.project import Project
 from workbench.tables.notes import counted
 from workbench.views import theme
-from workbench.views.html import Action, asset, button, hint, line, menu, tag
+from workbench.views.data.fields import OptionFields, folded, with_changes
 from workbench.views.link import Link
+from workbench.views.markup import asset, button, hint, line, tag
 from workbench.views.pane import Pane
-from workbench.views.question import answer, ask, or_question
+from workbench.views.question import ask_with
 from workbench.views.upload import Upload
+from workbench.views.widgets import Heading, Select, column
+from workbench.views.wording import for_screen
 
 SHOWN_ROWS = 50
-TOPIC = "new data"
 
 
-@dataclass(frozen=True)
-class Scored:
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A file, how to read it, and the frozen version to score it with; None for the current."""
+
     path: Path
-    options: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)
+    version: str | None = None
+
+    def to_bytes(self, project: Project, format: str) -> bytes:
+        report = Report(project.version(self.version).model)
+        batches = score_file(self.path, report, typed=format != "csv", **self.options)
+        write_table(batches, file := BytesIO(), format)
+        return file.getvalue()
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
     version: Version
     report: Report
     top: pd.DataFrame
@@ -38,182 +55,140 @@ class Scored:
         report, flagged = Report(version.model), []
         for results in map(results_in, score_file(path, report, **options)):
             flagged.append(results[results["flag"]].nlargest(SHOWN_ROWS, "score"))
-        top = pd.concat(flagged).nlargest(SHOWN_ROWS, "score")
-        return cls(path, options, version, report, top)
-
-    def to_bytes(self, format: str) -> bytes:
-        report = Report(self.version.model)
-        batches = score_file(self.path, report, typed=format != "csv", **self.options)
-        write_table(batches, file := BytesIO(), format)
-        return file.getvalue()
+        return cls(version, report, pd.concat(flagged).nlargest(SHOWN_ROWS, "score"))
 
 
 class NewDataPane(Pane):
+    """Scores the dropped file, and scores it again whenever the current model has changed."""
+
+    request = param.Parameter(doc="The Request that was last made.")
+    outcome = param.Parameter(doc="Its Scored rows or its error, or None until there is either.")
+
     stylesheet = asset(__file__, "data.css")
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._chosen = ""
-        self._path: Path | None = None
-        self._options: dict[str, Any] = {}  # the answers on how that file is read
-        self._question: AmbiguityError | None = None
-        self._scored: Scored | None = None
-        self._job: Job | None = None
-        actions = {
-            "version": self._choose,
-            "answer": self._answer,
-            "download": self._download,
-            "review": self._review,
-            "back": self._go_back,
-            "freeze": self._freeze,
-        }
-        self._head = self.form("new-data-controls", actions)
-        self._body = self.form("new-data", actions, sizing_mode="stretch_both")
-        upload = Upload(link, "Drop a new file here to score it, or choose one", self._score)
-        self.layout = theme.card(self._head, upload.layout, self._body)
-        link.watch(self.bench.versions, "version", TOPIC)
-        link.on(self._paint, TOPIC)
+        self._busy = False
+        self._options = OptionFields(self, self._set_options)
+        self._toggle, fields = folded(self._options)
+        self._version = Select(label="Score with", css_classes=["labelled"])
+        self.on_change(self._version, self._choose_version)
+        upload = Upload(link, "Drop a new file here to score it, or choose one", self._drop)
+        self._body = self.markup("new-data", sizing_mode="stretch_both")
+        heading = Heading("New data", "Scored with what was learnt here.", self._toggle)
+        self.layout = theme.card(column(heading, fields, self._version, upload.layout, self._body))
+        bench = self.bench
+        link.on(self._list_versions, bench.versions)
+        link.on(self._paint, self, bench.ranker, bench.rules, bench.labels)
 
-    def _choose(self, action: Action) -> None:
-        self._chosen = self.bench.versions[action.input].name if action.input else ""
-        if self._path is not None:
-            self._score(self._path, **self._options)
+    def _list_versions(self) -> None:
+        names = {f"version {x.name}": x.name for x in self.bench.versions}
+        options = {"the current model": ""} | names
+        self._version.show(self._version.value or "", options=options, visible=bool(names))
 
-    def _answer(self, action: Action) -> None:
-        if self._path is not None and (options := answer(self._question, action.value)):
-            self._score(self._path, **self._options | options)
+    def _drop(self, path: Path) -> None:
+        self._ask_for(Request(path))
 
-    def _score(self, path: Path, **options: Any) -> None:
-        if self._job is not None:
-            self._job.cancel()
-        name, self._path, self._options = self._chosen or None, path, options
-        self._scored = self._question = None
-        work = lambda: Scored.of(path, self.bench.project.version(name), **options)  # noqa: E731
-        self._job = self.link.background(partial(or_question, work), self._take)
-        self._job.param.watch(lambda _: self.link.touch(TOPIC), "done")
-        self.link.touch(TOPIC)
+    def _choose_version(self, _name: str) -> None:
+        if self.request is not None:
+            self._ask_for(self.request)
 
-    def _take(self, outcome: Scored | AmbiguityError) -> None:
-        if isinstance(outcome, AmbiguityError):
-            self._question = outcome
-        else:
-            self._scored = outcome
-        self.link.touch(TOPIC)
+    def _set_options(self, **changes: Any) -> None:
+        self._ask_for(replace(self.request, options=with_changes(self.request.options, changes)))
 
-    def _download(self, action: Action) -> None:
-        if self._scored is not None and action.value in FORMATS:
-            name = f"{self._scored.path.stem}-scores.{action.value}"
-            work = partial(self._scored.to_bytes, action.value)
-            self.link.background(work, partial(self._body.download, name))
+    def _answer(self, question: AmbiguityError, title: str) -> None:
+        if question is self.outcome:
+            self._set_options(**question.answers[title])
 
-    def _review(self, _action: Action) -> None:
-        if (scored := self._scored) is not None:
-            self._open(scored.path, uploaded=True, learnt=self.bench.project, **scored.options)
+    def _ask_for(self, request: Request) -> None:
+        self._options.show(request.options)
+        request = replace(request, version=self._version.value or None)
+        self.param.update(request=request, outcome=None)
+        self._score(request)
 
-    def _go_back(self, _action: Action) -> None:
-        if (parent := self.bench.project.parent) is not None:
-            self._open(parent[1])
+    def _score(self, request: Request) -> None:
+        def work(_progress: object) -> Scored:
+            version = self.bench.project.version(request.version)
+            return Scored.of(request.path, version, **request.options)
+
+        def take() -> None:
+            if request is self.request:
+                self._busy = False
+                # An error's frames would keep the file's rows in memory.
+                self.outcome = job.result or (job.error and job.error.with_traceback(None))
+
+        self._busy, job = True, Job("Scoring", work)
+        job.param.watch(lambda _: self.link.tab.soon(take), "done")
+        job.start()
+
+    def _is_outdated(self) -> bool:
+        if not isinstance(self.outcome, Scored) or self.request.version is not None:
+            return False
+        now = self.bench.project.now
+        return not now.knows("model") or now.model is not self.outcome.version
+
+    def _download(self, request: Request, format: str) -> None:
+        save = partial(self._body.download, f"{request.path.stem}-scores.{format}")
+        self.link.background(partial(request.to_bytes, self.bench.project, format), save)
+
+    def _review(self, request: Request) -> None:
+        model = {"learnt": self.bench.project, "version": request.version}
+        self._open(request.path, uploaded=True, **model, **request.options)
 
     def _open(self, path: Path, **options: object) -> None:
         self.link.tab.param.update(source=(path, options), page="Explore")
 
-    def _freeze(self, action: Action) -> None:
-        self.link.background(
-            partial(self.bench.freeze, action.fields.get("version-name", "")),
-            lambda version: self.link.tab.say(f"Kept {version.title}."),
-        )
-
     def _paint(self) -> None:
-        head = [theme.heading("New data", "Scored with what was learnt here. Nothing is refitted.")]
-        if (parent := self.bench.project.parent) is not None:
-            head.append(
-                line(
-                    hint(f"You are reviewing {self.table.name}."),
-                    button(f"Back to {parent[0]}", "back"),
-                )
-            )
-        if len(self.bench.versions):
-            names = {"": "the current model"} | {x.name: x.name for x in self.bench.versions}
-            head.append(
-                line("Score with", menu(names, self._chosen, "version", aria_label="Model"))
-            )
-        self._head.show(*head)
-        self._body.show(*self._outcome(), *self._versions())
+        if (outdated := self._is_outdated()) and not self._busy:
+            self._score(self.request)
+        request, outcome = self.request, self.outcome
+        self._toggle.visible = request is not None
+        if request is None:
+            parts = [_status("It needs the scored columns, by name and in any order.")]
+        elif outcome is None:
+            parts = [_status(f"Scoring {request.path.name}…")]
+        elif isinstance(outcome, AmbiguityError):
+            parts = [tag("div", ask_with(self._body, outcome, self._answer), role="status")]
+        elif isinstance(outcome, Exception):
+            parts = [_status(for_screen(outcome), "error why")]
+            self._toggle.show(True)  # the message may name one of the options
+        else:
+            parts = self._results(request, outcome, outdated)
+        self._body.show(self._way_back(), *parts)
 
-    def _outcome(self) -> list[Markup]:
-        job, scored = self._job, self._scored
-        if self._question is not None:
-            return [tag("div", ask(self._question), class_="scroll", role="status")]
-        if scored is None:
-            if job is None or self._path is None:
-                text, style = "It needs the scored columns, by name and in any order.", "hint"
-            elif job.error is None:
-                text, style = f"Scoring {self._path.name}…", "hint"
-            else:
-                text, style = str(job.error), "error"
-            return [tag("div", tag("p", text, class_=style, role="status"), class_="scroll")]
-        notes = scored.version.notes + scored.report.notes
+    def _way_back(self) -> Markup:
+        if (parent := self.bench.project.parent) is None:
+            return Markup()
+        back = button(f"Back to {parent[0]}", self._body.bind(self._open, parent[1]))
+        return line(hint(f"You are reviewing {self.table.name}."), back)
+
+    def _results(self, request: Request, scored: Scored, outdated: bool) -> list[Markup]:
+        bind, notes = self._body.bind, scored.version.notes + scored.report.notes
+        summary = tag("b", request.path.name), f": {scored.report.summary}"
         return [
-            tag(
-                "p", tag("b", scored.path.name), f": {scored.report.summary}", class_="outcome why"
-            ),
-            tag("p", f"Scored with {scored.version.title}.", class_="hint"),
+            tag("p", *summary, class_="outcome why"),
+            _status("The model has changed since. Scoring again…", "error")
+            if outdated
+            else _status(f"Scored with {scored.version.title}."),
             line(
-                button(
-                    "Review these rows",
-                    "review",
-                    class_="primary",
-                    title="Open them in the app, starting from the current model",
-                ),
+                button("Review these rows", bind(self._review, request), class_="primary"),
                 tag("span", class_="grow"),
                 tag("span", "Download", class_="hint"),
-                *(button(format, "download", format) for format in FORMATS),
+                *(button(format, bind(self._download, request, format)) for format in FORMATS),
                 class_="wrap",
             ),
             tag(
-                "div",
-                _warnings(notes),
-                _flagged_table(scored),
-                class_="scroll",
+                "div", _warnings([*map(for_screen, notes)]), _flagged_table(scored), class_="scroll"
             ),
         ]
 
-    def _versions(self) -> list[Markup]:
-        versions = list(self.bench.versions)
-        rows = (
-            tag(
-                "tr",
-                *(
-                    tag("td", text, title=text)
-                    for text in (x.name, x.time, counted(x.labels, "label"), x.author)
-                ),
-            )
-            for x in reversed(versions)
-        )
-        field = tag(
-            "input",
-            type="text",
-            name="version-name",
-            data_form=f"version-{len(versions)}",
-            value=f"v{len(versions) + 1}",
-            aria_label="The version's name",
-            class_="grow",
-        )
-        return [
-            tag("h3", "Frozen versions"),
-            tag(
-                "p",
-                "Labels never move these. Deploy one with ",
-                tag("code", "workbench score --version NAME"),
-                class_="hint",
-            ),
-            tag("div", tag("table", *rows), class_="scroll versions"),
-            line(field, button("Freeze the current model", "freeze")),
-        ]
+
+def _status(text: str, style: str = "hint") -> Markup:
+    return tag("p", text, class_=style, role="status")
 
 
 def _warnings(notes: list[str]) -> Markup:
-    """The first is always shown. More would push the flagged rows out of sight, so they fold."""
+    """Return the first warning, with the rest folded so that the flagged rows stay in sight."""
     if not notes:
         return tag("p", "No column has drifted from the fitted table.", class_="hint")
     first, *others = notes

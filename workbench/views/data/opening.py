@@ -1,18 +1,21 @@
-"""Opening another table: a dropped file or a demo."""
+"""Opening another table: a dropped file, a demo, or one that was open before."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
+from workbench.state.opening import earlier_uploads
 from workbench.tables import DEMOS
 from workbench.views import theme
-from workbench.views.data.fields import TITLES, chosen_option, option_field
+from workbench.views.data.fields import OptionFields, folded, with_changes
 from workbench.views.formats import shorten
-from workbench.views.html import Action, Html, asset, button, line, tag
 from workbench.views.link import Link
+from workbench.views.markup import asset, button, line
 from workbench.views.pane import Pane
 from workbench.views.upload import Upload
+from workbench.views.widgets import Heading, column, row
 
 
 class OpenPane(Pane):
@@ -21,39 +24,38 @@ class OpenPane(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._options: dict[str, Any] = {}
-        title = theme.heading("Open another table", "CSV, Excel, Parquet and more.")
-        actions = {"demo": self._open_demo, "option": self._set_option, "reopen": self._reopen}
-        form = tag("div", *(option_field(name, {}) for name in TITLES), class_="form")
-        self.upload = Upload(link, "Drop a table here, or click to choose one", self._open_file)
-        self.layout = theme.card(
-            Html().show(title),
-            self.upload.layout,
-            self.form("opening", actions).show(
-                tag("details", tag("summary", "Options for the file, if it is misread"), form),
-                line("Demos:", *(button(name, "demo", name) for name in DEMOS), class_="wrap"),
-                *self._earlier(),
-            ),
+        toggle, fields = folded(OptionFields(self, self._set_options))
+        upload = Upload(link, "Drop a table here, or click to choose one", self._open_file)
+        demos = (self.button(x, partial(self._open, x), css_classes=["small"]) for x in DEMOS)
+        self._earlier = self.markup()
+        content = column(
+            Heading("Open another table", "", toggle),
+            fields,
+            upload.layout,
+            row(self.markup(sizing_mode=None).show("Demos:"), *demos, styles={"flex-wrap": "wrap"}),
+            self._earlier.show(self._earlier_tables()),
             sizing_mode="stretch_width",
+            styles={"flex": "none"},
         )
+        self.layout = theme.card(content, sizing_mode="stretch_width")
 
-    def _earlier(self) -> list[Markup]:
-        here = self.bench.project.saver.path
+    def _earlier_tables(self) -> Markup:
+        """Return buttons for this tab's tables and for uploads: with a login, one's own only."""
+        person = self.link.tab.signed_in
+        uploads = {path: path.stem for path in earlier_uploads(person and person.name)}
+        bind = partial(self._earlier.bind, self._open)
         buttons = [
-            button(shorten(name, 30), "reopen", at, title=str(path))
-            for at, (path, name) in enumerate(self.link.tab.opened.items())
-            if path != here
+            button(shorten(name, 30), bind(path), title=name)
+            for path, name in (self.link.tab.opened | uploads).items()
+            if path != self.bench.project.saver.path
         ]
-        return [line("Back to:", *buttons, class_="wrap earlier")] if buttons else []
+        return line("Back to:", *buttons, class_="wrap small earlier") if buttons else Markup()
 
-    def _reopen(self, action: Action) -> None:
-        self.link.tab.source = (list(self.link.tab.opened)[int(action.value)], {})
-
-    def _set_option(self, action: Action) -> None:
-        options = self._options | chosen_option(action)
-        self._options = {name: value for name, value in options.items() if value != ""}
+    def _set_options(self, **changes: Any) -> None:
+        self._options = with_changes(self._options, changes)
 
     def _open_file(self, path: Path) -> None:
-        self.link.tab.source = (path, {"uploaded": True, **self._options})
+        self._open(path, uploaded=True, uploader=self.bench.labels.author, **self._options)
 
-    def _open_demo(self, action: Action) -> None:
-        self.link.tab.source = (action.value, {})
+    def _open(self, source: str | Path, **options: Any) -> None:
+        self.link.tab.source = (source, options)

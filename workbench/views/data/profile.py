@@ -9,7 +9,7 @@ from markupsafe import Markup
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import tag
+from workbench.views.markup import tag
 
 BARS, BAR_WIDTH, HEIGHT = 30, 5, 20
 SAMPLE = 100_000
@@ -60,7 +60,7 @@ def _range(present: pd.Series) -> tuple[Markup, str]:
 
 
 def _histogram(values: np.ndarray) -> np.ndarray:
-    """Whole numbers and times get as many steps in each bar, or they would show false gaps."""
+    """Return the bars' counts. Each has as many whole steps, or there would be false gaps."""
     places = values / 2 - values.min() / 2  # halved against overflow
     span = places.max()
     sample = np.unique(places[:: len(places) // SAMPLE + 1])
@@ -73,7 +73,7 @@ def _histogram(values: np.ndarray) -> np.ndarray:
 
 
 def _chart(counts: np.ndarray, *, apart: bool = False) -> Markup:
-    """A bar with even one row in it stays visible: that row is what users are looking for."""
+    """Return the bars as SVG. One with a single row stays visible, since users look for those."""
     heights = np.where(counts > 0, np.maximum(counts / counts.max() * HEIGHT, 2), 0)
     step = min(BARS * BAR_WIDTH // len(counts), 16)
     outline = "".join(

@@ -3,45 +3,53 @@
 from functools import partial
 from typing import Any
 
+import param
+
 from workbench.errors import AmbiguityError
 from workbench.state.jobs import Job
 from workbench.tables import Table
 from workbench.views.link import Link
-from workbench.views.question import answer, or_question
-
-QUESTION = "question"
+from workbench.views.question import or_question
 
 
-class Rereader:
-    """Changes add up while a refit is under way, and are forgotten if it fails.
+class Rereader(param.Parameterized):
+    """Call it with keywords of `read_table`. Changes add up while a refit is under way."""
 
-    If they raise a `question`, they wait for its answer.
-    """
+    question = param.Parameter(doc="The AmbiguityError whose answer the changes wait for.")
+    abandoned = param.Integer(doc="Counts the times that changes failed or were cancelled.")
 
     def __init__(self, link: Link) -> None:
+        super().__init__()
         self._link = link
         self._changes: list[dict[str, Any]] = []
         self._job: Job | None = None
-        self.question: AmbiguityError | None = None
 
     def __call__(self, **options: Any) -> None:
-        job = self._job
+        job, self._job = self._job, None
         if job is None or job.cancelled or job.error is not None or self.question is not None:
             self._changes = []
-        elif not job.done:
+        else:
             job.cancel()
         self._start([*self._changes, options])
 
-    def answer(self, title: str) -> None:
-        if options := answer(self.question, title):
-            self._start([*self._changes[:-1], self._changes[-1] | options])
+    def answer(self, question: AmbiguityError, title: str) -> None:
+        if question is self.question:
+            self._start([*self._changes[:-1], self._changes[-1] | question.answers[title]])
 
     def _start(self, changes: list[dict[str, Any]]) -> None:
         self._changes, self.question = changes, None
-        self._link.touch(QUESTION)
         self._link.tab.say("Reading the table again…")
         work = partial(or_question, partial(self._read, changes))
-        self._job = self._link.background(work, self._refit)
+        self._follow(self._link.background(work, self._refit))
+
+    def _follow(self, job: Job) -> None:
+        def check(*_: object) -> None:
+            if job is self._job and (job.cancelled or job.error is not None):
+                self.abandoned += 1
+
+        self._job = job
+        job.param.watch(check, "done")
+        check()  # it may have ended already
 
     def _read(self, changes: list[dict[str, Any]]) -> Table:
         table = self._link.table
@@ -53,9 +61,8 @@ class Rereader:
         if isinstance(table, AmbiguityError):
             self.question = table
             self._link.tab.say("The change waits for your answer under Notes.")
-            self._link.touch(QUESTION)
-            return
-        unchanged = table is self._link.table
-        self._link.tab.say("Nothing has changed." if unchanged else "")
-        if not unchanged:
-            self._job = self._link.bench.ensemble.set_table(table, wait=False)
+        elif table is self._link.table:
+            self._link.tab.say("Nothing has changed.")
+        else:
+            self._link.tab.say("")
+            self._follow(self._link.bench.ensemble.set_table(table, wait=False))
