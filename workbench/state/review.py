@@ -97,6 +97,14 @@ class Review(State[Place]):
         self._claims.hold(self, self.card)
         return self.card
 
+    def is_outranked(self, now: Ranking) -> bool:
+        """Return whether a row that could be dealt instead scores higher than that on the card."""
+        if (position := self.focus) is None:
+            return False
+        taken = np.append(self._claims.of_others(self), self._project.now.present.position)
+        higher = now.scores > now.scores[position]
+        return bool((higher & self._allowed(now, taken)).any())
+
     def step_away(self) -> None:
         """Let others be dealt the row on the card, until the next `deal`."""
         self._claims.hold(self, None)
@@ -173,12 +181,15 @@ class Review(State[Place]):
             return None
         return self._card(queue.positions[0], "unlike" if queue.exploring[0] else "likely")
 
-    def _queue(self, now: Ranking, count: int, explore: float, avoided: Any = ()) -> Queue:
+    def _allowed(self, now: Ranking, avoided: Any) -> np.ndarray:
         selected = self._selection.mask(PICK) if self.confined else None
         allowed = np.ones(len(now.scores), bool) if selected is None else selected.copy()
         passed = np.append(self.skipped, avoided).astype(int)
         allowed[passed[passed < len(allowed)]] = False  # a claim may be on the table before
-        project = self._project.now
+        return allowed
+
+    def _queue(self, now: Ranking, count: int, explore: float, avoided: Any = ()) -> Queue:
+        project, allowed = self._project.now, self._allowed(now, avoided)
         judgements = project.judgements if project.table is now.fit.table else now.judgements
         return build_queue(now.learner, now.scores, now.base, judgements, count, explore, allowed)
 
