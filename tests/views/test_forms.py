@@ -108,6 +108,7 @@ def test_typing_is_no_key_and_labels_stay_text(form):
     form.page.keyboard.press("Enter")
     form.screen.until(lambda: form.heard)
     form.page.get_by_role("button", name="Add").hover()
-    form.screen.until(lambda: form.page.get_by_text(HOSTILE).count() == 5, 10)
+    assert form.page.get_by_role("button", name="Add").get_attribute("title") == HOSTILE
+    assert form.page.get_by_text(HOSTILE).count() == 4
     assert form.page.locator("img, mjx-container").count() == 0
     form.hears("gg")

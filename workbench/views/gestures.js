@@ -26,16 +26,35 @@ function dropRepeat(event) {
   refuse(control);
 }
 
+// If a field is taken away in the middle of a word, what is typed on must not run as keys.
+const TYPING_PAUSE = 2000;
+let typed = null;
+function dropStrayTyping(event) {
+  const stray = typed && !typed.field.isConnected && event.timeStamp - typed.at < TYPING_PAUSE;
+  if (typing(event)) typed = clicksOf(origin(event)) ? { field: origin(event), at: event.timeStamp } : null;
+  else if (stray && event.key.length === 1) {
+    typed.at = event.timeStamp;
+    event.preventDefault();
+  } else if (!stray) typed = null;
+}
+
 let pointedAt = null;
 const guards = {
-  pointerdown: (event) => (pointedAt = origin(event)),
+  pointerdown: (event) => ([pointedAt, typed] = [origin(event), null]),
+  // A widget's tip is in its stylesheet, since Panel has no way to give an element a title.
+  pointerover: (event) => {
+    const tip = origin(event).matches?.(".bk-btn, .bk-input") && getComputedStyle(origin(event)).getPropertyValue("--tip");
+    if (tip) origin(event).title = decodeURIComponent(tip.slice(1, -1));
+  },
+  // Scrolling a list would turn the number in the field that passes under the pointer.
+  wheel: (event) => typing(event) && clicksOf(origin(event)) && event.stopPropagation(),
   click: (event) => event.detail > 1 && dropRepeat(event),
   // A menu that kept the focus would take the next key as another choice.
   input: (event) => origin(event) === pointedAt && pointedAt.matches("select") && clicksOf(pointedAt) && freeTheKeys(pointedAt),
   keydown: (event) => {
     if (event.repeat && event.key === "Enter") dropRepeat(event);
-    if (!clicksOf(origin(event))) return;
-    if (event.key === "Escape" && typing(event)) setTimeout(freeTheKeys, 0, origin(event));
+    dropStrayTyping(event);
+    if (event.key === "Escape" && typing(event) && clicksOf(origin(event))) setTimeout(freeTheKeys, 0, origin(event));
   },
 };
 for (const [name, guard] of Object.entries(guards)) addEventListener(name, guard, { capture: true });

@@ -15,12 +15,13 @@ function replace(el, content) {
   el.innerHTML = content;
   parts().forEach((part, at) => {
     const [subject, state] = before[at] ?? [];
-    if (subject === part.dataset.subject && state && (state.open !== undefined || state.scrollTop || state.scrollLeft)) Object.assign(part, state);
+    const moved = state && (state.open !== undefined || state.scrollTop || state.scrollLeft);
+    if (moved && subject === part.dataset.subject) Object.assign(part, state); // this forces a layout
   });
   if (focused) (el.querySelector(`[data-click="${focused.dataset.click}"]`) ?? el).focus({ preventScroll: true });
 }
 
-// Calls the Python action bound to `click`, with `values` after its own arguments.
+// Calls the action bound to an element's data-click or data-send, with `values` after its arguments.
 function send(model, click, ...values) {
   model.send_msg({ click, values, heard: model.heard });
 }

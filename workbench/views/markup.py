@@ -59,7 +59,7 @@ class Html(JSComponent):
     def show(self, *parts: object) -> "Html":
         """Replace the content. Parts that are not Markup are escaped."""
         if (content := str(join(parts))) != self.content:
-            self._drawings.append(set(re.findall(r'data-click="(\d+)"', content)))
+            self._drawings.append(set(re.findall(r'data-(?:click|send)="(\d+)"', content)))
             self.content = content
         shown = set().union(*self._drawings)
         self._clicks = {call: click for call, click in self._clicks.items() if click in shown}
@@ -103,7 +103,8 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
         for key, value in attributes.items()
         if value is not None and value is not False
     )
-    return Markup(f"<{name}{written}>{join(children)}</{name}>")
+    end = "" if name == "input" else f"{join(children)}</{name}>"
+    return Markup(f"<{name}{written}>{end}")
 
 
 def line(*children: object, class_: str = "") -> Markup:

@@ -6,9 +6,9 @@ a named `icon` fetched from outside, so neither is used.
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote
 
 import panel as pn
-from bokeh.models import Tooltip
 
 from workbench.views.markup import Html, asset, hint, line, tag
 
@@ -19,7 +19,7 @@ class Compact(pn.widgets.Widget):
     """Gives a widget our look, and the guard of gestures.js against a double click.
 
     `css_classes` may hold "small", "primary", "anomaly", "normal", "labelled" (to show a field's
-    label) and "repeats" (to let every click count). A button may have a `tip`.
+    label) and "repeats" (to let every click count). A `tip` shows on hover.
     """
 
     def __init__(self, *, tip: str = "", **params: Any) -> None:
@@ -27,7 +27,7 @@ class Compact(pn.widgets.Widget):
         styles = {"flex": "1 1 0" if stretches else "none", **params.pop("styles", {})}
         sheets = [_STYLE, *params.pop("stylesheets", ())]
         if tip:
-            params["description"] = Tooltip(content=tip, position="bottom")
+            sheets.append(f':host {{ --tip: "{quote(tip)}"; }}')
         defaults = {"margin": 0, "width": None, "align": ("start", "center")}
         super().__init__(**{**defaults, **params}, styles=styles, stylesheets=sheets)
 
