@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import panel as pn
+from markupsafe import Markup
 
 from workbench.errors import AmbiguityError, UnknownNameError
 from workbench.state import open_projects
@@ -21,9 +22,10 @@ from workbench.views import theme, upload  # noqa: F401
 from workbench.views.compare import interactive  # noqa: F401
 from workbench.views.downloads import Exporter, downloads
 from workbench.views.header import Header
-from workbench.views.html import Action, Html, button, line, tag
 from workbench.views.link import Link
-from workbench.views.question import answer, ask
+from workbench.views.markup import Html, button, hint, line, tag
+from workbench.views.question import ask_with
+from workbench.views.review import answer_form  # noqa: F401
 from workbench.views.root_view import RootView
 from workbench.views.single_pane import SinglePane
 from workbench.views.tab import Tab
@@ -78,13 +80,8 @@ class App(RootView):
         self._opening: Job | None = None
         self._source: OpenRequest = ("", {})  # what is being opened
         self._holder = object()  # stands for this app in `open_projects`, without keeping it alive
-        actions = {
-            "demo": lambda action: self._request((action.value, {})),
-            "back": self._go_back,
-            "answer": self._answer,
-        }
-        self._splash = Html(actions, sizing_mode="stretch_both")
-        self._over_preview = Html(actions, margin=(3, 6))
+        self._splash = Html(sizing_mode="stretch_both")
+        self._over_preview = Html(margin=(3, 6))
         tab.param.watch(lambda _: tab.soon(self._show_page), "page")
         tab.param.watch(lambda event: self._request(event.new), "source", onlychanged=False)
         self.build()
@@ -134,32 +131,38 @@ class App(RootView):
     def _follow(self, job: Job, shared: Job) -> None:
         if job is not self._opening:
             return
-        back = [] if self.bench is None else [button(f"Back to {self.bench.table.name}", "back")]
         if not job.done:
-            parts = [tag("h2", job.step or "Opening"), tag("progress", value=job.share), *back]
+            parts = [tag("h2", job.step or "Opening"), tag("progress", value=job.share)]
             if self._show_preview(shared.preview):
                 note = f"You can brush {PREVIEW_ROWS:,} random rows until the whole table is ready."
-                self._over_preview.show(theme.heading("Preview", note, *parts))
+                parts = [tag("h2", "Preview"), hint(note), *parts, self._back(self._over_preview)]
+                self._over_preview.show(line(*parts, class_="heading"))
                 return
         elif isinstance(job.error, AmbiguityError):
             self.objects = [self._splash]
             title = f"How is {Path(self._source[0]).name} to be read?"
-            parts = [tag("h2", title), ask(job.error), *back]
+            parts = [tag("h2", title), ask_with(self._splash, job.error, self._answer)]
         elif job.error is not None:
             self.objects = [self._splash]
+            demos = (button(name, self._splash.bind(self._open_demo, name)) for name in DEMOS)
             parts = [
                 tag("h2", "This table cannot be opened"),
                 tag("p", why_not_opened(job.error, self._source), class_="error"),
-                *back,
-                line("Or try a demo:", *(button(name, "demo", name) for name in DEMOS)),
+                line("Or try a demo:", *demos),
             ]
         else:
             self._show(job.result)
             return
-        self._splash.show(tag("div", *parts, class_="centred", role="status"))
+        back = self._back(self._splash)
+        self._splash.show(tag("div", *parts, back, class_="centred", role="status"))
+
+    def _back(self, html: Html) -> Markup:
+        if self.bench is None:
+            return Markup()
+        return button(f"Back to {self.bench.table.name}", html.bind(self._go_back))
 
     def _show_preview(self, preview: Project | None) -> bool:
-        """Returns whether one is on show."""
+        """Show the preview if there is one, and return whether one is on show."""
         if preview is not None and self._over_preview not in self.objects:
             page = view_class(PAGES["Explore"])
             sample = SinglePane(Workspace(preview), page, sizing_mode="stretch_both", styles=_STACK)
@@ -175,12 +178,15 @@ class App(RootView):
         open_projects.release(self._holder, keep=project)
         self.build()
 
-    def _answer(self, action: Action) -> None:
-        if options := answer(self._opening and self._opening.error, action.value):
-            self._opening, (file, earlier) = None, self._source
-            self.tab.soon(partial(self.open, (file, earlier | options)))
+    def _open_demo(self, name: str) -> None:
+        self._request((name, {}))
 
-    def _go_back(self, _action: object) -> None:
+    def _answer(self, question: AmbiguityError, title: str) -> None:
+        if self._opening is not None and self._opening.error is question:
+            self._opening, (file, earlier) = None, self._source
+            self.tab.soon(partial(self.open, (file, earlier | question.answers[title])))
+
+    def _go_back(self) -> None:
         if self.bench is not None:
             self.tab.soon(partial(self._show, self.bench.project))
 

@@ -66,7 +66,7 @@ class Header(Pane):
     def _label(self, label: str, seen: tuple[object, ...]) -> None:
         if seen != self.bench.selection.signature():
             raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
-        self.label_selection(label, self._kind.value or None if label == ANOMALY else None)
+        self.label_selection(label, (self._kind.value or None) if label == ANOMALY else None)
 
     def _undo(self, seen: object) -> None:
         if seen in self.bench.history.steps[-1:] and (undone := self.bench.undo()):

@@ -8,14 +8,14 @@ from workbench.ensembles import explain
 from workbench.feedback import Judgements, nearest
 from workbench.state.ranking import Ranking
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import tag
+from workbench.views.markup import tag
 
 SHOWN_COLUMNS = 60
 _COMPARED_LABELS = 5_000
 
 
 def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
-    """A table by column, with the columns that drive the score first. It never shows the truth."""
+    """Return a table with the columns that drive the score first. It never shows the truth."""
     table = now.fit.table
     frame = table.frame
     why = explain(now.fit.model, frame.iloc[[position]], now.weights)
@@ -36,6 +36,8 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
         heading = tag("td", _breakable(name), class_="bar", style=f"--share:{share:.1%}", title=tip)
         if name in shares and table.roles[name] != "datetime":  # a date needs the whole line
             usual = "" if expected[name] is None else expected[name]
+            if isinstance(usual, float):  # an estimate, whose last digits mean nothing
+                usual = float(f"{usual:.6g}")
             values = [_cell(own, class_="own"), *map(_cell, (usual, *theirs))]
         else:
             values = [_cell(own, class_="own", colspan=2 + len(theirs))]
@@ -46,7 +48,7 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
 def _lookalikes(
     now: Ranking, judgements: Judgements, position: int
 ) -> dict[int, tuple[str, str, str]]:
-    """The nearest ordinary row and the nearest labelled one: what each is, its label and kind."""
+    """Return the nearest ordinary row and labelled row: what each is, its label and its kind."""
     space, sample, found = now.fit.space, now.learner.sample, {}
     calm = sample[now.scores[sample] <= np.quantile(now.scores[sample], 0.8)]
     calm = calm[~np.isin(calm, judgements.positions)]

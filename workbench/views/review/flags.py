@@ -1,15 +1,15 @@
 """Which rows are flagged, how many of them are anomalies, and what the flags miss."""
 
-from markupsafe import Markup
-
 from workbench.errors import WorkbenchError
 from workbench.feedback import Estimate
 from workbench.feedback.flags import ENOUGH_LABELS, ENOUGH_OF_EACH, FLAG_CHANCE
 from workbench.state.review import AUDIT_ROWS
 from workbench.state.tally import Tally
 from workbench.tables.notes import counted
-from workbench.views.html import Action, button, line, tag
+from workbench.views import widgets
 from workbench.views.link import Link
+from workbench.views.markup import tag
+from workbench.views.pane import Pane
 
 CUTS = {
     "budget": "a review budget, not a count of anomalies",
@@ -18,55 +18,50 @@ CUTS = {
 }
 
 
-class Flags:
+class Flags(Pane):
     def __init__(self, link: Link) -> None:
-        self.link, self.bench = link, link.bench
-        self.actions = {
-            "budget": self._set_budget,
-            "automatic": lambda _: self.bench.ranker.set_budget(None),
-            "audit": lambda action: self.bench.review.audit(int(action.value)),
-        }
-
-    def _set_budget(self, action: Action) -> None:
-        if action.input and not action.input.isdigit():
-            raise WorkbenchError(f"A review budget is a whole number of rows, not {action.input}.")
-        self.bench.ranker.set_budget(int(action.input) if action.input else None)
-
-    def markup(self) -> list[Markup]:
-        tally = self.bench.review.tally(self.link.ranking)
-        flagged = tag("b", f"{counted(tally.flagged, 'row')} flagged")
-        parts = [
-            tag("p", flagged, f": {CUTS[tally.ranking.cut_by]}."),
-            self._budget(tally),
-            tag("p", _waiting(tally), class_="waiting"),
-            tag("p", _missed(tally), class_="missed"),
-            self._audit(),
-        ]
-        return [tag("div", *parts, class_="stack scroll")]
-
-    def _budget(self, tally: Tally) -> Markup:
-        now = tally.ranking
-        chosen = now.settings.budget
-        field = tag(
-            "input",
-            type="number",
-            min=0,
-            value=chosen,
-            placeholder=tally.flagged,
-            data_action="budget",
-            aria_label="Review budget",
-            style="width:80px",
+        super().__init__(link)
+        review = self.bench.review
+        self._cut, self._estimates, self._to_go = self.markup(), self.markup(), self.markup()
+        self._budget = self.on_change(
+            widgets.NumberInput(label="Budget", value=None, width=130, css_classes=["labelled"]),
+            self._set_budget,
         )
-        text = "Automatic"
-        if now.suggested is not None:
-            text = f"Suggested: {int((now.scores >= now.suggested).sum()):,} rows"
-        pressed = str(chosen is None).lower()
-        return line("Budget", field, button(text, "automatic", aria_pressed=pressed))
+        self._automatic = self.on_change(
+            widgets.Toggle(label="Automatic"),
+            lambda on: self._set_budget(None if on else review.tally(link.ranking).flagged),
+        )
+        self._audit = self.button(f"Audit {AUDIT_ROWS} random rows", review.audit)
+        self._stop = self.button("Stop the audit", lambda: review.audit(0))
+        self._cut.styles = self._estimates.styles = {"flex": "none"}
+        self.layout = widgets.column(
+            self._cut,
+            widgets.row(self._budget, self._automatic),
+            self._estimates,
+            widgets.row(self._audit, self._stop, self._to_go),
+            styles={"overflow": "auto", "scrollbar-width": "thin"},
+        )
 
-    def _audit(self) -> Markup:
-        if left := len(self.bench.review.auditing):
-            return line(button("Stop the audit", "audit", 0), f"{left:,} to go")
-        return line(button(f"Audit {AUDIT_ROWS} random rows", "audit", AUDIT_ROWS))
+    def paint(self) -> None:
+        now, left = self.link.ranking, len(self.bench.review.auditing)
+        tally, budget = self.bench.review.tally(now), self.bench.ranker.settings.budget
+        flagged = tag("b", f"{counted(tally.flagged, 'row')} flagged")
+        self._cut.show(tag("p", flagged, f": {CUTS[now.cut_by]}.", class_="flagged"))
+        self._budget.show(budget, placeholder=str(tally.flagged))
+        automatic = "Automatic"
+        if now.suggested is not None:
+            automatic = f"Suggested: {int((now.scores >= now.suggested).sum()):,} rows"
+        self._automatic.show(budget is None, label=automatic)
+        self._estimates.show(
+            tag("p", _waiting(tally), class_="waiting"), tag("p", _missed(tally), class_="missed")
+        )
+        self._audit.visible, self._stop.visible = not left, bool(left)
+        self._to_go.show(tag("p", f"{left:,} to go" if left else ""))
+
+    def _set_budget(self, rows: float | None) -> None:
+        if rows is not None and rows % 1:
+            raise WorkbenchError(f"A review budget is a whole number of rows, not {rows:g}.")
+        self.bench.ranker.set_budget(None if rows is None else int(rows))
 
 
 def _waiting(tally: Tally) -> str:

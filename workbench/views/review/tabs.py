@@ -1,46 +1,32 @@
 """The pane under the review card: weights, their history, flags and import, one at a time."""
 
-from workbench.views import theme
-from workbench.views.html import Action, asset, button, line
+import param
+
+from workbench.views import theme, widgets
 from workbench.views.link import Link
 from workbench.views.pane import Pane
 from workbench.views.review.flags import Flags
-from workbench.views.review.imports import LabelImport
-from workbench.views.review.weights import WeightBars
-from workbench.views.upload import Upload
+from workbench.views.review.imports import Import
+from workbench.views.review.weights import WeightBars, WeightHistory
+
+TABS = {"Weights": WeightBars, "History": WeightHistory, "Flags": Flags, "Import": Import}
 
 
 class WeightsPane(Pane):
     """Only the tab on show is painted."""
 
-    stylesheet = asset(__file__, "review.css")
+    shown = param.Selector(objects=list(TABS))
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        weights, flags, imports = WeightBars(link), Flags(link), LabelImport(link)
-        self._tabs = {
-            "Weights": weights.bars,
-            "History": weights.history,
-            "Flags": flags.markup,
-            "Import": imports.markup,
-        }
-        self._shown = "Weights"
-        actions = {"open": self._open, **weights.actions, **flags.actions, **imports.actions}
-        self._html = self.form("learning", actions, sizing_mode="stretch_both")
-        self._upload = Upload(
-            link, "Drop a file of labels, or click to choose", imports.load
-        ).layout
-        self.layout = theme.card(self._html, self._upload)
-        link.on(self._paint, "weights", "ranking", "review", "learning")
-
-    def _open(self, action: Action) -> None:
-        self._shown = action.value
-        self.link.touch("learning")
+        self._tabs = {name: tab(link) for name, tab in TABS.items()}
+        choice = widgets.Tabs.from_param(self.param.shown, css_classes=["repeats"])
+        parts = widgets.row(choice), *(tab.layout for tab in self._tabs.values())
+        self.layout = theme.card(widgets.column(*parts, css_classes=["learning"]))
+        changes = self.bench.weights, self.bench.review, link.param.ranking
+        link.on(self._paint, *changes, self.param.shown)
 
     def _paint(self) -> None:
-        tabs = (
-            button(name, "open", name, aria_pressed=str(name == self._shown).lower())
-            for name in self._tabs
-        )
-        self._html.show(line(*tabs), *self._tabs[self._shown]())
-        self._upload.visible = self._shown == "Import"
+        self._tabs[self.shown].paint()
+        for name, tab in self._tabs.items():
+            tab.layout.visible = name == self.shown
