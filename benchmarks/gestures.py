@@ -27,7 +27,7 @@ def in_the_app(screen, second_file, quiet):
         page.locator(".outcome").wait_for(timeout=600_000)
 
     times = _on_explore(screen, quiet, served=True)
-    times["Pin a weight"] = timed(partial(enter, "Weight of lof-1", "20"))
+    times["Pin a weight"] = timed(partial(enter, "lof-1", "20"))
     screen.click("Compare")
     times["Open Compare"] = page.wait_for_function(RANKINGS_DRAWN, timeout=600_000).json_value()
     times["The same, with every sensitivity curve"] = timed(lambda: None)

@@ -78,7 +78,7 @@ def test_two_people_sign_in_share_labels_and_keep_their_own_selections(team, tab
     ana.click("All anomalies")
     ben.until(lambda: ben.text(".label-counts") == "20 anomalies, 0 normal")
     assert ben.text(".selection") == "214 rows"
-    ben.page.locator(".row-table td.anomaly", has_text="ana").first.wait_for()
+    ben.page.locator(".row-table tr:has(td.anomaly) td", has_text="ana").first.wait_for()
     assert ben.page.locator(".header button", has_text="Undo").is_disabled()
     ben.tap("glyph-matrix", 6, -6)
     ben.click("All normal")

@@ -130,9 +130,13 @@ def test_lasso_zoom_and_the_table(browser, bench):
     screen.page.keyboard.press("Enter")
     tallest = frame.loc[frame["shop"] == "south", "height"].nlargest(25).index.tolist()
     screen.until(lambda: listed_rows(screen) == tallest)
+    assert screen.text(".selection") == "200 of 600 rows"
     screen.page.locator(".row-table tbody tr").nth(1).click()
     screen.until(lambda: screen.source("scatter-top")["row"] == [str(tallest[1])])
     assert listed_rows(screen) == tallest
+
+    screen.click("Clear")
+    screen.until(lambda: screen.field("Search the rows").input_value() == "")
 
     # A triangle: the half of the map's bounding box under its diagonal.
     screen.page.locator('[title="Lasso Select"]').first.click()

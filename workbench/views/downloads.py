@@ -18,7 +18,7 @@ class Download(NamedTuple):
     write: Exporter
 
     def make(self, bench: Workspace) -> tuple[str, bytes, str]:
-        """The file's name, its content, and a message about it."""
+        """Return the file's name, its content, and a message about it."""
         name, file = f"{Path(bench.table.name).stem}{self.ending}", BytesIO()
         told = self.write(bench, file)
         return name, file.getvalue(), str(told or f"Downloaded {name}.")

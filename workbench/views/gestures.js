@@ -30,10 +30,10 @@ function dropRepeat(event) {
 const TYPING_PAUSE = 2000;
 let typed = null;
 function dropStrayTyping(event) {
-  const stray = typed && !typed.field.isConnected && event.timeStamp - typed.at < TYPING_PAUSE;
-  if (typing(event)) typed = clicksOf(origin(event)) ? { field: origin(event), at: event.timeStamp } : null;
+  const stray = typed && !typed.field.isConnected && Date.now() - typed.at < TYPING_PAUSE;
+  if (typing(event)) typed = clicksOf(origin(event)) ? { field: origin(event), at: Date.now() } : null;
   else if (stray && event.key.length === 1) {
-    typed.at = event.timeStamp;
+    typed.at = Date.now();
     event.preventDefault();
   } else if (!stray) typed = null;
 }

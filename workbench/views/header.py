@@ -69,8 +69,9 @@ class Header(Pane):
         self.label_selection(label, (self._kind.value or None) if label == ANOMALY else None)
 
     def _undo(self, seen: object) -> None:
-        if seen in self.bench.history.steps[-1:] and (undone := self.bench.undo()):
-            self.link.tab.say(f"Took back {undone}.")
+        if seen not in self.bench.history.steps[-1:]:
+            raise WorkbenchError("Your last action changed as you clicked: nothing was taken back.")
+        self.link.tab.say(f"Took back {self.bench.undo()}.")
 
     def _download(self, key: str) -> None:
         def deliver(made: tuple[str, bytes, str]) -> None:

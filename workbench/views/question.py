@@ -1,20 +1,18 @@
 """Asking how a table is to be read, where nothing in it settles that."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from markupsafe import Markup
 
 from workbench.errors import AmbiguityError
-from workbench.views import markup
-from workbench.views.html import button
-from workbench.views.markup import Html, join, line, tag
+from workbench.views.markup import Html, button, join, line, tag
 
 Result = TypeVar("Result")
 
 
 def or_question(work: Callable[[], Result]) -> Result | AmbiguityError:
-    """The result of some reading, or the question that it raises, which is no failure."""
+    """Return the result of some reading, or the question that it raises, which is no failure."""
     try:
         return work()
     except AmbiguityError as question:
@@ -27,18 +25,7 @@ def ask_with(html: Html, question: AmbiguityError, answer: Callable[..., object]
     The reading options of an answer are `question.answers[title]`.
     """
     buttons = (
-        markup.button(title, html.bind(answer, question, title), class_="primary")
+        button(title, html.bind(answer, question, title), class_="primary")
         for title in question.answers
     )
     return join([tag("p", question.question, class_="question"), line(*buttons, class_="wrap")])
-
-
-def ask(question: AmbiguityError) -> Markup:
-    """The question, and a button for each answer, whose action is "answer"."""
-    buttons = (button(title, "answer", title, class_="primary") for title in question.answers)
-    return join([tag("p", question.question, class_="question"), line(*buttons, class_="wrap")])
-
-
-def answer(asked: BaseException | None, title: str) -> dict[str, Any]:
-    """The reading options behind a button. A late click finds none."""
-    return asked.answers.get(title, {}) if isinstance(asked, AmbiguityError) else {}

@@ -74,13 +74,18 @@ def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):
 
     # Keys that JupyterLab would take as its own commands.
     cells = page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length")
-    page.get_by_label("Weight of lof-1").fill("20")
-    page.keyboard.press("Enter")
+    screen.enter("lof-1", 20)
     page.get_by_label("Unpin lof-1").wait_for()
     page.get_by_text("Is this an anomaly?").click()
     for count in (41, 42):
+        page.locator(".answers [aria-disabled=false]").first.wait_for()
         page.keyboard.press("a")
         screen.until(lambda count=count: len(screen.source("scatter-labels")["x"]) == count)
+    page.keyboard.type("kband")
+    assert screen.field("Kind of this row").input_value() == "band"
+    screen.click("Varied")  # a widget that is clicked leaves the keys with the app too
+    page.keyboard.press("u")
+    screen.until(lambda: len(screen.source("scatter-labels")["x"]) == 41)
     assert page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length") == cells
 
     screen.click("Describe")  # a page built after the first display

@@ -8,6 +8,7 @@ import pytest
 from bokeh.document import Document
 
 import workbench as wb
+from workbench.views.markup import Html
 from workbench.views.notebook import PANES
 from workbench.views.private_hooks import clean_up_output
 
@@ -35,7 +36,7 @@ def test_a_cleared_output_lets_go_of_the_bench_and_can_be_shown_again(bench):
     assert link() is None
     bench.selection.select([1, 2, 3])
     pane.get_root(Document())
-    assert "3 selected rows" in pane[1][0].content
+    assert any("3 selected rows" in each.content for each in pane.select(Html))
 
 
 def test_importing_restyles_nothing():

@@ -13,6 +13,7 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
             return screen.text(".review-card h3") == f"Row {clumps.review.focus}"
 
         screen.until(caught_up)
+        page.locator(".answers [aria-disabled=false]").first.wait_for()
         return clumps.review.focus
 
     first = shown_row()
@@ -45,8 +46,7 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
     screen.click("In selection")
     screen.until(lambda: 500 <= shown_row() < 600)
 
-    page.get_by_label("Weight of lof-1").fill("40")
-    page.keyboard.press("Enter")
+    screen.enter("lof-1", 40)
     screen.until(lambda: clumps.weights.values["lof-1"] == pytest.approx(0.4))
     screen.click("Reset")
     screen.until(lambda: not clumps.weights.pins)
@@ -55,9 +55,8 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
 
     screen.click("Flags")
     page.locator(".waiting").wait_for()
-    page.get_by_label("Review budget").fill("33")
-    page.keyboard.press("Enter")
-    screen.until(lambda: "33 rows flagged" in screen.text(".learning .content"))
+    screen.enter("Budget", 33)
+    screen.until(lambda: "33 rows flagged" in screen.text(".flagged"))
     screen.click("Audit 30 random rows")
     screen.until(lambda: screen.text(".badge") == "Random audit")
     screen.click("Normal")
@@ -69,8 +68,9 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
     screen.until(lambda: 44 in labels.frame.index)
     page.get_by_label("Column", exact=True).select_option(label="fraud")
     screen.click("Import column")
+    screen.click("Import, replace ours")
     screen.until(lambda: len(labels) == 1200)
-    screen.until(lambda: "is left to review" in screen.text(".review-card .content"))
+    screen.until(lambda: "is left to review" in screen.text(".review-card .centred"))
 
 
 def test_evaluate_draws_each_detector_and_the_simulation(clumps, browser):
