@@ -98,9 +98,12 @@ def test_a_refused_value_is_put_back_and_a_shown_one_is_no_gesture(form):
     form.screen.until(lambda: choice.input_value() == "x", 10)
     form.tab.soon(lambda: form.amount.show(0.125))
     form.screen.until(lambda: amount.input_value() == "0.125", 10)
-    amount.fill("")
-    amount.press("Enter")
-    form.hears(-1, -1, "refused", None)
+    form.screen.enter("amount", "")
+    form.screen.until(lambda: None in form.heard)
+    form.screen.enter("amount", -1)
+    form.screen.until(lambda: amount.input_value() == "", 10)
+    form.screen.enter("amount", 2.5)
+    form.hears(-1, -1, "refused", None, -1, 2.5)
 
 
 def test_typing_is_no_key_and_labels_stay_text(form):

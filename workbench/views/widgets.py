@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 import panel as pn
+import param
 
 from workbench.views.markup import Html, asset, hint, line, tag
 
@@ -79,8 +80,13 @@ class TextInput(Field, pn.widgets.TextInput):
     """A line of text, which is entered by Enter or by leaving it."""
 
 
-class NumberInput(Field, pn.widgets.FloatInput):
+class NumberInput(Field, pn.widgets.IntInput):
     """A number, or None while it is empty. Bounds would change a value silently, so give none."""
+
+    # FloatInput would show None as "NaN".
+    value = param.Number(None)
+    value_throttled = param.Number(None, constant=True)
+    mode = param.String("float", constant=True)
 
 
 def row(*parts: Any, **params: Any) -> pn.Row:
