@@ -30,6 +30,7 @@ class History(param.Parameterized):
     """Commits one person's changes, and undoes them without undoing anyone else's."""
 
     last = param.String(doc="What `undo` would take back, such as 'labelling'; else empty.")
+    version = param.Integer(0, doc="Goes up whenever a step is added or dropped.")
 
     def __init__(self, store: Store[Snapshot]) -> None:
         super().__init__()
@@ -86,10 +87,12 @@ class History(param.Parameterized):
     def _commit(
         self, change: Callable[[Snapshot], Snapshot], then: Callable[[Snapshot, Snapshot], None]
     ) -> None:
+        count = len(self.steps)
         try:
             self.store.commit(change, then)
         finally:
-            self.last = self.steps[-1].title if self.steps else ""
+            last = self.steps[-1].title if self.steps else ""
+            self.param.update(last=last, version=self.version + (len(self.steps) != count))
 
 
 def _reverted(now: Snapshot, step: Step) -> Snapshot:
