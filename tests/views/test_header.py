@@ -25,8 +25,10 @@ def test_a_selection_is_labelled_once_and_undone_once(screen, clumps):
     assert [step.title for step in clumps.history.steps] == ["pinning a weight", "labelling"]
     undo.click()
     screen.until(lambda: undo.get_attribute("title") == "Take back pinning a weight")
+    clumps.weights.pin("lof-1", 0.5)  # another step of the same name
+    screen.until(lambda: screen.field("lof-1").input_value() == "50")
     undo.click()
-    screen.until(lambda: not clumps.weights.pins)
+    screen.until(lambda: clumps.weights.pins == {"lof-1": 0.3})
 
 
 def test_a_late_click_labels_no_other_selection_and_undoes_no_other_step(screen, clumps):
