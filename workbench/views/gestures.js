@@ -54,7 +54,10 @@ const guards = {
   keydown: (event) => {
     if (event.repeat && event.key === "Enter") dropRepeat(event);
     dropStrayTyping(event);
-    if (event.key === "Escape" && typing(event) && clicksOf(origin(event))) setTimeout(freeTheKeys, 0, origin(event));
+    if (!typing(event) || !clicksOf(origin(event)) || event.isComposing) return;
+    if (event.key === "Escape") setTimeout(freeTheKeys, 0, origin(event));
+    // JupyterLab keeps Enter from sending a field's value.
+    if (event.key === "Enter" && origin(event).matches("input")) origin(event).dispatchEvent(new Event("change"));
   },
 };
 for (const [name, guard] of Object.entries(guards)) addEventListener(name, guard, { capture: true });

@@ -63,8 +63,8 @@ class Header(Pane):
         link.on(self._paint, self.bench.selection, self.bench.labels, self.bench.history)
         link.on(self._paint_status, self.bench.project.saver.param.saved, tab.param.signed_in)
 
-    def _label(self, label: str, seen: tuple[object, ...]) -> None:
-        if seen != self.bench.selection.signature():
+    def _label(self, label: str, seen: int) -> None:
+        if seen != self.bench.selection.version:
             raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
         self.label_selection(label, (self._kind.value or None) if label == ANOMALY else None)
 
@@ -85,6 +85,7 @@ class Header(Pane):
 
     def _paint(self) -> None:
         selection, rows = self.bench.selection, len(self.table.frame)
+        seen, bind = selection.version, self._labelling.bind
         if (mask := selection.mask()) is None:
             parts, buttons = [tag("span", counted(rows, "row"), class_="clip selection")], []
         else:
@@ -93,7 +94,6 @@ class Header(Pane):
                 tag("b", f"{count:,} of {rows:,} rows", class_="clip selection"),
                 button("Clear", clear, data_key="escape", title="Clear the selection (Esc)"),
             ]
-            seen, bind = selection.signature(), self._labelling.bind
             buttons = [
                 button(text, bind(self._label, label, seen), class_=label, disabled=not count)
                 for text, label in (("All anomalies", ANOMALY), ("All normal", NORMAL))
