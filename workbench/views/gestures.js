@@ -63,7 +63,7 @@ const guards = {
 for (const [name, guard] of Object.entries(guards)) addEventListener(name, guard, { capture: true });
 
 // Gives the elements in `el` their data-key, and settles which keys are ours and which a notebook's.
-function listenForKeys(el, signal) {
+export function listenForKeys(el, signal) {
   const onKey = (event) => {
     const app = outermost(el);
     const plain = !(event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter"));
