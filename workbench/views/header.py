@@ -16,6 +16,8 @@ from workbench.views.pane import Pane
 
 UNSAVED = "To keep this work, call bench.save(path)."
 
+_GIVES_WAY = {"flex": "0 1000 auto"}  # a long name is clipped before any count is
+
 # The empty text after the slash keeps the count out of the button's spoken name.
 _BADGE = """.bk-btn:last-child::after { content: "%d" / ""; margin-left: 5px; padding: 0 5px;
     border-radius: 8px; background: #f5c451; color: #1d2430; font-size: 11px; }"""
@@ -28,13 +30,14 @@ class Header(Pane):
         .account a { color: #24405f; white-space: nowrap; }
         .line { height: 24px; }
         .line.end { justify-content: flex-end; }
-        h2 { min-width: 48px; max-width: 180px; }
+        h2 { max-width: 180px; }
+        .saved { flex: none; }
     """
 
     def __init__(self, link: Link, pages: list[str], downloads: dict[str, Download]) -> None:
         super().__init__(link)
         self._downloads, tab = downloads, link.tab
-        name = self.markup(sizing_mode=None)
+        name = self.markup(sizing_mode=None, styles=_GIVES_WAY | {"min-width": "48px"})
         name.show(tag("h2", self.table.name, class_="clip", title=self.table.name))
         fixes = sum(note.advises_fix for note in self.table.notes)
         self._pages = self.on_change(
@@ -52,10 +55,9 @@ class Header(Pane):
         items = [(each.title, key) for key, each in downloads.items()]
         menu = widgets.Menu(label="Download", items=items, styles={"z-index": "30"})
         menu.on_click(link.gesture(lambda event: self._download(event.new)))
-        # These change their width with their text, inside room that stays the same.
-        self._selected = self.markup(styles={"flex": "1 0 200px"})
-        self._labelling = self.markup(styles={"flex": "1 1 390px"})
-        self._status = self.markup(sizing_mode=None, styles={"flex": "none"})
+        self._selected = self.markup(sizing_mode=None, styles={"flex": "1 0 auto"})
+        self._labelling = self.markup(sizing_mode=None, styles={"flex": "1 1 auto"})
+        self._status = self.markup(sizing_mode=None)
         parts = name, self._pages, self._selected, self._kind, self._labelling, menu, self._status
         bar = widgets.row(*parts, css_classes=["header"], margin=(3, 6))
         self.layout = pn.Column(bar, Notice(link), sizing_mode="stretch_width", margin=0)
@@ -115,12 +117,13 @@ class Header(Pane):
     def _paint_status(self) -> None:
         saver = self.bench.project.saver
         if saver.saved:
-            parts = [tag("span", "Saved", class_="clip hint", title=str(saver.path))]
+            parts = [tag("span", "Saved", class_="saved hint", title=str(saver.path))]
         else:
-            parts = [tag("span", "Not saved", class_="clip error", title=UNSAVED)]
+            parts = [tag("span", "Not saved", class_="saved error", title=UNSAVED)]
         if (person := self.link.tab.signed_in) is not None:
             # The name sits over the way out, so that both fit beside a selection.
             name = tag("b", person.name, class_="clip", title=f"Signed in as {person.name}")
             way_out = tag("a", "Sign out", href=person.sign_out_url)
             parts.append(tag("div", name, way_out, class_="account"))
+        self._status.styles = _GIVES_WAY | {"min-width": "128px"} if person else {"flex": "none"}
         self._status.show(line(*parts))
