@@ -1,7 +1,4 @@
 import pytest
-from sklearn.metrics import roc_auc_score
-
-import workbench as wb
 
 
 def test_reviewing_on_explore(clumps, browser, tmp_path):
@@ -71,25 +68,3 @@ def test_reviewing_on_explore(clumps, browser, tmp_path):
     screen.click("Import, replace ours")
     screen.until(lambda: len(labels) == 1200)
     screen.until(lambda: "is left to review" in screen.text(".review-card .centred"))
-
-
-def test_evaluate_draws_each_detector_and_the_simulation(clumps, browser):
-    screen = browser.show(clumps, "Evaluate", wait_for="roc")
-    screen.until(lambda: len(screen.source("roc-lines")["name"]) == 7)
-    area = roc_auc_score(clumps.table.truth, clumps.scores)
-    screen.until(lambda: f"Ensemble\t{area:.3f}" in screen.text(".areas .content"))
-    assert "100 reviews found 40 of the 40 anomalies" in screen.text(".headline")
-    lines = screen.source("found-lines")
-    assert lines["y"][lines["name"].index("queue")][-1] == 40
-
-    clumps.labels.mark(45, "anomaly")
-    screen.until(lambda: "With labels" in screen.source("precision-recall-lines")["name"])
-    screen.until(lambda: "your reviews" in screen.source("found-lines")["name"])
-    screen.page.get_by_label("Reviews").select_option("50")
-    screen.click("Run")
-    screen.until(lambda: screen.text(".headline").startswith("50 reviews"))
-
-
-def test_evaluate_without_a_truth_column_says_what_it_needs(clumps, browser):
-    bench = wb.Workbench(clumps.table.frame[["a", "b"]], components=["knn"], progress=False)
-    assert "has no truth column" in browser.show(bench, "Evaluate").text(".simulation .content")

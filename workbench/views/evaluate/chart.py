@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import HoverTool, Range1d
+import param
 from markupsafe import Markup
 
 from workbench.views import theme
-from workbench.views.html import tag
+from workbench.views.figures import Figure, hover, layer
+from workbench.views.link import Link
+from workbench.views.markup import tag
+from workbench.views.region import Window
 
 
 class Stroke(NamedTuple):
@@ -17,39 +21,48 @@ class Stroke(NamedTuple):
     dash: str = "solid"
 
 
-class LineChart:
-    def __init__(self, name: str, x_label: str, y_label: str) -> None:
-        self.source = theme.source(f"{name}-lines", "name", "x", "y", *Stroke._fields)
-        self.figure = theme.plot(
+class LineChart(param.Parameterized):
+    lines = param.List([], doc="For each line: its name, x and y, and the fields of its Stroke.")
+
+    def __init__(self, link: Link, name: str, x_label: str, y_label: str) -> None:
+        super().__init__()
+        tips = [("", "@title"), (x_label, "$snap_x{0.[000]}"), (y_label, "$snap_y{0.[000]}")]
+        self._tips = hover(*tips, line_policy="nearest")
+        self.figure = Figure(
+            link,
             name,
-            x_axis_label=x_label,
-            y_axis_label=y_label,
-            x_range=Range1d(0, 1),
-            y_range=Range1d(0, 1),
+            self._draw,
+            self.param.lines,
+            extent=self._extent,
+            setup=lambda figure: figure.update(min_border_right=12),
+            xlabel=x_label,
+            ylabel=y_label,
+            show_grid=True,
+            gridstyle={"grid_line_color": theme.BACKDROP},
         )
-        self.figure.update(toolbar_location=None, min_border_right=12)
-        self.figure.grid.visible, self.figure.grid.grid_line_color = True, theme.BACKDROP
-        self.figure.multi_line(
-            "x", "y", line_color="colour", line_width="width", line_dash="dash", source=self.source
-        )
-        tips = [("", "@name"), (x_label, "$snap_x{0.[000]}"), (y_label, "$snap_y{0.[000]}")]
-        self.figure.add_tools(HoverTool(tooltips=tips, line_policy="nearest"))
 
     def show(
         self, lines: Mapping[str, tuple[np.ndarray, np.ndarray]], strokes: Mapping[str, Stroke]
     ) -> None:
-        x, y = ([np.asarray(line[axis], float) for line in lines.values()] for axis in (0, 1))
-        styles = {
-            field: [getattr(strokes[name], field) for name in lines] for field in Stroke._fields
-        }
-        self.source.data = {"name": list(lines), "x": x, "y": y, **styles}
-        for extent, values in ((self.figure.x_range, x), (self.figure.y_range, y)):
-            top = max((each.max() for each in values), default=1) or 1
-            extent.update(start=-0.01 * top, end=1.01 * top)
+        """Replace the lines, each given by name as its x and y."""
+        self.lines = [
+            {"title": name, "x": np.asarray(x, float), "y": np.asarray(y, float)}
+            | strokes[name]._asdict()
+            for name, (x, y) in lines.items()
+        ]
+
+    def _extent(self) -> Window:
+        x, y = (max((line[axis].max() for line in self.lines), default=1) or 1 for axis in "xy")
+        return Window(-0.01 * x, 1.01 * x, -0.01 * y, 1.01 * y)
+
+    def _draw(self) -> list[hv.Element]:
+        lines = hv.Contours(self.lines, vdims=["title", *Stroke._fields], group="lines")
+        stroke = {"color": "colour", "line_width": "width", "line_dash": "dash"}
+        return [layer(lines, tools=[self._tips], **stroke)]
 
 
 def key(stroke: Stroke, text: str) -> Markup:
-    """A legend entry for a line."""
+    """Return a legend entry for a line."""
     border = f"border-top:{stroke.width + 1:g}px {stroke.dash} {stroke.colour}"
     sample = tag("b", style=f"display:inline-block;width:22px;margin:0 6px 3px 0;{border}")
     return tag("span", sample, text)

@@ -5,10 +5,10 @@ from itertools import cycle
 from workbench.feedback import Curves
 from workbench.state.jobs import Job
 from workbench.state.simulation import ENSEMBLE, LEARNT, detector_curves, ensemble_curves, truth_of
-from workbench.views import theme
+from workbench.views import theme, widgets
 from workbench.views.evaluate.chart import LineChart, Stroke, key
-from workbench.views.html import Html, tag
 from workbench.views.link import Link
+from workbench.views.markup import tag
 from workbench.views.pane import Pane
 
 BOLD = {ENSEMBLE: Stroke(theme.INK, 3), LEARNT: Stroke(theme.INK, 2.5, "dashed")}
@@ -17,21 +17,21 @@ BOLD = {ENSEMBLE: Stroke(theme.INK, 3), LEARNT: Stroke(theme.INK, 2.5, "dashed")
 class CurvesPane(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self.roc = LineChart("roc", "share of normal rows flagged", "share of anomalies flagged")
-        self.precision = LineChart("precision-recall", "share of anomalies flagged", "precision")
-        self.areas = Html(sizing_mode="stretch_both", css_classes=["areas"]).show("Working…")
+        found = "share of anomalies flagged"
+        self.roc = LineChart(link, "roc", "share of normal rows flagged", found)
+        self.precision = LineChart(link, "precision-recall", found, "precision")
+        self.areas = self.markup("areas", sizing_mode="stretch_both").show("Working…")
         self._job: Job | None = None
         self._detectors: tuple[object, dict[str, Curves]] = (None, {})
-        headings = (
-            theme.heading("ROC", "The nearer the top left corner, the better."),
-            theme.heading("Precision and recall", "The nearer the top right corner, the better."),
-        )
+        how = "The nearer the top {} corner, the better."
+        roc = widgets.Heading("ROC", how.format("left"))
+        precision = widgets.Heading("Precision and recall", how.format("right"))
         self.layout = theme.row(
-            (4, theme.card(Html().show(headings[0]), self.roc.figure)),
-            (4, theme.card(Html().show(headings[1]), self.precision.figure)),
+            (4, theme.card(roc, self.roc.figure.render())),
+            (4, theme.card(precision, self.precision.figure.render())),
             (3, theme.card(self.areas)),
         )
-        link.on(self._measure, "ranking")
+        link.on(self._measure, link.param.ranking)
 
     def _measure(self) -> None:
         now = self.link.ranking
