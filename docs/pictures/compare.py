@@ -59,11 +59,11 @@ with browser() as opened:
     label_the_top(screen, bench)
     screen.page.mouse.move(0, 0)
     save(screen, "labelled", (0, 57, 1600, 700))
-    print(bench.labels.frame["label"].value_counts().to_dict(), screen.text(".verdict"))
+    print(bench.labels.frame["label"].value_counts().to_dict(), screen.text(".verdict p"))
     report(bench)
 
     screen.click("Rank against rank")
-    screen.page.locator(".rank-scatter button").last.click()
+    screen.page.get_by_role("button", name=" only (").nth(1).click()
     screen.until(lambda: not bench.selection.components)
     save(screen, "ranks", (1000, 55, 1600, 1000))
     only = bench.selection.positions

@@ -1,11 +1,13 @@
 """The detector, subspace and validation views, in a browser. Each test changes the ensemble."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
 from tests.views.compare.reading import average_taus, drag, each, inside, polygon
 from workbench.ensembles import detector_info
+from workbench.views import theme
 
 
 def values_of(bench, detector):
@@ -13,9 +15,13 @@ def values_of(bench, detector):
     return {c.params[name] for c in bench.ensemble.components.values() if c.detector == detector}
 
 
-def type_into(screen, label, text):
-    screen.page.get_by_label(label, exact=True).fill(text)
-    screen.page.keyboard.press("Enter")
+def trial_lines(screen):
+    """The lines of Tried so far, each as its five heights and its look."""
+    alike = {"line_dash": "solid"}  # HoloViews sends no column for a style that does not vary
+    drawn = pd.DataFrame(alike | screen.source("trials-lines")).query("x1 > x0")
+    lines = drawn[drawn["x0"] == 0].reset_index(drop=True)
+    heights = np.column_stack([lines["y0"], drawn["y1"].to_numpy().reshape(-1, 4)])
+    return lines.assign(id=lines["tip"].str.split(":").str[0], heights=list(heights))
 
 
 def test_the_shading_on_a_diagonal_is_as_wide_as_the_sensitivity(lens, screen):
@@ -38,45 +44,45 @@ def test_a_drag_refits_a_detector_and_the_earlier_one_can_be_restored(lens, scre
     screen.until(lambda: float(field.input_value()) == highest)
     assert not lens.ensemble.scores["knn-1"].equals(original["knn-1"])
     assert lens.ensemble.scores[others].equals(original[others])
-    screen.until(lambda: "the last refit changed" in screen.text(".verdict"))
 
-    screen.until(lambda: screen.page.locator(".trials .earlier").count() == 2)
-    menu = screen.page.get_by_label("Earlier components")
+    screen.until(lambda: (trial_lines(screen)["line_dash"] == "dashed").sum() == 2)
+    menu = screen.field("Earlier components")
     menu.select_option(menu.locator("option", has_text="knn-1").get_attribute("value"))
-    screen.until(lambda: each(screen, ".trials .chosen", "e.dataset.tip.slice(0, 5)") == ["knn-1"])
+    screen.until(lambda: trial_lines(screen).query("line_width == 4")["id"].tolist() == ["knn-1"])
     screen.click("Restore")
     screen.until(lambda: lens.ensemble.scores["knn-1"].equals(original["knn-1"]))
 
 
 def test_a_parameter_can_be_typed_and_a_wrong_one_is_refused(lens, screen):
-    type_into(screen, "lof n_neighbors", "33")
+    screen.enter("lof n_neighbors", "33")
     screen.until(lambda: values_of(lens, "lof") == {33})
     screen.until(lambda: not screen.page.locator(".node.waiting").count())
-    type_into(screen, "lof n_neighbors", "many")
+    screen.enter("lof n_neighbors", "many")
     screen.until(lambda: "n_neighbors is a whole number" in screen.text(".notice"))
     screen.until(lambda: screen.page.get_by_label("lof n_neighbors").input_value() == "33")
     assert values_of(lens, "lof") == {33}
 
 
 def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
-    current = ".trials polyline:not(.earlier)"
     expected = average_taus(lens.ensemble.scores)
 
+    def current():
+        return trial_lines(screen).query("line_dash == 'solid'").set_index("id")
+
     def heights_follow_tau():
-        lines = [polygon(points) for points in each(screen, current, "e.getAttribute('points')")]
-        assert np.corrcoef([line[3].imag for line in lines], expected)[0, 1] < -0.99999
+        heights = current()["heights"].str[3][expected.index]
+        assert np.corrcoef(heights, expected)[0, 1] > 0.99999
 
     screen.eventually(heights_follow_tau)
     middle = expected.sort_values().diff().idxmax()  # the first above the widest step
-    at = list(expected.index).index(middle)
-    height = polygon(each(screen, current, "e.getAttribute('points')")[at])[3].imag / 1000
-    axis = screen.page.locator(".trials [data-drag]").nth(3)
-    drag(screen, inside(axis, y=height + 0.015), inside(axis, y=-0.05))
+    screen.drag("trials", (3, current()["heights"][middle][3] - 0.015), (3, 1.05))
     kept = set(expected.index[expected >= expected[middle]])
-    names = "e.dataset.tip.split(':')[0]"
-    screen.until(lambda: set(each(screen, f"{current}:not(.out)", names)) == kept)
-    axis.click()
-    screen.until(lambda: not screen.page.locator(".trials .out").count())
+    screen.until(lambda: set(current().query(f"color != '{theme.UNSELECTED}'").index) == kept)
+    screen.tap("trials", 3, 0.5)
+    screen.until(lambda: theme.UNSELECTED not in screen.source("trials-lines")["color"])
+
+    screen.tap("trials", 0.2, np.interp(0.2, range(5), current()["heights"]["abod-1"]))
+    screen.until(lambda: [id[:4] for id in lens.selection.components] == ["abod"])
 
 
 def test_a_polygon_shows_its_columns_by_variance_and_correlation(lens, screen):
@@ -117,29 +123,31 @@ def test_quick_clicks_on_columns_all_edit_the_subspace(lens, screen):
 
 
 def test_the_bagging_method_can_be_changed(lens, screen):
-    screen.page.get_by_label("Draw every subspace again").select_option("rotated")
+    screen.choose_command("Bagging", "rotated")
     screen.until(lambda: all(each(screen, ".subspaces figure", "e.innerText.includes('rotated')")))
     assert {each.bagging for each in lens.ensemble.components.values()} == {"rotated"}
 
 
 def test_a_pyod_detector_adds_a_side_until_it_is_removed(lens, screen):
     screen.click("Components")
-    screen.page.get_by_label("The detector to add").select_option("HBOS")
+    screen.choose("The detector to add", "PyOD HBOS")
     screen.click("Add")
     screen.until(lambda: screen.page.locator(".detectors .gauge").count() == 7)
     assert len(polygon(each(screen, ".detectors polygon", "e.getAttribute('points')")[0])) == 7
     id = list(lens.ensemble.components)[-1]
-    cells = f".health [data-component={id}] .number"
+    cells = f".components [data-component={id}] .number"
     screen.until(lambda: each(screen, cells, "e.textContent.at(-1)")[3:] == ["%"])
     figures = each(screen, cells, "parseFloat(e.textContent)")
     assert figures[1] == pytest.approx(average_taus(lens.ensemble.scores)[id], abs=0.006)
     assert figures[3] == pytest.approx(100 * lens.ensemble.health["stability"][id], abs=0.51)
 
-    type_into(screen, f"Parameters of {id}", "n_bins=7")
+    screen.page.locator(cells).first.click()
+    screen.enter(f"Parameters of {id}", "n_bins=7")
     screen.until(lambda: lens.ensemble.components[id].params.get("n_bins") == 7)
-    screen.until(lambda: "n_bins=7" in each(screen, ".trials polyline", "e.dataset.tip")[-1])
-    type_into(screen, f"Parameters of {id}", "no_such_thing=1")
+    screen.until(lambda: "n_bins=7" in trial_lines(screen)["tip"].iloc[-1])
+    screen.enter(f"Parameters of {id}", "no_such_thing=1")
     screen.until(lambda: "no_such_thing" in screen.text(".notice"))
+    screen.until(lambda: screen.field(f"Parameters of {id}").input_value() == "n_bins=7")
     screen.click(f"Remove {id}")
     screen.until(lambda: screen.page.locator(".detectors .gauge").count() == 6)
     screen.click("Subspaces")

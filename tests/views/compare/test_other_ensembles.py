@@ -1,5 +1,7 @@
 """Ensembles unlike the default: many components, few, sampled rows and awkward names."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import workbench as wb
 from tests.views.compare.reading import each, segments, taus
 from workbench.views.compare.comparison import Comparison
+from workbench.views.compare.interactive import Interactive
 from workbench.views.compare.page import ComparePage
 from workbench.views.compare.subspaces import SubspaceView
 from workbench.views.glyph_matrix.pane import GlyphMatrix
@@ -108,6 +111,7 @@ def test_columns_past_those_drawn_stay_in_an_edited_subspace():
     bench = wb.Workbench(values, components=["knn", "lof"], bagging="all")
     view = SubspaceView(Comparison(Link(bench)))
     assert "First 200 of 210 columns" in text_of(view)
-    view.layout[0]._handle_msg({"action": "toggle", "value": "0 knn-1", "fields": {}})
+    polygons = view.layout.select(Interactive)[0]
+    polygons._handle_msg({"click": re.search(r'data-click="(\d+)"', polygons.content)[1]})
     bench.ensemble.refits.newest.wait()
     assert list(bench.ensemble.components["knn-1"].columns) == bench.table.scored_columns[1:]

@@ -1,6 +1,7 @@
 """The inspection and ranking views, in a browser."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -227,7 +228,7 @@ def test_the_ranking_has_settled_when_the_newest_labels_change_little(lens, scre
     def top():
         return set(ranks(lens.ensemble.scores @ lens.weights.values).nsmallest(50).index)
 
-    screen.until(lambda: "Too early to tell" in screen.text(".verdict"))
+    screen.until(lambda: "Too early to tell" in screen.text(".verdict p"))
     order = ranks(lens.ensemble.scores["lof-1"]).sort_values().index
     lens.labels.mark(order[:6], "anomaly")
     before = top()
@@ -235,15 +236,18 @@ def test_the_ranking_has_settled_when_the_newest_labels_change_little(lens, scre
     new = len(top() - before)
     state = "Settled" if new <= 5 else "Still moving"
     expected = f"{state}: the last 5 labels changed {new} of the top 50."
-    screen.until(lambda: screen.text(".verdict") == expected)
+    screen.until(lambda: screen.text(".verdict p") == expected)
 
 
 def test_the_rank_slider_moves_down_the_combined_ranking(lens, screen):
     combined = (lens.ensemble.scores @ lens.weights.values).sort_values(ascending=False)
-    for label, value, first in (("Rank slider", "1000", 650), ("From rank", "1", 1)):
-        screen.page.get_by_label(label).fill(value)
-        screen.page.keyboard.press("Enter")
+    screen.until(lambda: "label 10 more rows" in screen.text(".verdict p"))  # it moves the slider
+    slider = screen.page.locator(".noUi-handle")
+    to_the_end = partial(drag, screen, inside(slider), inside(slider, x=30))
+    for move, first in ((to_the_end, 650), (partial(screen.enter, "From rank", -3), 1)):
+        move()
         screen.until(lambda: screen.text(".combined .rank") == str(first))  # noqa: B023
+        assert screen.field("From rank").input_value() == str(first)
         expected = combined.iloc[first - 1 : first + 49]
         np.testing.assert_allclose(combined[listed(screen, ".combined")], expected, atol=1e-5)
 

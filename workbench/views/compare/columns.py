@@ -35,17 +35,17 @@ class Columns:
 
     @property
     def caveat(self) -> str:
-        """What to say before a view's how-to, where columns are left out of it."""
+        """The words that go before a view's how-to, where columns are left out of it."""
         cut = len(self.names) < len(self.scored)
         return f"First {len(self.names)} of {len(self.scored):,} columns. " if cut else ""
 
     def deviations(self, positions: np.ndarray) -> np.ndarray:
-        """Rows by columns: standard deviations from the column's mean, and NaN for a gap."""
+        """Return rows by columns: standard deviations from the column's mean, and NaN for a gap."""
         values = np.column_stack([values[positions] for values in self._values.values()])
         return (values - self._means) / np.where(self._spreads > 0, self._spreads, 1)
 
     def map(self, chosen: np.ndarray) -> np.ndarray:
-        """An MDS of the chosen columns within the unit circle, the correlated ones together."""
+        """Place the chosen columns in the unit circle by MDS, the correlated ones together."""
         if len(chosen) < 2:
             return np.zeros(len(chosen), complex)
         places = mds(self._distances[np.ix_(chosen, chosen)]) @ np.array([1, 1j])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import param
 
 from workbench.compute import map_threads
 from workbench.ensembles import Agreement, Fit, agreement
@@ -11,12 +12,12 @@ from workbench.state.ranking import Ranking
 from workbench.views.compare.columns import Columns
 from workbench.views.glyph_matrix import geometry
 from workbench.views.glyph_matrix.lineup import Lineup
-from workbench.views.link import Link
+from workbench.views.link import Dependency, Link
 from workbench.views.pane import Pane
 
 
 def ranks_of(scores: np.ndarray) -> np.ndarray:
-    """Each row's rank from 0, the highest score first. Ties go to the earlier row."""
+    """Return each row's rank from 0, the highest score first. Ties go to the earlier row."""
     bits = (0 - scores).astype(np.float32).view(np.int32).astype(np.int64)
     # The score over the row's number, in one integer: sorting those is several times quicker.
     keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | np.arange(len(scores))
@@ -37,7 +38,7 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All that is slow to work out about a fit."""
+    """The ranks, agreement and column figures of a fit, which are slow to work out."""
 
     fit: Fit
     columns: Columns
@@ -47,6 +48,7 @@ class Evidence:
 
     @classmethod
     def of(cls, fit: Fit, before: "Evidence | None") -> "Evidence":
+        """Read a fit, and reuse what has not changed since `before`."""
         known = before.sides if before else {}
 
         def side(at: int) -> Side:
@@ -60,11 +62,11 @@ class Evidence:
         return cls(fit, before.columns if before else Columns(fit), sides, found, pairs)
 
     def instability(self, positions: np.ndarray) -> np.ndarray:
-        """The standard deviation of these rows' ranks over all the components."""
+        """Return the standard deviation of these rows' ranks over all the components."""
         return np.std([side.ranks[positions] for side in self.sides.values()], axis=0)
 
     def pair(self, ids: list[str]) -> tuple[Side, Side] | None:
-        """The pair that `ids` spell out: two components, or all those of two detectors.
+        """Return the pair that `ids` spell out: two components, or all those of two detectors.
 
         A single component is paired with the one that agrees with it least.
         """
@@ -86,23 +88,19 @@ class Evidence:
         return left, right
 
 
-class Comparison:
-    """Follows the link one step behind: it moves to a new fit once that has been read."""
+class Comparison(param.Parameterized):
+    """Holds the evidence on the newest fit that has been read, and the pair in focus."""
 
-    evidence: Evidence
+    evidence: Evidence = param.Parameter(doc="None until the first fit has been read.")  # type: ignore[assignment]
 
     def __init__(self, link: Link) -> None:
+        super().__init__()
         self.link = link
-        self.ready = False
         self._ranking = link.ranking
         self._reading: Fit | None = None
         self._pair: tuple[Side, Side] | None = None
         self._paired_by: tuple[object, ...] = ()
-        link.on(self._read, "ranking")
-
-    def on(self, repaint: Callable[[], None], *topics: str) -> None:
-        """`Link.on`, from when there is evidence to show, and again whenever it is new."""
-        self.link.on(lambda: repaint() if self.ready else None, "evidence", *topics)
+        link.on(self._read, link.param.ranking)
 
     @property
     def ranking(self) -> Ranking:
@@ -124,15 +122,14 @@ class Comparison:
         return self._pair
 
     def _read(self) -> None:
-        ranking, before = self.link.ranking, self.evidence if self.ready else None
+        ranking, before = self.link.ranking, self.evidence
         if ranking.fit is self._reading:
             return
         self._reading = ranking.fit
 
         def take(evidence: Evidence) -> None:
             if evidence.fit is self._reading:
-                self.evidence, self._ranking, self.ready = evidence, ranking, True
-                self.link.touch("evidence")
+                self._ranking, self.evidence = ranking, evidence
 
         if self.link.tab.live:
             self.link.background(lambda: Evidence.of(ranking.fit, before), take)
@@ -141,6 +138,19 @@ class Comparison:
 
 
 class ComparisonPane(Pane):
+    """A view of the Compare page."""
+
+    shown = param.Boolean(True, doc="False while another tab covers it.")
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison.link)
         self.comparison = comparison
+
+    def on(self, repaint: Callable[[], None], *dependencies: Dependency) -> None:
+        """Do as `Link.on`, also for new evidence, but only while there is some and this shows."""
+        self.link.on(
+            lambda: repaint() if self.comparison.evidence and self.shown else None,
+            self.comparison.param.evidence,
+            self.param.shown,
+            *dependencies,
+        )

@@ -2,25 +2,35 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import param
 from markupsafe import Markup
 
-from workbench.ensembles import Component, Fit, detector_info, sensitivity
+from workbench.ensembles import BUILT_IN, Component, Fit, detector_info, sensitivity
 from workbench.state.jobs import Job
-from workbench.views import theme
+from workbench.views import theme, widgets
 from workbench.views.compare import parameters
 from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.interactive import Interactive, at, points
 from workbench.views.formats import shorten
-from workbench.views.html import Action, join, tag
+from workbench.views.markup import join, tag
 
 RADIUS = 100
 INNER, OUTER = 0.16, 0.93  # the share of a diagonal that stands for the parameter's range
+_FIELD_STYLE = """
+.bk-input-group { border-left: 4px solid var(--colour); padding-left: 3px; }
+label { flex: 1; min-width: 0; overflow: hidden; white-space: pre; }
+label { font-size: 10px; line-height: 11px; color: #566071; }
+label::first-line { font-size: 12px; color: #1d2430; }
+:host .bk-input-group .bk-input-container { flex: none; width: 38px; }
+:host input.bk-input.bk-input.bk-input { padding: 0 2px; font-size: 12px; }
+"""
 
 
 def corners(count: int) -> np.ndarray:
-    """Directions from the centre, clockwise from the top on the page. There are at least three."""
+    """Return at least three directions from the centre, clockwise from the top of the page."""
     sides = max(count, 3)
     return np.exp(2j * np.pi * (np.arange(sides) / sides - 0.25))
 
@@ -30,28 +40,42 @@ def _on_diagonal(corner: complex, along: np.ndarray | float) -> np.ndarray:
 
 
 class DetectorView(ComparisonPane):
+    curves = param.Dict({}, doc="By detector: values of its parameter, and the sensitivity there.")
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self._asked: dict[str, tuple[float, Job]] = {}  # values whose refit may not have landed
-        self._curves: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._measured: dict[str, list[Component]] = {}  # what each curve was asked for
         self._measuring: Job | None = None
-        actions = {"drop": self._dropped, "type": self._typed}
-        self._html = Interactive(self.link, "detectors", actions, sizing_mode="stretch_width")
+        self._html = Interactive(self.link, "detectors", sizing_mode="stretch_width")
         self._html.show(theme.heading("Detectors", "Weighing the detectors…"))
-        self.layout = theme.card(self._html, sizing_mode="stretch_width")
-        comparison.on(self._paint, "ranking", "job", "detectors")
+        self._fields = {
+            name: self._field(name) for name, info in BUILT_IN.items() if info.parameter
+        }
+        grid = {"display": "grid", "grid-template-columns": "1fr 1fr", "gap": "3px 5px"}
+        fields = widgets.row(*self._fields.values(), styles=grid, margin=(4, 0, 0, 0))
+        self.layout = theme.card(self._html, fields, sizing_mode="stretch_width")
+        self.on(self._paint, self.link.param.ranking, self.bench.ensemble.refits, self.param.curves)
 
-    def _dropped(self, action: Action) -> None:
-        if action.input is not None:
-            self._tune(action.value, action.input)
+    def _field(self, detector: str) -> widgets.TextInput:
+        info = detector_info(detector)
+        # Bokeh fails on a value that arrives while a field is being drawn, so it starts with one.
+        values = self._values(self.link.ranking.fit, detector)
+        field = widgets.TextInput(
+            value=_listed(values),
+            visible=bool(values),
+            label=f"{detector}\n{info.parameter}",
+            sizing_mode="stretch_width",
+            css_classes=["labelled"],
+            styles={"--colour": parameters.colours(())[detector]},
+            stylesheets=[_FIELD_STYLE],
+        )
+        read = partial(parameters.typed_value, info)
+        return self.on_change(field, lambda text: self._tune(detector, read(text)))
 
-    def _typed(self, action: Action) -> None:
-        self._tune(action.value, parameters.typed_value(detector_info(action.value), action.input))
-
-    def _tune(self, detector: str, value: float) -> None:
-        self._asked[detector] = value, self.bench.ensemble.tune(detector, value, wait=False)
-        self.link.touch("detectors")
+    def _tune(self, detector: str, value: float | None = None) -> None:
+        if value is not None:  # else the node was clicked, and not dragged
+            self._asked[detector] = value, self.bench.ensemble.tune(detector, value, wait=False)
 
     def _paint(self) -> None:
         fit, weights = self.comparison.evidence.fit, self.comparison.ranking.weights
@@ -62,7 +86,7 @@ class DetectorView(ComparisonPane):
             shares[component.detector] = shares.get(component.detector, 0.0) + weight
         colours, directions = parameters.colours(fit.components), corners(len(shares))
         values = {name: self._values(fit, name) for name in shares}
-        widest = max((curve.max(initial=0) for _, curve in self._curves.values()), default=0.0)
+        widest = max((curve.max(initial=0) for _, curve in self.curves.values()), default=0.0)
         width = 0.9 * RADIUS / max(len(directions), 6) / max(widest, 0.1)
         shapes = [tag("polygon", points=points(RADIUS * directions), fill="#f7f8fa")]
         nodes = []
@@ -70,15 +94,17 @@ class DetectorView(ComparisonPane):
             shares, directions, np.roll(directions, -1), strict=False
         ):
             filled = shares[name] / max(shares.values())
-            shapes.append(_side(name, corner, following, shares[name], filled, colours[name]))
+            pins = [c.id in self.bench.weights.pins for c in fit.components if c.detector == name]
+            pin = "pinned" if all(pins) else "part pinned" if any(pins) else ""
+            shapes.append(_side(name, corner, following, shares[name], filled, colours[name], pin))
             if values[name]:
                 shapes.append(self._shading(name, corner, width, colours[name]))
                 nodes.append(self._node(name, corner, values[name], colours[name]))
-        fields = (_field(name, values[name], colours[name]) for name in shares if values[name])
+        for name, field in self._fields.items():
+            field.show(_listed(values.get(name, [])), visible=bool(values.get(name)))
         self._html.show(
             theme.heading("Detectors", "Drag a node outwards to raise it."),
             tag("svg", *shapes, *nodes, viewBox="-150 -122 300 244", class_="polygon"),
-            tag("div", *fields, class_="parameters scroll"),
             theme.legend(
                 theme.swatch(theme.MUTED, "weight", "▬"),
                 theme.swatch(theme.MUTED, "parameter", "●"),
@@ -88,7 +114,7 @@ class DetectorView(ComparisonPane):
         self._measure(fit, [name for name in shares if values[name]])
 
     def _values(self, fit: Fit, detector: str) -> list[float]:
-        """The values that the detector's components give its parameter, or have been asked to."""
+        """Return the values that the detector's parameter has, or has been asked to take."""
         if detector in self._asked:
             return [self._asked[detector][0]]
         values = (parameters.tuned_value(c) for c in fit.components if c.detector == detector)
@@ -105,9 +131,8 @@ class DetectorView(ComparisonPane):
             fill=colour,
             class_="node waiting" if detector in self._asked else "node",
             data_drag="node",
-            data_on_drop="drop",
+            data_click=self._html.bind(self._tune, detector),
             data_value=detector,
-            data_link=detector,
             data_track=json.dumps(track.view(float).round(1).tolist()),
             data_stops=json.dumps(parameters.stops(info)),
             data_tip=f"{info.title}\n{info.parameter} = {_listed(values)}"
@@ -115,7 +140,7 @@ class DetectorView(ComparisonPane):
         )
 
     def _shading(self, detector: str, corner: complex, width: float, colour: str) -> Markup:
-        values, changes = self._curves.get(detector, np.zeros((2, 0)))
+        values, changes = self.curves.get(detector, np.zeros((2, 0)))
         if not len(values):
             return Markup()
         info = detector_info(detector)
@@ -143,23 +168,28 @@ class DetectorView(ComparisonPane):
             return
 
         def take(curve: tuple[np.ndarray, np.ndarray]) -> None:
-            self._curves[name] = curve
-            self.link.touch("detectors")
+            self.curves = {**self.curves, name: curve}
 
         self._measured[name] = recipes[name]
-        self._curves.pop(name, None)
+        self.curves.pop(name, None)
         self._measuring = self.link.background(lambda: sensitivity(fit, name), take)
 
 
 def _side(
-    name: str, corner: complex, following: complex, weight: float, filled: float, colour: str
+    name: str,
+    corner: complex,
+    following: complex,
+    weight: float,
+    filled: float,
+    colour: str,
+    pin: str,
 ) -> Markup:
-    """The diagonal, the name at its corner, and the side that starts there as a gauge of weight."""
+    """Return a diagonal, the name at its corner, and the next side as a gauge of weight."""
     start, middle = RADIUS * corner, RADIUS * (corner + following) / 2
     end = start + 1.84 * (middle - start)  # short of the next corner, which is another's
     anchor = "middle" if abs(corner.real) < 0.2 else "start" if corner.real > 0 else "end"
-    text = {"dominant_baseline": "central"}
     crowded = abs(end - start) < 45  # then the weight goes inside, clear of the names
+    label = middle * (1 + (-15 if crowded else 22 if pin else 18) / abs(middle))
     return join(
         [
             tag("polyline", points=points([0, start]), stroke=theme.RULE),
@@ -172,36 +202,10 @@ def _side(
                 class_="gauge",
                 data_tip=f"{detector_info(name).title}\nweight {weight:.1%}",
             ),
-            tag("text", shorten(name, 9), **at(start + 11 * corner), text_anchor=anchor, **text),
-            tag(
-                "text",
-                f"{weight:.0%}",
-                **at(middle * (1 + (-15 if crowded else 18) / abs(middle))),
-                text_anchor="middle",
-                class_="weight",
-                **text,
-            ),
+            tag("text", shorten(name, 9), **at(start + 11 * corner), text_anchor=anchor),
+            tag("text", f"{weight:.0%}", **at(label), class_="weight"),
+            tag("text", pin, **at(label + 11j), class_="pin"),
         ]
-    )
-
-
-def _field(detector: str, values: list[float], colour: str) -> Markup:
-    info = detector_info(detector)
-    field = tag(
-        "input",
-        type="text",
-        value=_listed(values),
-        data_action="type",
-        data_value=detector,
-        aria_label=f"{detector} {info.parameter}",
-    )
-    return tag(
-        "label",
-        tag("span", detector, tag("small", info.parameter, class_="hint"), class_="clip grow"),
-        field,
-        style=f"border-color:{colour}",
-        data_link=detector,
-        data_tip=f"{info.title}: {info.parameter}, from {info.low:g} to {info.high:g}",
     )
 
 

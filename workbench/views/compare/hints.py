@@ -7,16 +7,15 @@ from workbench.feedback import highest
 from workbench.state.rows import mask_of
 from workbench.views.compare.barcodes import short_name
 from workbench.views.compare.comparison import Comparison, ComparisonPane, Side
-from workbench.views.compare.interactive import Interactive
 from workbench.views.formats import cell_text
-from workbench.views.html import Action, button, line, tag
+from workbench.views.markup import button, line, tag
 
 _AMONG_TOP = 10
 _FROM_EACH = 2
 
 
 def disputed(pair: tuple[Side, Side], labelled: np.ndarray) -> list[int]:
-    """Of each side's top unlabelled rows, those that the other side ranks furthest down."""
+    """Return those of each side's top unlabelled rows that the other ranks furthest down."""
     unlabelled = ~mask_of(labelled, len(pair[0].scores))
     rows = []
     for side, other in (pair, pair[::-1]):
@@ -27,22 +26,20 @@ def disputed(pair: tuple[Side, Side], labelled: np.ndarray) -> list[int]:
 
 
 class Hints(ComparisonPane):
+    stylesheet = """
+    .advice { font-size: 12px; display: flex; align-items: center; gap: 6px; min-width: 0; }
+    .line { gap: 18px; }
+    .line > b { margin-right: -12px; }
+    button { padding: 1px 8px; }
+    """
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
-        self._rows: list[int] = []
-        actions = {"pair": self._open, "rows": lambda _: self.bench.selection.pick(self._rows)}
-        self.layout = Interactive(
-            self.link, "hints", actions, sizing_mode="stretch_width", height=26, margin=(1, 6)
-        )
-        comparison.on(self._paint, "selection", "labels")
-
-    def _open(self, action: Action) -> None:
-        evidence = self.comparison.evidence
-        pair = evidence.recommended[int(action.value)]
-        self.bench.selection.select_components(evidence.fit.ids[at] for at in pair)
+        self.layout = self._html = self.markup("hints", height=26, margin=(1, 6))
+        self.on(self._paint, self.bench.selection.param.components, self.bench.labels)
 
     def _paint(self) -> None:
-        self.layout.show(
+        self._html.show(
             line(tag("b", "Next:"), *self._trouble(), *self._next_pair(), *self._next_rows())
         )
 
@@ -55,29 +52,26 @@ class Hints(ComparisonPane):
         return [_advice(" ".join(failed), class_="error")] if failed else []
 
     def _next_pair(self) -> list[Markup]:
-        evidence = self.comparison.evidence
+        evidence, advice = self.comparison.evidence, []
         reasons = ("least", "one may be wrong"), ("most", "one may be spare")
-        return [
-            _advice(
-                f"{evidence.fit.ids[a]} and {evidence.fit.ids[b]} agree {how} "
-                f"(τ {evidence.agreement.tau[a, b]:.2f}), so {meaning}.",
-                button("Open", "pair", at, aria_label=f"Open the pair that agrees {how}"),
-            )
-            for at, ((a, b), (how, meaning)) in enumerate(
-                zip(evidence.recommended, reasons, strict=False)
-            )
-        ]
+        for (a, b), (how, meaning) in zip(evidence.recommended, reasons, strict=False):
+            ids, tau = (evidence.fit.ids[a], evidence.fit.ids[b]), evidence.agreement.tau[a, b]
+            click = self._html.bind(self.bench.selection.select_components, ids)
+            opens = button("Open", click, aria_label=f"Open the pair that agrees {how}")
+            text = f"{' and '.join(ids)} agree {how} (τ {tau:.2f}), so {meaning}."
+            advice.append(_advice(text, opens))
+        return advice
 
     def _next_rows(self) -> list[Markup]:
         pair = self.comparison.pair
-        self._rows = disputed(pair, self.bench.labels.judgements.positions) if pair else []
-        if not pair or not self._rows:
+        if not pair or not (rows := disputed(pair, self.bench.labels.judgements.positions)):
             return []
-        names = (short_name(cell_text(name)) for name in self.table.frame.index[self._rows])
+        names = (short_name(cell_text(name)) for name in self.table.frame.index[rows])
         text = f"Label rows {', '.join(names)}: {pair[0].name} and {pair[1].name} dispute them."
-        return [_advice(text, button("Show", "rows", aria_label="Show the disputed rows"))]
+        click = self._html.bind(self.bench.selection.pick, tuple(rows))
+        return [_advice(text, button("Show", click, aria_label="Show the disputed rows"))]
 
 
 def _advice(text: str, *buttons: Markup, class_: str = "") -> Markup:
-    words = tag("span", text, class_=f"clip two-lines {class_}", data_tip=text)
+    words = tag("span", text, class_=f"clip two-lines {class_}", title=text)
     return tag("span", words, *buttons, class_="advice")

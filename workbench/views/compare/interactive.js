@@ -1,21 +1,22 @@
-// Follows html.js, whose `render` it extends with what must not wait for the server:
+// Follows markup.js, whose `render` it extends with what must not wait for the server:
 //   data-link     elements with the same value light up together, and take the model's marks
 //   data-tip      a tooltip; on a barcode, data-cells adds the values around the pointer
-//   data-drag     "node" slides along its track, "brush" spans an axis, "divider" shares out width
+//   data-drag     "node" slides along its track, and "divider" shares out width
 
 const NEIGHBOURS = 6; // columns shown on each side of the one under the pointer
+const NEXT_LABEL = { "": "anomaly", anomaly: "normal", normal: "" };
 
 const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
 
-function shareOf(element, event) {
+function across(element, event) {
   const box = element.getBoundingClientRect();
-  return { x: clamp((event.clientX - box.left) / box.width), y: clamp((event.clientY - box.top) / box.height) };
+  return clamp((event.clientX - box.left) / box.width);
 }
 
 function cellTable(barcode, event) {
   const names = JSON.parse(barcode.closest("[data-columns]").dataset.columns);
   const cells = JSON.parse(barcode.dataset.cells);
-  const under = Math.min(Math.floor(shareOf(barcode, event).x * names.length), names.length - 1);
+  const under = Math.min(Math.floor(across(barcode, event) * names.length), names.length - 1);
   const first = clamp(under - NEIGHBOURS, 0, Math.max(names.length - 2 * NEIGHBOURS - 1, 0));
   const table = document.createElement("table");
   names.slice(first, first + 2 * NEIGHBOURS + 1).forEach((name, at) => {
@@ -55,21 +56,14 @@ const DRAGS = {
     tell(event, String(value));
     return value;
   },
-  brush(axis, event, { start }) {
-    const [top, bottom] = [shareOf(axis, start).y, shareOf(axis, event).y].sort((a, b) => a - b);
-    axis.previousElementSibling.setAttribute("y", `${100 * top}%`);
-    axis.previousElementSibling.setAttribute("height", `${100 * (bottom - top)}%`);
-    return [1 - bottom, 1 - top];
-  },
   divider(divider, event, { el }) {
-    el.style.setProperty("--split", clamp(shareOf(divider.parentElement, event).x, 0.15, 0.85));
+    el.style.setProperty("--split", clamp(across(divider.parentElement, event), 0.15, 0.85));
   },
 };
 
 function interact({ model, el }) {
   const tell = tooltip(el);
-  let drag = null;
-  let lit;
+  let drag, labelling, lit;
 
   const light = (link) => {
     if (link === lit) return;
@@ -86,27 +80,35 @@ function interact({ model, el }) {
     const barcode = event.target.closest("[data-cells]");
     tell(event, ...(text ? [text] : []), ...(barcode ? [cellTable(barcode, event)] : []));
   };
-  const pull = (event) => {
-    // Looked up each time, since a redraw may have replaced it.
-    const { drag: kind, value } = drag.data;
-    const target = [...el.querySelectorAll(`[data-drag=${kind}]`)].find((each) => each.dataset.value === value);
-    if (target) drag.input = DRAGS[kind](target, event, { el, tell, start: drag.start });
+  // A click gives the label after the one that showed when it began. A label may reorder the list,
+  // so a double click stays with the row of its first click.
+  el.addEventListener("mousedown", ({ target, detail }) => {
+    if (detail > 1) return;
+    const barcode = target.closest("[data-cells]");
+    const label = barcode?.parentElement.dataset.mark.match(/anomaly|normal/)?.[0] ?? "";
+    labelling = barcode && { click: barcode.dataset.click, label };
+  });
+  const label = (event) => {
+    const onBarcode = event.target.closest("[data-cells]");
+    if (onBarcode) event.stopPropagation();
+    if (labelling && (onBarcode || event.detail > 1)) send(model, labelling.click, (labelling.label = NEXT_LABEL[labelling.label]));
   };
+  el.addEventListener("click", label, { capture: true });
 
   el.addEventListener("pointerdown", (event) => {
     const target = event.target.closest("[data-drag]");
     if (!target || event.button) return;
-    drag = { data: { ...target.dataset }, start: event, input: null };
+    [drag, labelling] = [{ target, start: event }, null];
     el.setPointerCapture(event.pointerId);
     event.preventDefault();
   });
   el.addEventListener("pointermove", (event) => {
     if (!drag) return hover(event);
     drag.moved ||= Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) > 2;
-    if (drag.moved) pull(event);
+    if (drag.moved) drag.value = DRAGS[drag.target.dataset.drag](drag.target, event, { el, tell });
   });
   el.addEventListener("pointerup", (event) => {
-    if (drag?.data.onDrop) model.send_msg({ action: drag.data.onDrop, value: drag.data.value, input: drag.input, fields: {} });
+    if (drag?.value !== undefined) send(model, drag.target.dataset.click, drag.value);
     if (drag) tell(event);
   });
   el.addEventListener("lostpointercapture", () => (drag = null));
@@ -115,7 +117,7 @@ function interact({ model, el }) {
     tell(event);
   });
   model.on("marks", mark);
-  model.on("content", () => {
+  el.addEventListener("drawn", () => {
     lit = undefined;
     mark();
   });

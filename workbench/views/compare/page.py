@@ -5,13 +5,13 @@ import panel as pn
 from workbench.views import theme
 from workbench.views.compare.combined import CombinedRanking
 from workbench.views.compare.comparison import Comparison
+from workbench.views.compare.components import ComponentList
 from workbench.views.compare.detectors import DetectorView
-from workbench.views.compare.health import HealthView
 from workbench.views.compare.hints import Hints
 from workbench.views.compare.rank_scatter import RankScatter
 from workbench.views.compare.rankings import RankingView
 from workbench.views.compare.subspaces import SubspaceView
-from workbench.views.compare.tabs import Tabs
+from workbench.views.compare.tabs import TabbedViews
 from workbench.views.compare.trials import TrialsView
 from workbench.views.glyph_matrix import GlyphMatrix
 from workbench.views.link import Link
@@ -23,8 +23,10 @@ class ComparePage(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         comparison = Comparison(link)
-        components = Tabs(comparison, {"Subspaces": SubspaceView, "Components": HealthView})
-        pair = Tabs(comparison, {"Rankings": RankingView, "Rank against rank": RankScatter})
+        components = TabbedViews(
+            comparison, {"Subspaces": SubspaceView, "Components": ComponentList}
+        )
+        pair = TabbedViews(comparison, {"Rankings": RankingView, "Rank against rank": RankScatter})
         validation = theme.row((3, TrialsView(comparison)), (2, CombinedRanking(comparison)))
         views = theme.row(
             (8.6, theme.column((0, DetectorView(comparison)), (1, components))),

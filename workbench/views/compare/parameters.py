@@ -17,36 +17,48 @@ _COLOURS = (*theme.CATEGORIES, *Category20b[20][1::2])
 
 
 def colours(components: Iterable[Component]) -> dict[str, str]:
-    """By detector. The built-in ones always have the same."""
+    """Return a colour for each detector. The built-in ones always have the same."""
     names = dict.fromkeys([*BUILT_IN, *(each.detector for each in components)])
     return {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(names)}
 
 
 def tuned_value(component: Component) -> float | None:
-    """The value of the detector's tunable parameter, if it has one and that is a number."""
+    """Return the value of the detector's tunable parameter, if it has one and that is a number."""
     info = detector_info(component.detector)
     value = component.params.get(info.parameter, info.default) if info.parameter else None
     return value if isinstance(value, int | float) else None
 
 
 def along(info: DetectorInfo, values: Any) -> np.ndarray:
-    """How far values lie along the parameter's range, from 0 to 1."""
+    """Return how far values lie along the parameter's range, from 0 to 1."""
     scale = np.log if info.log else np.asarray
     low, high = scale(info.low), scale(info.high)
     return (scale(np.clip(values, info.low, info.high)) - low) / (high - low)
 
 
 def stops(info: DetectorInfo) -> list[float]:
-    """The values that a dragged node can take, evenly spaced along the range."""
+    """Return the values that a dragged node can take, evenly spaced along the range."""
     values = (np.geomspace if info.log else np.linspace)(info.low, info.high, 101)
     return [round(value) if info.integer else float(f"{value:.2g}") for value in values.tolist()]
 
 
-def typed_value(info: DetectorInfo, text: str) -> float:
+def _number(text: str) -> float:
     try:
-        value = float(text)
+        return float(text)
     except ValueError:
-        value = np.nan
+        return np.nan
+
+
+def typed_share(text: str) -> float:
+    """Read a weight in per cent, and return it as a share of 1."""
+    if not 0 <= (percent := _number(text.strip().removesuffix("%"))) <= 100:
+        raise WorkbenchError(f"A weight lies between 0 and 100%, not {text!r}.")
+    return percent / 100
+
+
+def typed_value(info: DetectorInfo, text: str) -> float:
+    """Read a value of the detector's tunable parameter, which must lie in its range."""
+    value = _number(text)
     if not info.low <= value <= info.high or (info.integer and not value.is_integer()):
         kind = "a whole number" if info.integer else "a number"
         raise WorkbenchError(
@@ -69,7 +81,7 @@ def describe(component: Component) -> str:
 
 
 def typed_params(text: str) -> dict[str, Any]:
-    """What `params_text` writes, read back. Values are literals, so nothing is run."""
+    """Read back what `params_text` writes. Values are literals, so nothing is run."""
     try:
         match ast.parse(f"dict({text})", mode="eval").body:
             case ast.Call(func=ast.Name(), args=[], keywords=given) if all(k.arg for k in given):

@@ -9,11 +9,10 @@ from workbench.feedback import highest
 from workbench.state.selection import COMPONENTS, PICK
 from workbench.views import theme
 from workbench.views.compare import barcodes
-from workbench.views.compare.comparison import Comparison, ComparisonPane, Evidence, Side
-from workbench.views.compare.interactive import Interactive
+from workbench.views.compare.comparison import Comparison, Evidence, Side
 from workbench.views.glyph_matrix.figure import FALLING, RISING
 from workbench.views.glyph_matrix.geometry import change_size
-from workbench.views.html import hint, line, tag
+from workbench.views.markup import hint, line, tag
 
 LISTED = 100
 NO_PAIR = "There is only one component. Add another under Components."
@@ -49,27 +48,24 @@ class Stack:
         return dict(zip(self.positions.tolist(), middles.tolist(), strict=True))
 
 
-class RankingView(ComparisonPane):
+class RankingView(barcodes.BarcodePane):
     def __init__(self, comparison: Comparison) -> None:
-        super().__init__(comparison)
+        super().__init__(comparison, "rankings")
         self._listed = np.arange(0)
-        self._html = Interactive(self.link, "rankings", barcodes.actions(self.bench))
-        self._html.show(theme.heading("Rankings", "Ranking the rows…"))
-        self.layout = theme.card(self._html)
-        comparison.on(self._paint, "selection", "labels", "tabs")
+        self.html.show(theme.heading("Rankings", "Ranking the rows…"))
+        self.layout = theme.card(self.html)
+        self.on(self._paint, self.bench.selection, self.bench.labels)
 
     def _paint(self) -> None:
         pair, selection = self.comparison.pair, self.bench.selection
-        if not self.layout.visible:
-            return
         if pair is None:
-            self._html.show(theme.heading("Rankings", NO_PAIR))
+            self.html.show(theme.heading("Rankings", NO_PAIR))
             return
         if self.changed(
             "lists", self.comparison.evidence, pair, selection.signature(COMPONENTS, PICK)
         ):
             self._draw(*pair, selection.mask(COMPONENTS, PICK))
-        self._html.marks = barcodes.marks(self.bench, self._listed)
+        self.mark(self._listed)
 
     def _draw(self, left: Side, right: Side, among: np.ndarray | None) -> None:
         evidence = self.comparison.evidence
@@ -78,7 +74,7 @@ class RankingView(ComparisonPane):
         shared = 2 * len(stacks[0].positions) - len(self._listed)
         rows = f"Top {len(stacks[0].positions)} {'rows' if among is None else 'selected rows'}"
         how = f"{rows}. Click a barcode: anomaly, normal, no label. Drag the divider for room."
-        self._html.show(
+        self.html.show(
             theme.heading("Rankings", evidence.columns.caveat + how),
             tag(
                 "div",
@@ -91,9 +87,9 @@ class RankingView(ComparisonPane):
                 "div",
                 tag(
                     "div",
-                    _list(evidence, stacks[0], left, right, "left"),
+                    self._list(stacks[0], left, right, "left"),
                     _links(*stacks),
-                    _list(evidence, stacks[1], right, left, "right"),
+                    self._list(stacks[1], right, left, "right"),
                     class_="sides",
                 ),
                 class_="scroll",
@@ -108,9 +104,35 @@ class RankingView(ComparisonPane):
             ),
         )
 
+    def _list(self, stack: Stack, side: Side, other: Side, hand: str) -> Markup:
+        positions = stack.positions
+        here, there = side.ranks[positions] + 1, other.ranks[positions] + 1
+        sizes = change_size(here - there, len(side.ranks))
+        rows = []
+        for at, (name, barcode) in enumerate(self.barcodes(positions)):
+            colour = RISING if there[at] < here[at] else FALLING
+            change = tag("i", style=f"width:{sizes[at]:.0%};background:{colour}")
+            tip = (
+                f"Row {name}, score {side.scores[positions[at]]:.3f}\n"
+                f"rank {here[at]:,} here, {there[at]:,} in {other.name}\n"
+                f"spread of its rank over all components: {stack.instability[at]:,.0f}"
+            )
+            rows.append(
+                tag(
+                    "div",
+                    barcode,
+                    tag("span", change, class_="change"),
+                    class_="row",
+                    style=f"height:{stack.heights[at]:g}px;margin-bottom:{stack.gaps[at]:g}px",
+                    data_link=positions[at],
+                    data_tip=tip,
+                )
+            )
+        return self.listing(positions, *rows, class_=hand)
+
 
 def _head(side: Side, stack: Stack, hand: str) -> Markup:
-    """The side's name over a histogram of all its scores, dark where the listed rows are."""
+    """Return the side's name over a histogram of its scores, dark where rows are listed."""
     low, high = side.scores.min(), side.scores.max()
     # Linear near 0 and logarithmic far out. Rounding must not leave the two ends outside.
     edges = np.sinh(np.linspace(np.arcsinh(low), np.arcsinh(high), _BINS + 1))
@@ -144,35 +166,8 @@ def _head(side: Side, stack: Stack, hand: str) -> Markup:
     )
 
 
-def _list(evidence: Evidence, stack: Stack, side: Side, other: Side, hand: str) -> Markup:
-    positions = stack.positions
-    here, there = side.ranks[positions] + 1, other.ranks[positions] + 1
-    sizes = change_size(here - there, len(side.ranks))
-    rows = []
-    for at, (name, barcode) in enumerate(barcodes.barcodes(evidence, positions)):
-        colour = RISING if there[at] < here[at] else FALLING
-        change = tag("i", style=f"width:{sizes[at]:.0%};background:{colour}")
-        tip = (
-            f"Row {name}, score {side.scores[positions[at]]:.3f}\n"
-            f"rank {here[at]:,} here, {there[at]:,} in {other.name}\n"
-            f"spread of its rank over all components: {stack.instability[at]:,.0f}"
-        )
-        rows.append(
-            tag(
-                "div",
-                barcode,
-                tag("span", change, class_="change"),
-                class_="row",
-                style=f"height:{stack.heights[at]:g}px;margin-bottom:{stack.gaps[at]:g}px",
-                data_link=positions[at],
-                data_tip=tip,
-            )
-        )
-    return barcodes.listing(evidence, positions, *rows, class_=hand)
-
-
 def _links(left: Stack, right: Stack) -> Markup:
-    """The divider, crossed by a curve for each row that is in both lists."""
+    """Return the divider, crossed by a curve for each row that is in both lists."""
     ends, half = right.middles, _GUTTER / 2
     curves = (
         tag("path", d=f"M0 {y}C{half} {y} {half} {ends[row]} {_GUTTER} {ends[row]}", data_link=row)

@@ -3,20 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+import param
 from bokeh.palettes import interp_palette
 from markupsafe import Markup
 
 from workbench.ensembles import BAGGINGS, Component
 from workbench.errors import WorkbenchError
 from workbench.state.jobs import Job
-from workbench.views import theme
-from workbench.views.compare.columns import Columns
+from workbench.views import theme, widgets
 from workbench.views.compare.comparison import Comparison, ComparisonPane
 from workbench.views.compare.detectors import corners
 from workbench.views.compare.interactive import Interactive, at, points
 from workbench.views.compare.parameters import describe
 from workbench.views.glyph_matrix.figure import LIT
-from workbench.views.html import Action, hint, line, menu, tag
+from workbench.views.markup import hint, line, tag
 
 _PALEST = 0.35  # the opacity of a column with no variance
 _PURPLES = interp_palette(("#c0add5", "#4a1486"), 7)  # as that opacity looks on white
@@ -29,11 +29,13 @@ class SubspaceView(ComparisonPane):
         super().__init__(comparison)
         self._asked: dict[str, tuple[tuple[str, ...], Job]] = {}  # edits that may not have landed
         self._polygons: dict[tuple[str, tuple[str, ...]], Markup] = {}
-        actions = {"toggle": self._toggle, "bagging": self._draw_again}
-        self._html = Interactive(self.link, "subspaces", actions)
-        self.layout = theme.card(self._html)
-        comparison.on(self._paint, "job", "subspaces", "tabs")
-        comparison.on(self._put_pair_first, "selection")
+        self._html = Interactive(self.link, "subspaces")
+        self._hint = self.markup()
+        bagging = widgets.Menu(label="Bagging", items=list(BAGGINGS))
+        bagging.on_click(self.link.gesture(self._draw_again))
+        self.layout = theme.card(widgets.column(widgets.row(self._hint, bagging), self._html))
+        self.on(self._paint, self.bench.ensemble.refits)
+        self.on(self._put_pair_first, self.bench.selection.param.components)
 
     def _put_pair_first(self) -> None:
         self._html.marks = {
@@ -41,7 +43,7 @@ class SubspaceView(ComparisonPane):
         }
 
     def _components(self) -> list[Component]:
-        """With the edits that are on their way, so that quick clicks add up."""
+        """Return them with the edits that are on their way, so that quick clicks add up."""
         fit = self.comparison.evidence.fit
         if fit is self.bench.ensemble.fit:
             self._asked = {id: asked for id, asked in self._asked.items() if not asked[1].done}
@@ -50,27 +52,24 @@ class SubspaceView(ComparisonPane):
             for each in fit.components
         ]
 
-    def _toggle(self, action: Action) -> None:
-        place, _, id = action.value.partition(" ")
-        names = self.comparison.evidence.columns.scored
+    def _use_column(self, id: str, column: str, wanted: bool) -> None:
         used = {name for each in self._components() if each.id == id for name in each.columns}
-        columns = tuple(name for name in names if (name in used) != (name == names[int(place)]))
+        if not used:
+            raise WorkbenchError(f"{id} has been removed.")
+        used = used | {column} if wanted else used - {column}
+        columns = tuple(name for name in self.comparison.evidence.columns.scored if name in used)
         if not columns:
             raise WorkbenchError(f"{id} needs at least one column.")
         self._asked[id] = columns, self.bench.ensemble.update(id, columns=columns, wait=False)
-        self.link.touch("subspaces")
 
-    def _draw_again(self, action: Action) -> None:
-        if action.input:
-            self.bench.ensemble.set_bagging(action.input, wait=False)
+    def _draw_again(self, chosen: param.parameterized.Event) -> None:
+        self.bench.ensemble.set_bagging(chosen.new, wait=False)
 
     def _paint(self) -> None:
-        if not self.layout.visible:
-            return
         columns = self.comparison.evidence.columns
         components = self._components()
         self._polygons = {
-            key: self._polygons.get(key) or _polygon(columns, *key)
+            key: self._polygons.get(key) or self._polygon(*key)
             for key in ((each.id, each.columns) for each in components if each.columns)
         }
         figures = (
@@ -95,13 +94,9 @@ class SubspaceView(ComparisonPane):
             if each.columns
         )
         least = 110 if len(columns.names) <= _MOST_IN_SMALL_POLYGON else 220
-        methods = {"": "Bagging…"} | {name: name for name in BAGGINGS}
+        how = f"{columns.caveat}Click a column to add or drop it."
+        self._hint.show(line(hint(how), class_="heading"))
         self._html.show(
-            line(
-                hint(f"{columns.caveat}Click a column to add or drop it."),
-                menu(methods, "", "bagging", aria_label="Draw every subspace again"),
-                class_="heading",
-            ),
             tag("div", *figures, class_="polygons scroll", style=f"--least:{least}px"),
             theme.legend(
                 theme.ramp(_PURPLES, "variance: low", "high"),
@@ -111,34 +106,33 @@ class SubspaceView(ComparisonPane):
             ),
         )
 
+    def _polygon(self, id: str, used: tuple[str, ...]) -> Markup:
+        columns = self.comparison.evidence.columns
+        count = len(columns.names)
+        rim = _RIM * corners(count)
+        size = float(np.clip(0.8 * np.pi * _RIM / count, 1.2, 5))
+        opacities = _PALEST + (1 - _PALEST) * columns.variances / (columns.variances.max() or 1)
+        chosen = np.flatnonzero(np.isin(columns.names, used))
 
-def _polygon(columns: Columns, id: str, used: tuple[str, ...]) -> Markup:
-    count = len(columns.names)
-    rim = _RIM * corners(count)
-    size = float(np.clip(0.8 * np.pi * _RIM / count, 1.2, 5))
-    opacities = _PALEST + (1 - _PALEST) * columns.variances / (columns.variances.max() or 1)
-    chosen = np.flatnonzero(np.isin(columns.names, used))
+        def dot(column: int, place: complex, radius: float, part: str) -> Markup:
+            name = columns.names[column]
+            return tag(
+                "circle",
+                **at(place, "cx", "cy"),
+                r=f"{radius if name in used else 0.5 * radius:.1f}",
+                class_=f"{part} used" if name in used else part,
+                fill_opacity=f"{opacities[column]:.2f}" if name in used else None,
+                data_link=column,
+                data_click=self._html.bind(self._use_column, id, name, name not in used),
+                data_tip=f"{name}\nvariance {columns.variances[column]:.2g}",
+            )
 
-    def dot(column: int, place: complex, radius: float, part: str) -> Markup:
-        name = columns.names[column]
+        core = 0.7 * abs(rim[0] + rim[1]) / 2
+        inside = zip(chosen.tolist(), core * columns.map(chosen), strict=True)
         return tag(
-            "circle",
-            **at(place, "cx", "cy"),
-            r=f"{radius if name in used else 0.5 * radius:.1f}",
-            class_=f"{part} used" if name in used else part,
-            fill_opacity=f"{opacities[column]:.2f}" if name in used else None,
-            data_link=column,
-            data_action="toggle",
-            data_value=f"{column} {id}",
-            data_tip=f"{name}\nvariance {columns.variances[column]:.2g}",
+            "svg",
+            tag("polygon", points=points(rim)),
+            *(dot(column, rim[column], size, "rim") for column in range(count)),
+            *(dot(column, place, min(size, 3), "core") for column, place in inside),
+            viewBox="-60 -60 120 120",
         )
-
-    core = 0.7 * abs(rim[0] + rim[1]) / 2
-    inside = zip(chosen.tolist(), core * columns.map(chosen), strict=True)
-    return tag(
-        "svg",
-        tag("polygon", points=points(rim)),
-        *(dot(column, rim[column], size, "rim") for column in range(count)),
-        *(dot(column, place, min(size, 3), "core") for column, place in inside),
-        viewBox="-60 -60 120 120",
-    )

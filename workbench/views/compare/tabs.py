@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping
 
-from workbench.views import theme
+from workbench.views import theme, widgets
 from workbench.views.compare.comparison import Comparison, ComparisonPane
-from workbench.views.compare.interactive import Interactive
-from workbench.views.html import button, line
+
+_STYLE = """
+:host .bk-btn-group.bk-btn-group { gap: 2px; }
+:host .bk-btn.bk-btn.bk-btn { flex: none; border-radius: 5px 5px 0 0 !important; border-bottom: 0; }
+"""
 
 
-class Tabs(ComparisonPane):
-    """A view is built when it is first shown."""
+class TabbedViews(ComparisonPane):
+    """Shows one of its views, each of which is built when it is first shown."""
 
     def __init__(
         self, comparison: Comparison, views: Mapping[str, Callable[[Comparison], ComparisonPane]]
@@ -17,28 +20,15 @@ class Tabs(ComparisonPane):
         super().__init__(comparison)
         self._views = views
         self._built: dict[str, ComparisonPane] = {}
-        self._bar = Interactive(
-            self.link,
-            "tabs",
-            {"show": lambda action: self._show(action.value)},
-            sizing_mode="stretch_width",
-            margin=(3, 9, -3, 9),
+        self.tabs = widgets.Tabs(
+            options=list(views), css_classes=["small"], stylesheets=[_STYLE], margin=(3, 9, -3, 9)
         )
-        self.layout = theme.column((0, self._bar))
-        self._show(next(iter(views)))
+        self.layout = theme.column((0, self.tabs))
+        self.link.on(self._show, self.tabs.param.value)
 
-    def _show(self, name: str) -> None:
-        if name not in self._built:
+    def _show(self) -> None:
+        if (name := self.tabs.value) not in self._built:
             self._built[name] = self._views[name](self.comparison)
             self.layout.append(self._built[name].layout)
         for other, view in self._built.items():
-            view.layout.visible = other == name
-        self._bar.show(
-            line(
-                *(
-                    button(other, "show", other, aria_pressed=str(other == name).lower())
-                    for other in self._views
-                )
-            )
-        )
-        self.link.touch("tabs")
+            view.shown = view.layout.visible = other == name

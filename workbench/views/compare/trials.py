@@ -2,24 +2,31 @@
 
 from dataclasses import dataclass
 
+import holoviews as hv
 import numpy as np
-from markupsafe import Markup
+import param
 
-from workbench.ensembles import detector_info
+from workbench.ensembles import Component, detector_info
 from workbench.state.snapshot import Trial
-from workbench.views import theme
+from workbench.views import theme, widgets
 from workbench.views.compare import parameters
 from workbench.views.compare.comparison import Comparison, ComparisonPane
-from workbench.views.compare.interactive import Interactive, points
+from workbench.views.figures import Figure, hover, layer
 from workbench.views.formats import shorten
-from workbench.views.html import Action, button, join, line, menu, tag
+from workbench.views.markup import button
+from workbench.views.region import Window
 
 _PAD = 0.04  # of an axis at each end, so that a brush can take in the outermost lines
 _MOST_NAMES = 14
+_EXTENT = Window(-0.8, 4.5, -0.02, 1.16)  # the axes stand at x = 0 to 4, from y = 0 to 1
+_ON_AXIS, _ON_LINE = 0.1, 0.06  # how near a tap must be
+_TIPS = hover(("", "@tip"), line_policy="interp")
 
 
 @dataclass(frozen=True)
 class TrialColumn:
+    """One axis of the chart."""
+
     name: str
     values: np.ndarray  # one for each trial
     ticks: dict[float, str]  # the first and last are its ends
@@ -65,125 +72,121 @@ def axes_of(trials: list[Trial], columns: int) -> list[TrialColumn]:
 class TrialsView(ComparisonPane):
     """Brushes filter the lines, and with them the earlier components offered for restoring."""
 
+    brushes = param.Dict({}, doc="By axis, the range that is brushed, in the axis's own values.")
+    chosen: Component | None = param.Parameter(doc="The earlier component picked to restore.")  # type: ignore[assignment]
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
-        self._brushes: dict[str, tuple[float, float]] = {}  # by axis, in its own values
         self._trials: list[Trial] = []
         self._axes: list[TrialColumn] = []
-        self._chosen: Trial | None = None
-        actions = {
-            "brush": self._brush,
-            "line": lambda action: self._choose(int(action.value)),
-            "menu": lambda action: self._choose(int(action.input)),
-            "restore": self._restore,
-        }
-        self._html = Interactive(self.link, "trials", actions)
-        self.layout = theme.card(self._html)
-        comparison.on(self._paint, "ranking", "selection", "trials")
+        self._heights = np.zeros((0, 5))  # trials by axes
+        self._kept = np.zeros(0, bool)
+        self._heading = widgets.Heading("Tried so far")
+        self._menu = widgets.Select(label="Earlier components", sizing_mode="stretch_width")
+        self.on_change(self._menu, lambda component: self.param.update(chosen=component))
+        self._restore = self.markup("restore", sizing_mode=None, styles={"flex": "none"})
+        self._offer(list(enumerate(self.bench.ensemble.retired)))
+        inputs = self.link.param.ranking, self.param.brushes, self.param.chosen
+        self.on(self._take_trials, *inputs)
+        self.figure = Figure(
+            self.link,
+            "trials",
+            self._draw,
+            *(*inputs, comparison.param.evidence, self.bench.selection.param.components),
+            extent=lambda: _EXTENT,
+            on_box=self._brush,
+            on_tap=self._tap,
+            xaxis=None,
+            yaxis=None,
+        )
+        restoring = widgets.row(self._menu, self._restore)
+        self.layout = theme.card(self._heading, self.figure.render(), restoring)
 
-    def _brush(self, action: Action) -> None:
-        axis = self._axes[int(action.value)]
-        self._brushes.pop(axis.name, None)
-        if action.input:
-            self._brushes[axis.name] = (axis.value(action.input[0]), axis.value(action.input[1]))
-        self.link.touch("trials")
+    def _brush(self, box: Window) -> None:
+        if self._axes:
+            axis = self._axes[int(np.clip(round((box.x0 + box.x1) / 2), 0, len(self._axes) - 1))]
+            self.brushes = {**self.brushes, axis.name: (axis.value(box.y0), axis.value(box.y1))}
 
-    def _choose(self, at: int) -> None:
-        trial = self._trials[at]
-        if trial.component in self.comparison.evidence.fit.components:
-            self.bench.selection.select_components([trial.component.id])
-        else:
-            self._chosen = trial
-            self.link.touch("trials")
+    def _tap(self, x: float, y: float) -> None:
+        """Let go of the brush on the axis that was tapped, or else pick the nearest line."""
+        tapped = [axis.name for at, axis in enumerate(self._axes) if abs(at - x) < _ON_AXIS]
+        if tapped and tapped[0] in self.brushes:
+            self.brushes = {name: ends for name, ends in self.brushes.items() if name != tapped[0]}
+            return
+        away = np.array([abs(np.interp(x, range(len(line)), line) - y) for line in self._heights])
+        if (near := np.flatnonzero(self._kept & (away < _ON_LINE))).size:
+            component = self._trials[near[away[near].argmin()]].component
+            if component in self.comparison.evidence.fit.components:
+                self.bench.selection.select_components([component.id])
+            else:
+                self.chosen = component
 
-    def _restore(self, _action: Action) -> None:
-        if self._chosen is not None:
-            self.bench.ensemble.bring_back(self._chosen, wait=False)
+    def _bring_back(self, trial: Trial) -> None:
+        self.bench.ensemble.bring_back(trial, wait=False)
 
-    def _paint(self) -> None:
+    def _take_trials(self) -> None:
         evidence, weights = self.comparison.evidence, self.comparison.ranking.weights
         current = evidence.fit.components
         earlier = [each for each in self.bench.ensemble.retired if each.component not in current]
-        self._trials = trials = earlier + list(
-            map(Trial, current, evidence.agreement.average_tau, weights)
-        )
-        self._axes = axes = axes_of(trials, len(evidence.columns.scored))
-        kept = np.ones(len(trials), bool)
-        for axis in axes:
-            low, high = self._brushes.get(axis.name, (-np.inf, np.inf))
+        self._trials = earlier + list(map(Trial, current, evidence.agreement.average_tau, weights))
+        self._axes = axes_of(self._trials, len(evidence.columns.scored))
+        self._heights = np.column_stack([axis.heights(axis.values) for axis in self._axes])
+        self._kept = kept = np.ones(len(self._trials), bool)
+        for axis in self._axes:
+            low, high = self.brushes.get(axis.name, (-np.inf, np.inf))
             kept &= (axis.values >= low) & (axis.values <= high)
-        offered = {
-            at: parameters.describe(each.component) for at, each in enumerate(earlier) if kept[at]
-        }
-        chosen = next(
-            (at for at in offered if trials[at] == self._chosen), max(offered, default=-1)
-        )
-        self._chosen = trials[chosen] if offered else None
-        count = f"{kept.sum()} of {len(trials)}" if self._brushes else f"All {len(trials)}"
-        frame = {"viewBox": "0 0 1000 1000", "preserveAspectRatio": "none"}
-        lines = tag("svg", self._lines(kept, len(earlier), chosen), **frame)
-        self._html.show(
-            theme.heading("Tried so far", f"{count}; dashed if replaced. Drag on an axis."),
-            tag("div", tag("svg", lines, *map(self._axis, range(len(axes)))), class_="axes"),
-            line(
-                menu(
-                    dict(reversed(offered.items())) or {"": "No earlier component"},
-                    chosen,
-                    "menu",
-                    class_="grow",
-                    disabled=not offered,
-                    aria_label="Earlier components",
-                ),
-                button("Restore", "restore", disabled=not offered),
-            ),
-        )
+        count = f"{kept.sum()} of {len(kept)}" if self.brushes else f"All {len(kept)}"
+        self._heading.show(f"{count}; dashed if replaced. Drag on an axis.")
+        self._offer([(at, trial) for at, trial in enumerate(earlier) if kept[at]])
 
-    def _lines(self, kept: np.ndarray, earlier: int, chosen: int) -> Markup:
-        colours = parameters.colours(
-            [*self.comparison.evidence.fit.components, *(trial.component for trial in self._trials)]
+    def _offer(self, offered: list[tuple[int, Trial]]) -> None:
+        """List these numbered trials in the menu, newest first, and aim Restore at one."""
+        options = {f"{n + 1}. {parameters.describe(t.component)}": t.component for n, t in offered}
+        picked = [trial for _, trial in offered if trial.component == self.chosen]
+        trial = picked[0] if picked else offered[-1][1] if offered else None
+        self._menu.show(
+            trial.component if trial else "",
+            options=dict(reversed(options.items())) or {"No earlier component": ""},
+            disabled=not offered,
         )
-        heights = np.column_stack([axis.heights(axis.values) for axis in self._axes])
-        places = 1000 * (np.linspace(0, 1, len(self._axes)) + 1j * (1 - heights))
-        selected, lines = self.bench.selection.components, []
-        for at in np.argsort(kept, kind="stable"):
-            trial = self._trials[at]
-            states = {
-                "earlier": at < earlier,
-                "out": not kept[at],
-                "chosen": at == chosen if at < earlier else trial.component.id in selected,
-            }
-            lines.append(
-                tag(
-                    "polyline",
-                    points=points(places[at]),
-                    stroke=colours[trial.component.detector],
-                    class_=" ".join(state for state, holds in states.items() if holds),
-                    data_action="line",
-                    data_value=at,
-                    data_link=at,
-                    data_tip=f"{parameters.describe(trial.component)}\n"
-                    f"average τ {trial.average_tau:.2f}, weight {trial.weight:.1%}",
-                )
-            )
-        return join(lines)
+        click = self._restore.bind(self._bring_back, trial)
+        self._restore.show(button("Restore", click, disabled=not offered))
 
-    def _axis(self, at: int) -> Markup:
-        axis, x = self._axes[at], f"{at / (len(self._axes) - 1):.0%}"
-        low, high = axis.heights(list(self._brushes.get(axis.name, (0, 0))))
-        beside = {"dx": 5} if at else {"dx": -8, "text_anchor": "end"}
-        ticks = (
-            tag("text", text, x=x, y=f"{1 - height:.1%}", dy=3, **beside)
-            for text, height in zip(
-                axis.ticks.values(), axis.heights(list(axis.ticks)), strict=True
+    def _draw(self) -> list[hv.Element]:
+        current = self.comparison.evidence.fit.components if self._trials else ()
+        colours = parameters.colours([*current, *(trial.component for trial in self._trials)])
+        segments, selected = [], self.bench.selection.components
+        for at in np.argsort(self._kept, kind="stable"):
+            trial, y = self._trials[at], self._heights[at]
+            component, earlier = trial.component, trial.component not in current
+            bold = component == self._menu.value if earlier else component.id in selected
+            look = (
+                colours[component.detector] if self._kept[at] else theme.UNSELECTED,
+                4 if bold else 1.8,
+                "dashed" if earlier else "solid",
+                f"{parameters.describe(component)}; "
+                f"average τ {trial.average_tau:.2f}, weight {trial.weight:.1%}",
             )
-        )
-        drag = {"data_drag": "brush", "data_on_drop": "brush", "data_value": at}
-        return join(
-            [
-                tag("line", x1=x, x2=x, y2="100%"),
-                tag("text", axis.name, x=x, y=-7, class_="title"),
-                *ticks,
-                tag("rect", x=x, y=f"{1 - high:.1%}", height=f"{high - low:.1%}", class_="extent"),
-                tag("rect", x=x, height="100%", **drag),
-            ]
-        )
+            # As one path for each trial, HoloViews takes three times as long.
+            segments += [(x, y[x], x + 1, y[x + 1], *look) for x in range(len(y) - 1)]
+        for x, axis in enumerate(self._axes):
+            segments.append((x, 0, x, 1, "#7d8796", 1, "solid", f"Drag to filter by {axis.name}"))
+            if axis.name in self.brushes:
+                low, high = axis.heights(list(self.brushes[axis.name]))
+                segments.append((x, low, x, high, "#e69f0088", 14, "solid", "Click to let go"))
+        lines = hv.Segments(segments, vdims=["colour", "width", "dash", "tip"], group="lines")
+        return [
+            layer(lines, color="colour", line_width="width", line_dash="dash", tools=[_TIPS]),
+            self.figure.keep("words", self._words, [axis.ticks for axis in self._axes]),
+        ]
+
+    def _words(self) -> hv.Element:
+        texts: list[tuple[object, ...]] = []
+        for x, axis in enumerate(self._axes):
+            texts.append((x, 1.09, axis.name, "center", "bold"))
+            beside, side = (x + 0.06, "left") if x else (-0.1, "right")
+            heights = zip(axis.heights(list(axis.ticks)), axis.ticks.values(), strict=True)
+            texts += [(beside, y, text, side, "normal") for y, text in heights]
+        words = hv.Labels(texts, vdims=["text", "side", "weight"], group="words")
+        font = {"text_font_size": "10px", "text_color": theme.INK, "text_font_style": "weight"}
+        return layer(words, text_align="side", **font)
