@@ -9,14 +9,14 @@ from workbench.tables import read_table
 
 
 @pytest.fixture(scope="session")
-def cancer_fit():
+def compared_fit():
     return fit_ensemble(read_table("breast-cancer"), preset="paper")
 
 
 @pytest.fixture(scope="module")
-def opened(chromium, cancer_fit):
+def opened(chromium, compared_fit):
     """One Compare page for a whole module, since opening it costs more than most tests."""
-    bench = Workbench(Project(Snapshot(cancer_fit)), author="tester")
+    bench = Workbench(Project(Snapshot(compared_fit)), author="tester")
     with Browser(chromium) as browser:
         screen = browser.show(bench, "Compare", wait_for="inspection")
         screen.page.locator(".rankings .row").first.wait_for()

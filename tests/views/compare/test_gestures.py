@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from tests.browser import Browser
 from tests.views.compare.reading import each, inside, listed
 from workbench.ensembles import Fit
 from workbench.errors import WorkbenchError
@@ -22,12 +21,8 @@ def small_bench():
 
 
 @pytest.fixture(scope="module")
-def opened(chromium):
-    bench = small_bench()
-    with Browser(chromium) as browser:
-        screen = browser.show(bench, "Compare", wait_for="trials")
-        screen.page.locator(".rankings .row").first.wait_for()
-        yield bench, screen
+def compared_fit():
+    return small_bench().ensemble.fit
 
 
 @pytest.fixture

@@ -118,7 +118,7 @@ def test_detector_mode_compares_each_detectors_mean(lens, screen):
     detectors = [each.detector for each in lens.ensemble.components.values()]
     means = scores.T.groupby(detectors, sort=False).mean().T
     mode = screen.page.get_by_label("Compare components or detectors")
-    mode.select_option("detector")
+    mode.select_option(label="Detector")
     screen.until(lambda: screen.source("inspection-diagonal")["name"] == list(means))
     expected = taus(means).to_numpy()[np.tril_indices(6, -1)]
     np.testing.assert_allclose(screen.source("inspection-discs")["tau"], expected, atol=2e-3)
@@ -130,7 +130,7 @@ def test_detector_mode_compares_each_detectors_mean(lens, screen):
     np.testing.assert_allclose(
         means["lof"][listed(screen, ".rankings .right")], means["lof"].nlargest(100), rtol=1e-5
     )
-    mode.select_option("ensemble")
+    mode.select_option(label="Ensemble")
     screen.until(lambda: len(screen.source("inspection-diagonal")["x"]) == 12)
     screen.wait_for("inspection")
 

@@ -170,7 +170,7 @@ class _Editor(ComparisonPane):
             params.show(parameters.params_text(component))
         pinned = self.bench.weights.pins.get(id)
         pin.show("" if pinned is None else f"{100 * pinned:.3g}%")
-        how = ": its parameters, and a weight to pin"
+        how = ": parameters and pinned weight"
         self._title.show(tag("p", tag("b", id), how, class_="hint clip"))
 
     def _make_fields(self, id: str) -> None:

@@ -189,4 +189,4 @@ class TrialsView(ComparisonPane):
             texts += [(beside, y, text, side, "normal") for y, text in heights]
         words = hv.Labels(texts, vdims=["text", "side", "weight"], group="words")
         font = {"text_font_size": "10px", "text_color": theme.INK, "text_font_style": "weight"}
-        return layer(words, text_align="side", **font)
+        return layer(words, text_align="side", background_fill_color="#ffffffcc", **font)
