@@ -91,7 +91,9 @@ function interact({ model, el }) {
   const label = (event) => {
     const onBarcode = event.target.closest("[data-cells]");
     if (onBarcode) event.stopPropagation();
-    if (labelling && (onBarcode || event.detail > 1)) send(model, labelling.click, (labelling.label = NEXT_LABEL[labelling.label]));
+    if (!labelling || !(onBarcode || event.detail > 1)) return;
+    labelling.label = NEXT_LABEL[labelling.label];
+    send(model, labelling.click, labelling.label);
   };
   el.addEventListener("click", label, { capture: true });
 
