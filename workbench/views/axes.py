@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from workbench.conditions.moments import DAY_END, are_times_of_day, moment
 from workbench.rules import Condition
 from workbench.views.formats import cell_text, shorten
 
@@ -113,7 +114,7 @@ class NumberAxis(Axis):
         low, high = BOTTOM - 0.01, TOP + 0.01
         for _, operator, value in conditions:
             if operator in ("<", "<=", ">", ">="):
-                at = self.heights(pd.Series([value]))[0]
+                at = self.heights(pd.Series([self._cell(value)]))[0]
                 low, high = (max(low, at), high) if ">" in operator else (low, min(high, at))
         return [(low, high)] if low <= high else []
 
@@ -134,6 +135,10 @@ class NumberAxis(Axis):
     def _threshold(self, value: float) -> float | str:
         return value
 
+    def _cell(self, value: object) -> object:
+        """Return a condition's value as the column would hold it."""
+        return value
+
     def _text(self, value: float) -> str:
         return f"{value:.3g}" if abs(value) >= 1e9 else cell_text(value)
 
@@ -147,7 +152,10 @@ class DateAxis(NumberAxis):
         return value if nearest else super()._round(value)
 
     def _threshold(self, value: float) -> float | str:
-        return self._moment(value).isoformat(sep=" ")
+        return threshold(self._moment(value), self.column)
+
+    def _cell(self, value: object) -> object:
+        return moment(value, self.column)
 
     def _text(self, value: float) -> str:
         first, last = self._knots[0][[0, -1]] / 86_400
@@ -194,6 +202,13 @@ class CategoryAxis(Axis):
             if operator in ("in", "not in"):
                 places = places[places.index.isin(names) == (operator == "in")]
         return [(height - 0.035, height + 0.035) for height in places.unique()]
+
+
+def threshold(time: pd.Timestamp, cells: pd.Series) -> str:
+    """Return a moment as a condition's value, with no date if the cells are times of day."""
+    if not are_times_of_day(cells):
+        return time.isoformat(" ")
+    return "24:00" if time >= DAY_END else f"{time:%H:%M:%S}".removesuffix(":00")
 
 
 def axis_for(name: str, column: pd.Series) -> Axis:

@@ -1,7 +1,9 @@
 """HoloViews figures in our style, redrawn from the state and brushed through streams."""
 
+import inspect
 import re
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,14 +13,14 @@ import param
 from bokeh import events, models
 from bokeh.document import Document
 from holoviews import streams
-from holoviews.plotting.bokeh import BokehRenderer, ElementPlot
 
 from workbench.views import theme
-from workbench.views.html import asset
-from workbench.views.link import Dependency, Link
+from workbench.views.markup import asset
+from workbench.views.link import Change, Dependency, Link
 from workbench.views.region import Window
 
 Kept = TypeVar("Kept")
+ElementPlot = Any  # importing it would choose HoloViews' backend for the whole process
 _TAPS = asset(__file__, "taps.js")
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[\[(])")
 _LEAST_PIXELS, _MOST_PIXELS = 50, 2_000
@@ -48,13 +50,22 @@ def hover(*tips: tuple[str, str], **options: Any) -> models.HoverTool:
 
 def layer(element: hv.Element, **options: Any) -> hv.Element:
     """Style an element as one layer of a Figure. Its `group` names it within the figure."""
-    hooks = [_name_source, *options.pop("hooks", ())]
+    hooks = [_name_source, *map(_weak, options.pop("hooks", ()))]
     bare = {"apply_ranges": False, "show_legend": False, "default_tools": []}
     return element.opts(backend="bokeh", hooks=hooks, **bare | options)
 
 
+def marks(
+    kind: type[hv.Element], group: str, columns: Mapping[str, Any], **options: Any
+) -> hv.Element:
+    """Return a layer made from columns, of which the coordinates come first."""
+    names, keys = list(columns), len(kind.kdims)
+    arrays = {name: np.asarray(values) for name, values in columns.items()}
+    return layer(kind(arrays, names[:keys], names[keys:], group=group), **options)
+
+
 def image(
-    group: str, pixels: np.ndarray | None, window: Window, palette: Sequence[str]
+    group: str, pixels: np.ndarray | None, window: Window, palette: Sequence[str] = ()
 ) -> hv.Element:
     """Return a layer of palette numbers, bottom row first, which the browser colours.
 
@@ -62,11 +73,23 @@ def image(
     """
     if pixels is None:
         pixels, window = np.zeros((2, 2), np.uint8), Window(0, 1, 0, 1)
-    limits = (-0.5, len(palette) - 0.5)
     bounds = tuple(map(float, (window.x0, window.y0, window.x1, window.y1)))
-    shades = hv.Dimension("shade", range=limits)
+    shades = hv.Dimension("shade", range=(0, 255))
     picture = hv.Image(pixels[::-1], vdims=[shades], bounds=bounds, group=group)
-    return layer(picture, cmap=list(palette), clim=limits)
+    return recolour(layer(picture), palette)
+
+
+def recolour(picture: hv.Element, palette: Sequence[str]) -> hv.Element:
+    """Give an `image` another palette, which costs less than sending it again."""
+    return picture.opts(backend="bokeh", cmap=list(palette), clim=(-0.5, len(palette) - 0.5))
+
+
+def _weak(hook: Callable[..., object]) -> Callable[..., object]:
+    """HoloViews keeps options in a global store, from which a method would keep its pane alive."""
+    if not inspect.ismethod(hook):
+        return hook
+    method = weakref.WeakMethod(hook)
+    return lambda *args: (alive := method()) and alive(*args)
 
 
 def _name_source(plot: ElementPlot, element: hv.Element) -> None:
@@ -109,6 +132,7 @@ class Figure(param.Parameterized):
 
     view: Window | None = param.Parameter(doc="The region zoomed in on, if any.")  # type: ignore[assignment]
     pixels: tuple[int, int] = param.Parameter(doc="The width and height of the frame.")  # type: ignore[assignment]
+    _live = True
 
     def __init__(
         self,
@@ -129,34 +153,43 @@ class Figure(param.Parameterized):
         **options: Any,
     ) -> None:
         super().__init__(name=name, pixels=pixels)
+        import holoviews.plotting.bokeh  # noqa: F401
+
         self._draw, self._extent, self._setup = draw, extent, setup
         self._on_move, self._taps_toggle, self._zoom = on_move, taps_toggle, zoom
+        self._link, self._dependencies = link, dependencies
         self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}
-        self._gestures: dict[type[streams.Stream], streams.Stream] = {}
+        self.on_show: Callable[[ElementPlot], None] = lambda _: None
 
         tools: list[models.Tool] = []
+        self._actions: dict[type[streams.Stream], Callable[..., object]] = {}
         if on_box:
             tools.append(models.BoxSelectTool(renderers=[], dimensions=box))
-            self._listen(streams.BoundsXY, link.gesture(lambda bounds: on_box(Window.of(bounds))))
+            self._actions[streams.BoundsXY] = lambda bounds: on_box(Window.of(bounds))
         if on_lasso:
             tools.append(models.LassoSelectTool(renderers=[], continuous=False))
-            self._listen(streams.Lasso, link.gesture(lambda geometry: on_lasso(*geometry.T)))
+            self._actions[streams.Lasso] = lambda geometry: on_lasso(*geometry.T)
         if on_tap:
-            self._listen(streams.Tap, link.gesture(lambda x, y: on_tap(x, y)))
+            self._actions[streams.Tap] = lambda x, y: on_tap(x, y)
+        listeners: dict[Any, Any] = {kind: partial(self._act, kind) for kind in self._actions}
         if zoom:
             tools += [models.PanTool(), models.WheelZoomTool(zoom_on_axis=False)]
             tools.append(models.ResetTool())
-            self._listen(streams.RangeXY, self._zoomed)
+            listeners[streams.RangeXY] = self._zoomed
         if pixels:
-            self._listen(streams.PlotSize, self._resized)
+            listeners[streams.PlotSize] = self._resized
         active = ["box_select"] * bool(on_box) + ["wheel_zoom"] * zoom
         toolbar = {"tools": tools, "active_tools": active, "toolbar": "right" if zoom else None}
         self.options = _STYLE | toolbar | options
 
-        self.change = link.stream(*dependencies, self.param.view, self.param.pixels)
+        self._gestures = {
+            kind: kind(linked=False, subscribers=[listener]) for kind, listener in listeners.items()
+        }
+        self._change = Change()
         self.plot = hv.DynamicMap(
-            self._overlay, streams=[self.change, *self._gestures.values()], cache_size=1
+            self._overlay, streams=[self._change, *self._gestures.values()], cache_size=1
         )
+        self._follow_link()
 
     def keep(self, key: str, make: Callable[[], Kept], *inputs: object) -> Kept:
         """Return what `make` last returned, while `inputs` stay equal. A kept layer is not sent."""
@@ -164,34 +197,58 @@ class Figure(param.Parameterized):
             self._kept[key] = inputs, make()
         return self._kept[key][1]
 
-    def render(self) -> models.Plot:
-        """Return a live Bokeh figure that fills its room, for `theme.card`."""
-        self.options["responsive"] = True
+    def render(self, *, live: bool = True) -> models.Plot:
+        """Return a Bokeh figure that fills its room. Unless `live`, it never calls Python."""
+        self.options["responsive"], self._live = True, live
+        renderer = hv.Store.renderers["bokeh"].instance(mode="default")
         # The tab decides when changes are sent, so HoloViews is given a document of its own.
-        plot = BokehRenderer.instance(mode="default").get_plot(self.plot, doc=Document())
+        plot = renderer.get_plot(self.plot, doc=Document())
         for stream in self._gestures.values():
             stream.clear("internal")  # a gesture changes the state, and only that redraws
         return plot.state
 
+    def take_over(self, other: "Figure") -> None:
+        """Draw and act as `other` would, wherever `plot` is already on show."""
+        self._draw, self._extent, self._actions = other._draw, other._extent, other._actions
+        self._link, self._dependencies = other._link, other._dependencies
+        self._kept, self.view = {}, None
+        self._follow_link()
+        self._redraw()
+
+    def _follow_link(self) -> None:
+        changes = self._link.stream(*self._dependencies, self.param.view, self.param.pixels)
+        changes.add_subscriber(self._redraw)
+
+    def _redraw(self, **_: object) -> None:
+        if not self._change.subscribers:
+            self.plot.reset()  # or its first display would start from the frame that it has cached
+        self._change.event(version=self._change.version + 1)
+
+    def _act(self, kind: type[streams.Stream], **values: Any) -> None:
+        if kind in self._actions and all(value is not None for value in values.values()):
+            self._link.gesture(self._actions[kind])(**values)
+
     def _overlay(self, **_: object) -> hv.Overlay:
-        extent = self._extent()
+        layers, extent = self._draw(), self._extent()
         frame = self.keep("frame", partial(self._frame, extent), extent, *self.options.items())
-        return hv.Overlay([frame, *self._draw()])
+        return hv.Overlay([frame, *layers])
 
     def _frame(self, extent: Window) -> hv.Element:
         """Return two unseen corners with the plot's options, which `*` takes off an Overlay."""
-        axes = [f"{self.name} {axis}" for axis in "xy"]
-        corners = hv.Points((np.array(extent[:2]), np.array(extent[2:])), axes, group="corners")
+        # Named apart from the layers' x and y, or a Layout would share its axes with other plots.
+        corners = {f"{self.name} x": extent[:2], f"{self.name} y": extent[2:]}
         options = {"apply_ranges": True, "alpha": 0, **self.options}
-        return layer(corners, hooks=[partial(self._prepare, extent)], **options)
+        return marks(hv.Points, "corners", corners, hooks=[self._prepare], **options)
 
-    def _prepare(self, extent: Window, plot: ElementPlot, _element: hv.Element) -> None:
-        figure = plot.state
+    def _prepare(self, plot: ElementPlot, corners: hv.Element) -> None:
+        figure, extent = plot.state, Window(*corners.range(0), *corners.range(1))
         if not plot.drawn:
+            self.on_show(plot)
             figure.name = self.name
             plot.handles["source"].name = f"{self.name}-corners"
             self._style(figure, plot.handles["glyph_renderer"])
-            self._connect(figure)
+            if self._live:
+                self._connect(figure)
             self._setup(figure)
         elif not self._zoom and plot.handles["extent"] != extent:
             figure.x_range.update(start=extent.x0, end=extent.x1)
@@ -209,9 +266,11 @@ class Figure(param.Parameterized):
             figure.update(x_range=x, y_range=y, match_aspect=True)
             reset = models.CustomJS(code="figure.reset.emit()", args={"figure": figure})
             corners.data_source.js_on_change("data", reset)
-
-    def _listen(self, kind: type[streams.Stream], subscriber: Callable[..., object]) -> None:
-        self._gestures[kind] = kind(linked=False, subscribers=[subscriber])
+        if streams.Tap in self._gestures:
+            memory = {"last": {"sx": 0, "sy": 0}, "tapsToggle": self._taps_toggle}
+            send_taps = models.CustomJS(code=_TAPS, args=memory)
+            for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
+                figure.js_on_event(event, send_taps)
 
     def _connect(self, figure: models.Plot) -> None:
         """Pass the browser's events to the streams, every one and in order.
@@ -241,10 +300,6 @@ class Figure(param.Parameterized):
             figure.on_event(events.SelectionGeometry, dragged)
         if tap := gestures.get(streams.Tap):
             figure.on_event(events.Tap, lambda event: tap.event(x=event.x, y=event.y))
-            memory = {"last": {"sx": 0, "sy": 0}, "tapsToggle": self._taps_toggle}
-            send_taps = models.CustomJS(code=_TAPS, args=memory)
-            for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
-                figure.js_on_event(event, send_taps)
         if moved := self._on_move:
             figure.on_event(events.MouseMove, lambda at: at.x is None or moved(at.x, at.y))
         if ranges := gestures.get(streams.RangeXY):

@@ -16,8 +16,15 @@ class Window(NamedTuple):
 
     @classmethod
     def of(cls, bounds: Sequence[Any]) -> "Window":
-        """From (x0, y0, x1, y1) of a box, which may have been dragged in any direction."""
+        """Return the window of a box (x0, y0, x1, y1), dragged in any direction."""
         return cls(*sorted(bounds[::2]), *sorted(bounds[1::2]))
+
+    @classmethod
+    def around(cls, x: np.ndarray, y: np.ndarray) -> "Window":
+        """Return a window that holds all the points, with a margin."""
+        (x0, x1), (y0, y1) = ((float(axis.min()), float(axis.max())) for axis in (x, y))
+        margin = 0.04 * max(x1 - x0, y1 - y0) or 1.0
+        return cls(x0 - margin, x1 + margin, y0 - margin, y1 + margin)
 
     @property
     def outline(self) -> tuple[list[float], list[float]]:

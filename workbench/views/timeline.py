@@ -1,18 +1,23 @@
 """A strip of score over time. A drag selects a period."""
 
+from functools import cached_property
+
 import holoviews as hv
 import numpy as np
 import pandas as pd
+import panel as pn
 import param
 from bokeh import models
 
+from workbench.conditions.moments import are_times_of_day, moment
 from workbench.rules import Condition
 from workbench.tables import Table
-from workbench.views import theme
+from workbench.views import theme, widgets
+from workbench.views.axes import threshold
 from workbench.views.figures import Figure, hover, layer
-from workbench.views.formats import cell_text, shorten
-from workbench.views.html import Action, menu
+from workbench.views.formats import cell_text
 from workbench.views.link import Link
+from workbench.views.markup import Html
 from workbench.views.pane import Pane
 from workbench.views.raster import GREYS, SCORE_COLOURS
 from workbench.views.region import Window
@@ -20,6 +25,9 @@ from workbench.views.region import Window
 OWNER = "timeline"
 MOST_BARS = 400
 BAR_SECONDS = (1, 10, 60, 600, 1800, 3600, 7200, 21_600, 43_200, 86_400, 172_800, 604_800)
+_HOURS = {"hours": "%H:%M", "minutes": "%H:%M", "context": None}
+_CALENDAR = {"days": "%d %b %Y", "months": "%m/%Y", "years": "%Y", **_HOURS}
+_CLOCK = {"days": "%H:%M", "months": "%H:%M", "years": "%H:%M", **_HOURS}
 _CORNERS = ["left", "bottom", "right", "top"]
 _TIPS = hover(
     ("from", "@start"), ("rows", "@rows"), ("highest score", "@score{0.00}"), mode="vline"
@@ -27,7 +35,7 @@ _TIPS = hover(
 
 
 def time_columns(table: Table) -> list[str]:
-    """The datetime columns that vary, dates before times of day."""
+    """Return the datetime columns that vary, dates before times of day."""
     dated = [column for column in table.reading.columns if column.role == "datetime"]
     names = [column.name for column in sorted(dated, key=lambda column: column.kind == "time")]
     return [name for name in names if table.frame[name].min() < table.frame[name].max()]
@@ -56,6 +64,7 @@ class Periods:
         start, end = self.edges[[0, -1]].astype("datetime64[ms]")
         margin = (end - start) // 60  # for the outer ticks' labels
         self.extent = Window(start - margin, end + margin, 0, 1)
+        self.tick_format = _CLOCK if are_times_of_day(column) else _CALENDAR
         self.captions = np.array([cell_text(start) for start in self.times])
 
 
@@ -82,52 +91,53 @@ class Timeline(Pane):
             on_box=self._brushed,
             on_tap=lambda *_: self.bench.selection.clear(OWNER),
             box="width",
-            setup=_format_times,
+            setup=lambda figure: figure.xaxis.ticker.update(desired_num_ticks=10),
             yaxis=None,
             min_height=40,
         )
-        self._top = self.form("timeline-controls", {"column": self._choose})
-        self.layout = theme.card(self._top, self.figure.render())
-        link.on(self._paint_heading, self.param.column)
+
+    @cached_property
+    def layout(self) -> pn.Column:  # type: ignore[override]
+        unselected = theme.swatch(theme.UNSELECTED, "not selected")
+        key = theme.legend(theme.ramp(SCORE_COLOURS, "low", "high"), unselected)
+        controls: list[object] = [Html(sizing_mode=None).show(key)]
+        if len(self._columns) > 1:
+            menu = widgets.Select(label="Time column", css_classes=["small"], max_width=220)
+            menu.show(self.column, options=self._columns)
+            controls.append(self.on_change(menu, self._choose))
+        how = "Each bar is a period's highest score. Drag to select, click to clear."
+        return theme.card(widgets.Heading("Score over time", how, *controls), self.figure.render())
 
     @property
     def _periods(self) -> Periods:
         column = self.column
         return self.figure.keep("periods", lambda: Periods(self.table.frame[column]), column)
 
-    def _choose(self, action: Action) -> None:
+    def _choose(self, column: str) -> None:
         self.bench.selection.clear(OWNER)
-        self.column = self._columns[int(action.input)]
-
-    def _paint_heading(self) -> None:
-        names = {place: shorten(name, 30) for place, name in enumerate(self._columns)}
-        choice = menu(names, self._columns.index(self.column), "column", aria_label="Time column")
-        self._top.show(
-            theme.heading(
-                "Score over time",
-                "Each bar is a period's highest score. Drag to select, click to clear.",
-                theme.legend(
-                    theme.ramp(SCORE_COLOURS, "low", "high"),
-                    theme.swatch(theme.UNSELECTED, "not selected"),
-                ),
-                choice if len(names) > 1 else "",
-            )
-        )
+        self.column = column
 
     def _brushed(self, box: Window) -> None:
         """A drag takes whole bars, so that what is selected is what was seen."""
         times = self._periods.times
         ends = np.array(box[:2]).astype("datetime64[ms]").astype(float)  # from numbers or times
         first, last = (self._periods.edges.searchsorted(ends, "right") - 1).clip(0, len(times) - 2)
+        cells = self.table.frame[self.column]
         tests = ((">=", times[first]), ("<", times[last + 1]))
-        conditions = [Condition(self.column, test, time.isoformat(" ")) for test, time in tests]
+        conditions = [Condition(self.column, test, threshold(time, cells)) for test, time in tests]
         self.bench.selection.where(OWNER, conditions)
 
     def _draw(self) -> list[hv.Element]:
         selection = self.bench.selection
+        self.figure.options["xformatter"] = models.DatetimeTickFormatter(
+            **self._periods.tick_format
+        )
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
         conditions = clause.conditions if clause else ()
-        ends = [pd.Timestamp(each.value).timestamp() * 1000 for each in conditions]
+        ends = [
+            moment(each.value, self.table.frame[self.column]).timestamp() * 1000
+            for each in conditions
+        ]
         brush = hv.Rectangles([(ends[0], 0, ends[1], 1)] if ends else [], _CORNERS, group="brush")
         every = self.figure.keep(
             "all", lambda: self._bars(slice(None), "all"), self.link.colouring()[1], self.column
@@ -162,8 +172,3 @@ class Timeline(Pane):
             "start": periods.captions[drawn],
         }
         return hv.Rectangles(columns, _CORNERS, list(columns)[4:], group=group)
-
-
-def _format_times(figure: models.Plot) -> None:
-    figure.xaxis.formatter.update(days="%d %b %Y", hours="%H:%M", minutes="%H:%M", context=None)
-    figure.xaxis.ticker.desired_num_ticks = 10

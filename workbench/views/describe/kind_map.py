@@ -1,7 +1,10 @@
 """The map of the rows, coloured by kind, on which a click labels a row."""
 
+from functools import cached_property
+
+import holoviews as hv
 import numpy as np
-from bokeh import events, models
+import panel as pn
 from markupsafe import Markup
 
 from workbench.rules import NORMAL
@@ -9,11 +12,12 @@ from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import HOVERED, Attention
 from workbench.views.describe.label_controls import LabelControls
+from workbench.views.figures import marks
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import Html
 from workbench.views.link import Link
+from workbench.views.markup import Html
 from workbench.views.raster import SCORE_COLOURS
-from workbench.views.scatter import Scatter
+from workbench.views.scatter import LABEL_STYLE, Scatter
 
 MOST_MARKS = 2_000
 UNLABELLED = "#7fb2d6"
@@ -25,26 +29,16 @@ class KindMap(Scatter):
 
     def __init__(self, link: Link, attention: Attention) -> None:
         self._attention = attention
-        self._covered = theme.source("describe-covered", "x", "y", "colour")
-        self._outlined = theme.source("describe-outlined", "x", "y")
-        self._hovered = theme.source("describe-hovered", "x", "y")
-        self._kind_key = Html()
-        super().__init__(link, name="describe-scatter")
-        plot = self.figure
-        # The rings around the top rows would pass for those of a highlighted rule.
-        drawn = [each for each in plot.renderers if not each.data_source.name.endswith("-top")]
-        plot.remove_tools(plot.select_one(models.HoverTool))  # the other panes show the row
-        covered = plot.scatter(source=self._covered, x="x", y="y", size=7, color="colour")
-        plot.renderers = [*drawn[:3], covered, *drawn[3:]]  # over the images, under the labels
-        ring = {"x": "x", "y": "y", "fill_color": None}
-        plot.scatter(source=self._outlined, size=13, line_color="black", line_width=1.2, **ring)
-        plot.scatter(source=self._hovered, size=19, line_color=HOVERED, line_width=2, **ring)
-        plot.on_event(events.MouseMove, self._moved)
         self._controls = LabelControls(link)
-        self.layout.insert(1, self._controls.layout)
-        self.layout.insert(-1, self._kind_key)
-        link.on(self._paint_outlines, "highlight", "rules")
-        link.on(self._paint_hovered, "hover")
+        super().__init__(link, "describe-scatter", link.bench.rules, attention, on_move=self._moved)
+
+    @cached_property
+    def layout(self) -> pn.Column:  # type: ignore[override]
+        card, kinds = super().layout, Html()
+        card.insert(1, self._controls.layout)
+        card.insert(-1, kinds)
+        self.link.on(lambda: kinds.show(self._kind_key()), self.bench.labels, self.bench.rules)
+        return card
 
     def tapped(self, position: int | None) -> None:
         """Label the row and its copies, or take the label off if it is the one on offer."""
@@ -73,46 +67,64 @@ class KindMap(Scatter):
             theme.swatch(theme.INK, "in review", "✛"),
         ]
 
-    def paint_marks(self) -> None:
+    def row_marks(self) -> list[hv.Element]:
+        """There are no rings around the top rows, which would pass for a highlighted rule's."""
+        keep, attention = self.figure.keep, self._attention
+        inputs = (self.stress, self.bench.labels.version, self.bench.rules.version)
+
+        def rings(group: str, rows: np.ndarray | int | None, **style: object) -> hv.Element:
+            return marks(hv.Points, group, self.places(rows), fill_color=None, **style)
+
+        def outlined() -> hv.Element:
+            rows = _few(attention.highlighted_rows())
+            return rings("outlined", rows, size=13, line_color="black", line_width=1.2)
+
+        return [
+            keep("covered", self._covered, *inputs),
+            keep("labels", self._labelled_by_kind, *inputs),
+            keep("outlined", outlined, *inputs, *attention.highlighted),
+            rings("hovered", attention.hovered, size=19, line_color=HOVERED, line_width=2),
+        ]
+
+    def _labelled_by_kind(self) -> hv.Element:
         rules, labels = self.bench.rules, self.bench.labels.judgements
         kinds, colours = rules.grouping(), rules.colours
-        anomalies, normals = _few(np.arange(len(kinds.positions))), labels.take(~labels.anomalous)
-        normal = _few(normals.positions)
+        anomalies = _few(np.arange(len(kinds.positions)))
+        normal = _few(labels.positions[~labels.anomalous])
         kind_colours = [colours[kinds.names[member]] for member in kinds.members[anomalies]]
-        self.labelled.data = self.marks(np.append(normal, kinds.positions[anomalies])) | {
-            "marker": ["square"] * len(normal) + ["triangle"] * len(anomalies),
-            "colour": [theme.NORMAL] * len(normal) + kind_colours,
-            "size": [7] * len(normal) + [13] * len(anomalies),
-        }
-        undecided = np.ones(len(self.x), bool)
-        undecided[labels.positions] = False
+        counts = [len(normal), len(anomalies)]
+        columns = self.columns_of(
+            np.append(normal, kinds.positions[anomalies]),
+            marker=np.repeat(["square", "triangle"], counts),
+            colour=np.array([theme.NORMAL] * len(normal) + kind_colours, str),
+            size=np.repeat([7, 13], counts),
+        )
+        return marks(hv.Points, "labels", columns, **LABEL_STYLE)
+
+    def _covered(self) -> hv.Element:
+        """Return the unlabelled rows that a rule matches, in the colour of its kind."""
+        rules, undecided = self.bench.rules, np.ones(len(self.table), bool)
+        undecided[self.bench.labels.judgements.positions] = False
         covered, fills = [np.arange(0)], []
         for rule in (rule for rule in rules if rule.decides):
             covered.append(_few(np.flatnonzero(undecided & rules.mask(rule))))
-            fills += [colours[rule.kind]] * len(covered[-1])
+            fills += [rules.colours[rule.kind]] * len(covered[-1])
             undecided &= ~rules.mask(rule)
-        self._covered.data = self._places(np.concatenate(covered)) | {"colour": fills}
-        entries = [theme.swatch(colour, shorten(name, 24)) for name, colour in colours.items()]
-        shapes = (
+        columns = self.places(np.concatenate(covered))
+        columns["colour"] = np.array(fills[: len(self.x)], str)
+        return marks(hv.Points, "covered", columns, size=7, color="colour")
+
+    def _kind_key(self) -> Markup:
+        colours = self.bench.rules.colours
+        return theme.legend(
+            *(theme.swatch(colour, shorten(name, 24)) for name, colour in colours.items()),
             theme.swatch(theme.MUTED, "labelled anomaly", "▲"),
             theme.swatch(theme.MUTED, "only matches a rule", "●"),
         )
-        self._kind_key.show(theme.legend(*entries, *shapes))
 
-    def _places(self, positions: np.ndarray) -> dict[str, object]:
-        positions = positions[: len(self.x)]  # none until the map is ready
-        return {"x": self.x[positions], "y": self.y[positions]}
-
-    def _moved(self, event: events.MouseMove) -> None:
-        if event.x is not None and (position := self.nearest(event.x, event.y)) is not None:
+    def _moved(self, x: float, y: float) -> None:
+        if (position := self.nearest(x, y)) is not None:
             self._attention.hovered = position
-
-    def _paint_outlines(self) -> None:
-        self._outlined.data = self._places(_few(self._attention.highlighted_rows()))
-
-    def _paint_hovered(self) -> None:
-        hovered = self._attention.hovered
-        self._hovered.data = self._places(np.array([] if hovered is None else [hovered], int))
 
 
 def _few(positions: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
-"""The matrix as a Bokeh figure. It knows nothing of state or of a server."""
+"""The layers of the matrix, as HoloViews elements. They know nothing of state or of a server."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import holoviews as hv
 import numpy as np
 from bokeh import events, models
 from bokeh.palettes import interp_palette
@@ -10,9 +12,11 @@ from markupsafe import Markup
 
 from workbench.ensembles import Agreement
 from workbench.views import theme
+from workbench.views.figures import ElementPlot, hover, marks
 from workbench.views.formats import shorten
 from workbench.views.glyph_matrix import geometry
-from workbench.views.html import asset
+from workbench.views.markup import asset
+from workbench.views.region import Window
 
 TAU_COLOURS = interp_palette(("#ffffff", "#fffef4", "#fffad8", "#ffe866", "#eeab00"), 101)
 WEIGHT_COLOURS = interp_palette(("#fff0ea", "#fb8f6f", "#8f0d14"), 101)
@@ -23,6 +27,16 @@ DIAGONAL = 0.42
 _HOVER = asset(__file__, "hover.js")
 _LEAST_LABELLED_CELL = 9  # pixels
 _NAME_LENGTH = 14
+_BY_TAU = {"fill_color": "tau", "cmap": list(TAU_COLOURS), "clim": (-1, 1)}
+_PAIR_TIPS = (
+    ("pair", "@pair"),
+    ("Kendall's τ", "@tau{0.00}"),
+    ("top rows in common", "@shared{0}"),
+)
+# HoloViews sends a layer's other columns only if it has a hover tool.
+_NO_TIPS = models.HoverTool(tooltips=None, visible=False)
+_WEIGHT_TIPS = hover(("name", "@name"), ("weight", "@weight{0.0%}"))
+_OVERVIEW_TIPS = hover(("name", "@name"), ("average τ", "@tau{0.00}"))
 
 
 def key() -> list[Markup]:
@@ -38,190 +52,155 @@ def key() -> list[Markup]:
     ]
 
 
-class MatrixFigure:
-    """`plot`, and the named sources behind it. Each `draw_` method replaces one layer."""
+def extent(names: Sequence[str]) -> Window:
+    """Return the region of the whole matrix, with room for the names on its left."""
+    count = len(names)
+    margin = count * 0.019 * (min(max(map(len, names)), _NAME_LENGTH) + 1)
+    return Window(-0.6 - margin, count - 0.4, 0.4 - count, 0.6)
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self.sources: dict[str, models.ColumnDataSource] = {}
-        box, wheel = models.BoxSelectTool(renderers=[]), models.WheelZoomTool(zoom_on_axis=False)
-        tools = [box, models.PanTool(), wheel, models.ResetTool()]
-        self.plot = theme.plot(
-            name, tools=tools, match_aspect=True, x_axis_type=None, y_axis_type=None
-        )
-        self.plot.toolbar.update(active_drag=box, active_scroll=wheel)
-        self.extent = (1.0, 1.0)
-        self._add_marks()
-        self._add_hover()
 
-    def draw_names(self, names: Sequence[str]) -> None:
-        count = len(names)
-        labels = [shorten(name, _NAME_LENGTH) for name in names]
-        margin = count * 0.019 * (max(map(len, labels)) + 1)
-        self._set("corners", x=[-0.6 - margin, count - 0.4], y=[0.4 - count, 0.6])
-        self._set("names", y=-np.arange(count), text=labels)
-        self.extent = (count + 0.2 + margin, count + 0.2)
+def chosen(within: np.ndarray) -> hv.Element:
+    """Return a shade over the cells that lie wholly within the chosen components."""
+    rows, columns = np.nonzero(np.tril(np.outer(within, within)))
+    sides = {"x0": columns - 0.5, "y0": -rows - 0.5, "x1": columns + 0.5, "y1": 0.5 - rows}
+    cells = sides | {"x": columns, "y": -rows}
+    return marks(hv.Rectangles, "chosen", cells, color=CHOSEN, line_color=LIT, tools=[_NO_TIPS])
 
-    def draw_agreement(
-        self, names: Sequence[str], agreement: Agreement, overview: geometry.Overview
-    ) -> None:
-        left, right = geometry.pairs(len(names))
-        self._set(
-            "discs",
-            x=left,
-            y=-right,
-            tau=agreement.tau[left, right],
-            shared=agreement.overlap[left, right] * agreement.top_rows.shape[1],
-            pair=[f"{names[a]} and {names[b]}" for a, b in zip(left, right, strict=True)],
-        )
-        places, order = overview.places, np.arange(len(names))
-        self._set(
-            "overview",
-            x=places.real,
-            y=places.imag,
-            radius=overview.radii,
-            tau=agreement.average_tau,
-            name=list(names),
-            number=[str(at + 1) for at in order],
-        )
-        starts = np.append(order - 1j * order, overview.triangle)
-        x, y = geometry.segments(starts, np.append(places, np.roll(overview.triangle, 1)))
-        self._set("links", x=x, y=y)
 
-    def draw_weights(self, names: Sequence[str], weights: np.ndarray) -> None:
-        order = np.arange(len(names))
-        shade = weights / max(weights.max(), 2 / len(names))  # equal weights are mid-scale
-        self._set(
-            "diagonal",
-            x=order,
-            y=-order,
-            weight=weights,
-            shade=shade,
-            name=list(names),
-            number=[str(at + 1) for at in order],
-            ink=np.where(shade > 0.6, "white", theme.INK).tolist(),
-        )
+def links(overview: geometry.Overview) -> hv.Element:
+    """Return the overview's triangle, and a line from each component to its circle."""
+    order = np.arange(len(overview.places))
+    starts = np.append(order - 1j * order, overview.triangle)
+    x, y = geometry.segments(starts, np.append(overview.places, np.roll(overview.triangle, 1)))
+    return marks(hv.Curve, "links", {"x": x, "y": y}, color=theme.RULE, line_width=1)
 
-    def draw_strokes(self, strokes: geometry.Strokes) -> None:
-        for part, (x, y) in strokes._asdict().items():
-            self._set(part, x=x, y=y)
 
-    def draw_recommended(self, pairs: Sequence[tuple[int, int]]) -> None:
-        self._set("recommended", x=[left for left, _ in pairs], y=[-right for _, right in pairs])
+def discs(names: Sequence[str], agreement: Agreement, *, detailed: bool) -> hv.Element:
+    """Return a disc for each pair. Without detail, they fill their cells."""
+    left, right = geometry.pairs(len(names))
+    columns = {
+        "x": left,
+        "y": -right,
+        "tau": agreement.tau[left, right],
+        "shared": agreement.overlap[left, right] * agreement.top_rows.shape[1],
+        "pair": [f"{names[a]} and {names[b]}" for a, b in zip(left, right, strict=True)],
+    }
+    radius = geometry.DISC if detailed else geometry.REACH
+    style = {"radius": radius, "line_color": "#c9ced6", "line_width": 0.5, **_BY_TAU}
+    return marks(hv.Points, "discs", columns, tools=[_NO_TIPS], hooks=[_tip_cells], **style)
 
-    def draw_chosen(self, chosen: np.ndarray) -> None:
-        """Shade the cells that lie wholly within the chosen components."""
-        rows, columns = np.nonzero(np.tril(np.outer(chosen, chosen)))
-        self._set("chosen", x=columns, y=-rows)
 
-    def draw_edges(self, names: Sequence[str], left: float, bottom: float) -> None:
-        """Name the rows and columns along a view's edges, where it has lost the names beside it."""
-        rows = range(len(names) if left > -0.6 else 0)
-        columns = range(len(names) if bottom > 0.5 - len(names) else 0)
-        self._set(
-            "edges",
-            x=[*(left for _ in rows), *columns],
-            y=[*(-row for row in rows), *(bottom for _ in columns)],
-            angle=[*(0 for _ in rows), *(np.pi / 2 for _ in columns)],
-            text=[shorten(names[at], _NAME_LENGTH) for at in (*rows, *columns)],
-        )
+def strokes(lines: geometry.Strokes, cell: float) -> list[hv.Element]:
+    """Return the chords and bars, at widths that suit cells of `cell` pixels."""
+    bar = {"line_width": round(float(np.clip(cell / 50, 0.9, 8)), 1)}
+    chord = {"line_width": round(float(np.clip(cell / 110, 0.35, 1.5)), 2), "alpha": 0.55}
+    parts = (
+        ("chords", lines.chords, {"color": "#3d4350", **chord}),
+        ("level", lines.level, {"color": theme.MUTED, **bar}),
+        ("falling", lines.falling, {"color": FALLING, **bar}),
+        ("rising", lines.rising, {"color": RISING, **bar}),
+    )
+    return [marks(hv.Curve, group, {"x": x, "y": y}, **style) for group, (x, y), style in parts]
 
-    def set_scale(self, cell: float, *, detailed: bool) -> None:
-        """Suit text and lines to cells of `cell` pixels. Without detail, discs fill their cells."""
-        self._discs.glyph.radius = geometry.DISC if detailed else geometry.REACH
-        for bars in self._bars:
-            bars.glyph.line_width = round(float(np.clip(cell / 50, 0.9, 8)), 1)
-        self._chords.glyph.line_width = round(float(np.clip(cell / 110, 0.35, 1.5)), 2)
-        for text in self._texts:
-            text.visible = cell >= _LEAST_LABELLED_CELL
-            text.glyph.text_font_size = f"{np.clip(0.3 * cell + 3, 8, 12):.0f}px"
 
-    def _source(self, part: str, *more: str) -> dict[str, object]:
-        self.sources[part] = theme.source(f"{self._name}-{part}", "x", "y", *more)
-        return {"x": "x", "y": "y", "source": self.sources[part]}
+def recommended(pairs: Sequence[tuple[int, int]]) -> hv.Element:
+    columns = {"x": [left for left, _ in pairs], "y": [-right for _, right in pairs]}
+    style = {"radius": 0.5, "fill_color": None, "line_color": "black", "line_width": 1.5}
+    return marks(hv.Points, "recommended", columns, **style)
 
-    def _set(self, part: str, **columns: object) -> None:
-        self.sources[part].data = {
-            name: values.astype(np.float32) if isinstance(values, np.ndarray) else values
-            for name, values in columns.items()
-        }
 
-    def _add_marks(self) -> None:
-        plot, source = self.plot, self._source
-        corners = plot.scatter(**source("corners"), fill_color=None, line_color=None)
-        for axis in (plot.x_range, plot.y_range):
-            axis.update(renderers=[corners], range_padding=0)
-        # A zoom into one lineup may show nothing of the next.
-        reset = models.CustomJS(code="plot.reset.emit()", args={"plot": plot})
-        corners.data_source.js_on_change("data", reset)
-        taus = models.LinearColorMapper(TAU_COLOURS, low=-1, high=1)
-        by_tau = {"fill_color": {"field": "tau", "transform": taus}}
-        weights = models.LinearColorMapper(WEIGHT_COLOURS, low=0, high=1)
+def diagonal(names: Sequence[str], weights: np.ndarray) -> hv.Element:
+    """Return a circle for each component, as dark as its weight."""
+    order = np.arange(len(names))
+    columns = {"x": order, "y": -order, "weight": weights, "shade": _shades(weights), "name": names}
+    colours = {"fill_color": "shade", "cmap": list(WEIGHT_COLOURS), "clim": (0, 1)}
+    style = {"radius": DIAGONAL, "line_color": "#8f0d14", **colours}
+    return marks(hv.Points, "diagonal", columns, tools=[_WEIGHT_TIPS], **style)
 
-        plot.rect(**source("chosen"), width=1, height=1, fill_color=CHOSEN, line_color=LIT)
-        plot.line(**source("links"), color="#d9dde4")
-        discs = source("discs", "tau", "shared", "pair")
-        self._discs = plot.circle(
-            **discs, **by_tau, radius=geometry.DISC, line_color="#c9ced6", line_width=0.5
-        )
-        self._chords = plot.line(**source("chords"), color="#3d4350", alpha=0.55)
-        self._bars = [
-            plot.line(**source("level"), color=theme.MUTED),
-            plot.line(**source("falling"), color=FALLING),
-            plot.line(**source("rising"), color=RISING),
-        ]
-        plot.circle(
-            **source("recommended"), radius=0.5, fill_color=None, line_color="black", line_width=1.5
-        )
-        diagonal = source("diagonal", "weight", "shade", "name", "number", "ink")
-        overview = source("overview", "radius", "tau", "name", "number")
-        weighted = {"field": "shade", "transform": weights}
-        sides = {"left": ("x", -0.5), "right": ("x", 0.5), "top": ("y", 0.5), "bottom": ("y", -0.5)}
-        cell = {side: dodge(*offset) for side, offset in sides.items()}
-        self._tips = {
-            plot.quad(**cell, source=discs["source"], fill_color=None, line_color=None): [
-                ("pair", "@pair"),
-                ("Kendall's τ", "@tau{0.00}"),
-                ("top rows in common", "@shared{0}"),
-            ],
-            plot.circle(**diagonal, radius=DIAGONAL, fill_color=weighted, line_color="#8f0d14"): [
-                ("name", "@name"),
-                ("weight", "@weight{0.0%}"),
-            ],
-            plot.circle(**overview, **by_tau, radius="radius", line_color="#8a7420"): [
-                ("name", "@name"),
-                ("average τ", "@tau{0.00}"),
-            ],
-        }
-        names = source("names", "text") | {"x": -0.6}
-        centred = {"text": "number", "text_align": "center", "text_baseline": "middle"}
-        self._texts = [
-            plot.text(**diagonal, **centred, text_color="ink"),
-            plot.text(**overview, **centred, text_color=theme.INK),
-            plot.text(**names, text_align="right", text_baseline="middle", text_color=theme.INK),
-            plot.text(
-                **source("edges", "text", "angle"),
-                angle="angle",
-                text_baseline="middle",
-                text_color=theme.INK,
-                background_fill_color="#ffffffdd",
-                padding=2,
+
+def circles(names: Sequence[str], agreement: Agreement, overview: geometry.Overview) -> hv.Element:
+    """Return the overview's circle for each component."""
+    places, radii, _ = overview
+    columns = {"x": places.real, "y": places.imag, "radius": radii}
+    columns |= {"tau": agreement.average_tau, "name": np.array(names)}
+    style = {"radius": "radius", "line_color": "#8a7420", **_BY_TAU}
+    return marks(hv.Points, "overview", columns, tools=[_OVERVIEW_TIPS], hooks=[_light], **style)
+
+
+def numbers(weights: np.ndarray, overview: geometry.Overview, cell: float) -> hv.Element:
+    """Return each component's number, on the diagonal and in the overview."""
+    order = np.arange(len(weights))
+    places = np.append(order - 1j * order, overview.places)
+    on_dark = np.append(_shades(weights) > 0.6, np.zeros(len(order), bool))
+    columns = {"x": places.real, "y": places.imag, "text": np.tile(order + 1, 2).astype(str)}
+    columns["ink"] = np.where(on_dark, "white", theme.INK)
+    return marks(hv.Labels, "numbers", columns, text_color="ink", **_font(cell))
+
+
+def row_names(names: Sequence[str], cell: float) -> hv.Element:
+    texts = [shorten(name, _NAME_LENGTH) for name in names]
+    columns = {"x": np.full(len(names), -0.6), "y": -np.arange(len(names)), "text": texts}
+    style = {"text_align": "right", "text_color": theme.INK, **_font(cell)}
+    return marks(hv.Labels, "names", columns, **style)
+
+
+def edges(names: Sequence[str], view: Window | None, cell: float) -> hv.Element:
+    """Return the names along a view's edges, where it has lost those beside the matrix."""
+    left, bottom = (-np.inf, -np.inf) if view is None else (view.x0, view.y0)
+    rows = range(len(names) if left > -0.6 else 0)
+    columns = range(len(names) if bottom > 0.5 - len(names) else 0)
+    texts = {
+        "x": [*(left for _ in rows), *columns],
+        "y": [*(-row for row in rows), *(bottom for _ in columns)],
+        "text": [shorten(names[at], _NAME_LENGTH) for at in (*rows, *columns)],
+        "angle": [*(0 for _ in rows), *(90 for _ in columns)],
+    }
+    style = {"text_align": "left", "text_color": theme.INK, "background_fill_color": "#ffffffdd"}
+    return marks(hv.Labels, "edges", texts, angle="angle", **style, **_font(cell))
+
+
+def _shades(weights: np.ndarray) -> np.ndarray:
+    return weights / max(weights.max(), 2 / len(weights))  # equal weights are mid-scale
+
+
+def _font(cell: float) -> dict[str, Any]:
+    size = f"{np.clip(0.3 * cell + 3, 8, 12):.0f}px"
+    return {"text_font_size": size, "visible": bool(cell >= _LEAST_LABELLED_CELL)}
+
+
+def _tip_cells(plot: ElementPlot, _discs: hv.Element) -> None:
+    """Show a pair's tooltip over its whole cell, and clear of the glyph that is being read."""
+    if plot.drawn:
+        return
+    sides = {"left": ("x", -0.5), "right": ("x", 0.5), "top": ("y", 0.5), "bottom": ("y", -0.5)}
+    cell = {side: dodge(*offset) for side, offset in sides.items()}
+    cells = plot.state.add_glyph(
+        plot.handles["source"], models.Quad(**cell, fill_color=None, line_color=None)
+    )
+    below = {"attachment": "below", "anchor": "bottom_center"}
+    plot.state.add_tools(hover(*_PAIR_TIPS, renderers=[cells], **below))
+
+
+def _light(plot: ElementPlot, _overview: hv.Element) -> None:
+    """Have the browser ring what is under the pointer, without redrawing the glyphs."""
+    if plot.drawn:
+        return
+    figure, pen = plot.state, {"line_color": LIT, "line_width": 2}
+    glyphs = {
+        "lit-links": models.Line(x="x", y="y", **pen),
+        "lit": models.Circle(x="x", y="y", radius="radius", fill_color=None, **pen),
+    }
+    links, rings = (
+        figure.add_glyph(
+            models.ColumnDataSource(
+                {"x": [], "y": [], "radius": []}, name=f"{figure.name}-{part}", syncable=False
             ),
-        ]
-
-    def _add_hover(self) -> None:
-        plot = self.plot
-        for renderer, tips in self._tips.items():
-            tool = models.HoverTool(renderers=[renderer], tooltips=tips, visible=False, limit=1)
-            if isinstance(renderer.glyph, models.Quad):  # clear of the glyph that is being read
-                tool.update(attachment="below", anchor="bottom_center")
-            plot.add_tools(tool)
-        # On the overlay, so that a hover does not draw the glyphs again.
-        lit = {"line_color": LIT, "line_width": 2, "level": "overlay"}
-        plot.line(**self._source("lit-links"), **lit)
-        plot.circle(**self._source("lit", "radius"), radius="radius", fill_color=None, **lit)
-        rings, links = self.sources["lit"], self.sources["lit-links"]
-        arguments = {"overview": self.sources["overview"], "rings": rings, "links": links}
-        light = models.CustomJS(code=_HOVER, args=arguments | {"diagonal": DIAGONAL})
-        plot.js_on_event(events.MouseMove, light)
-        plot.js_on_event(events.MouseLeave, light)
+            glyph,
+            level="overlay",
+        ).data_source
+        for part, glyph in glyphs.items()
+    )
+    sources = {"overview": plot.handles["source"], "rings": rings, "links": links}
+    light = models.CustomJS(code=_HOVER, args=sources | {"diagonal": DIAGONAL})
+    figure.js_on_event(events.MouseMove, light)
+    figure.js_on_event(events.MouseLeave, light)

@@ -1,27 +1,30 @@
 """The glyph matrix, tied to the selection."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 
+import holoviews as hv
 import numpy as np
-from bokeh import events
-from markupsafe import Markup
+import panel as pn
+import param
 
 from workbench.ensembles import Agreement, agreement
 from workbench.state.selection import COMPONENTS, PICK
 from workbench.tables.notes import counted
-from workbench.views import theme
-from workbench.views.frame_size import FrameSize
+from workbench.views import theme, widgets
+from workbench.views.figures import Figure
+from workbench.views.glyph_matrix import figure as layers
 from workbench.views.glyph_matrix import geometry
-from workbench.views.glyph_matrix.figure import MatrixFigure, key
 from workbench.views.glyph_matrix.lineup import Lineup
-from workbench.views.html import Action, Html, button, menu
 from workbench.views.link import Link
+from workbench.views.markup import Html, button, line
 from workbench.views.pane import Pane
 from workbench.views.region import Window, in_box
 
 LEAST_GLYPH_PIXELS = 18
 _LAYOUT_ROWS = 2_000
-_MODES = {"ensemble": "Ensemble", "detector": "Detector"}
+_FLAT_PIXELS = 60
+_MODES = {"Ensemble": "ensemble", "Detector": "detector"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,123 +53,144 @@ class LineupAgreement:
 class GlyphMatrix(Pane):
     """Shows agreement on the rows that other panes selected. Tap and box select components."""
 
+    mode = param.Selector(objects=_MODES, doc="Whether to compare components or detectors.")
+    exact = param.Dict(
+        {}, doc="Sampled agreements, each with its exact one, or None until it ends."
+    )
+
     def __init__(self, link: Link, name: str = "glyph-matrix") -> None:
         super().__init__(link)
-        self._by_detector = False
-        self._making_exact: LineupAgreement | None = None
-        self._zoom: Window | None = None
-        actions = {"mode": self._set_mode, "exact": self._make_exact, "open": self._open_rankings}
-        self._top = self.form("matrix-controls", actions)
-        self.figure = MatrixFigure(name)
-        plot = self.figure.plot
-        theme.on_box(plot, link.gesture(self._boxed))
-        plot.on_event(events.Tap, link.gesture(self._tapped))
-        plot.on_event(events.RangesUpdate, self._zoomed)
-        plot.on_event(events.Reset, lambda: self._look_at(None))
-        self._size = FrameSize(plot, (520, 380), link, "matrix")
-        self._pixels = self._size.pixels
-        bottom = Html().show(theme.legend(*key()))
-        self.layout = theme.card(self._top, plot, bottom)
-        link.on(self._paint, "ranking", "selection", "matrix")
+        self._state = (link.param.ranking, self.bench.selection, self.param.mode, self.param.exact)
+        self.figure = Figure(
+            link,
+            name,
+            self._draw,
+            *self._state,
+            extent=lambda: layers.extent(self._reading.lineup.names),
+            on_box=self._boxed,
+            on_tap=self._tapped,
+            zoom=True,
+            pixels=(520, 380),
+            xaxis=None,
+            yaxis=None,
+        )
+        self._pixels = self.figure.pixels
 
-    def _paint(self) -> None:
-        ranking, selection, figure = self.link.ranking, self.bench.selection, self.figure
-        if self.changed("lineup", ranking.fit, self._by_detector):
-            self._whole = LineupAgreement.of(
-                Lineup.of(ranking.fit, by_detector=self._by_detector), None
-            )
-        lineup = self._whole.lineup
-        if self.changed("names", *lineup.names):
-            figure.draw_names(lineup.names)
-        if self.changed("rows", lineup, *selection.signature(COMPONENTS, PICK)):
+    @cached_property
+    def layout(self) -> pn.Column:  # type: ignore[override]
+        buttons = self.markup("matrix-controls", sizing_mode=None)
+        label = "Compare components or detectors"
+        modes = widgets.Select.from_param(self.param.mode, label=label, css_classes=["small"])
+        heading = widgets.Heading("Agreement", "", buttons, modes)
+        paint = partial(self._paint_heading, heading, buttons)
+        self.link.on(paint, *self._state, self.figure.param.view, self.figure.param.pixels)
+        return theme.card(heading, self.figure.render(), Html().show(theme.legend(*layers.key())))
+
+    @property
+    def whole(self) -> LineupAgreement:
+        """The agreement on all the rows."""
+        fit, by_detector = self.link.ranking.fit, self.mode == "detector"
+
+        def measure() -> LineupAgreement:
+            return LineupAgreement.of(Lineup.of(fit, by_detector=by_detector), None)
+
+        return self.figure.keep("whole", measure, fit, by_detector)
+
+    @property
+    def _reading(self) -> LineupAgreement:
+        """The agreement on show: on the rows that other panes selected, if there are two or more."""
+        whole, selection = self.whole, self.bench.selection
+
+        def measure() -> LineupAgreement:
             mask = selection.mask(COMPONENTS, PICK)
             rows = np.arange(0) if mask is None else np.flatnonzero(mask)
-            self._reading = LineupAgreement.of(lineup, rows) if len(rows) > 1 else self._whole
-        reading = self._reading
-        if self.changed("agreement", reading):
-            figure.draw_agreement(lineup.names, reading.agreement, reading.overview)
-        if self.changed("weights", lineup, *ranking.weights):
-            figure.draw_weights(lineup.names, lineup.members @ ranking.weights)
-        if self.changed("chosen", lineup, *selection.components):
-            figure.draw_chosen(lineup.within(selection.components))
-        pairs = geometry.recommended(reading.agreement.tau, lineup.healthy())
-        if self.changed("recommended", *pairs):
-            figure.draw_recommended(pairs)
-        self._top.show(self._heading(detailed=self._paint_detail()))
+            return LineupAgreement.of(whole.lineup, rows) if len(rows) > 1 else whole
 
-    def _paint_detail(self) -> bool:
-        """Draw the bars and chords of the glyphs in view, if they are large enough to read."""
-        reading, view = self._reading, self._zoom
+        found = self.figure.keep("reading", measure, whole, *selection.signature(COMPONENTS, PICK))
+        return self.exact.get(found) or found
+
+    def cell_pixels(self) -> int:
+        """Return the side of a cell on the screen."""
         # A page that is loading has its figures flat for a moment, which must not wipe the glyphs.
-        if self._size.pixels[1] > self.figure.plot.min_height:
-            self._pixels = self._size.pixels
-        spans = self.figure.extent if view is None else (view.x1 - view.x0, view.y1 - view.y0)
-        cell = min(pixels / span for pixels, span in zip(self._pixels, spans, strict=True))
-        detailed = cell >= LEAST_GLYPH_PIXELS
-        left, right = geometry.pairs(len(reading.lineup.names))
+        if self.figure.pixels[1] > _FLAT_PIXELS:
+            self._pixels = self.figure.pixels
+        x0, x1, y0, y1 = self.figure.view or layers.extent(self.whole.lineup.names)
+        return round(min(self._pixels[0] / (x1 - x0), self._pixels[1] / (y1 - y0)))
+
+    def _draw(self) -> list[hv.Element]:
+        reading, view, cell = self._reading, self.figure.view, self.cell_pixels()
+        lineup, found, overview = reading.lineup, reading.agreement, reading.overview
+        names, weights = lineup.names, lineup.members @ self.link.ranking.weights
+        chosen, detailed = self.bench.selection.components, cell >= LEAST_GLYPH_PIXELS
+        pairs = geometry.recommended(found.tau, lineup.healthy())
+
+        # Bars and chords are drawn for the glyphs in view, if they are large enough to read.
+        left, right = geometry.pairs(len(names))
         shown = np.full(len(left), detailed)
         if view is not None:
-            pad = max(spans) / 2  # so that a pan does not bring bare discs into view
+            pad = max(view.x1 - view.x0, view.y1 - view.y0) / 2  # or a pan would show bare discs
             near = Window(view.x0 - pad, view.x1 + pad, view.y0 - pad, view.y1 + pad)
             shown &= in_box(left, -right, near)
-        if self.changed("edges", view):
-            corner = (-np.inf, -np.inf) if view is None else (view.x0, view.y0)
-            self.figure.draw_edges(reading.lineup.names, *corner)
-        if self.changed("strokes", shown.any() and reading, shown.tobytes()):
-            ranks = reading.agreement.top_ranks
-            self.figure.draw_strokes(
-                geometry.strokes(ranks, reading.count, left[shown], right[shown])
-            )
-        if self.changed("scale", round(cell), detailed):
-            self.figure.set_scale(cell, detailed=detailed)
-        return detailed
 
-    def _heading(self, *, detailed: bool) -> Markup:
+        def strokes() -> list[hv.Element]:
+            lines = geometry.strokes(found.top_ranks, reading.count, left[shown], right[shown])
+            return layers.strokes(lines, cell)
+
+        keep = self.figure.keep
+        return [
+            keep("chosen", lambda: layers.chosen(lineup.within(chosen)), lineup, chosen),
+            keep("links", lambda: layers.links(overview), reading),
+            keep("discs", lambda: layers.discs(names, found, detailed=detailed), reading, detailed),
+            *keep("strokes", strokes, detailed and reading, shown.tobytes(), cell),
+            keep("recommended", lambda: layers.recommended(pairs), pairs),
+            keep("diagonal", lambda: layers.diagonal(names, weights), names, *weights),
+            keep("overview", lambda: layers.circles(names, found, overview), reading),
+            keep(
+                "numbers", lambda: layers.numbers(weights, overview, cell), reading, cell, *weights
+            ),
+            keep("names", lambda: layers.row_names(names, cell), names, cell),
+            keep("edges", lambda: layers.edges(names, view, cell), names, view, cell),
+        ]
+
+    def _paint_heading(self, heading: widgets.Heading, buttons: Html) -> None:
         reading, selection = self._reading, self.bench.selection
         rows = counted(reading.count, "row" if reading.rows is None else "selected row")
         controls = []
         if reading.agreement.sampled:
             rows = f"a sample of {reading.agreement.rows_used:,} of {rows}"
-            busy = reading is self._making_exact
+            busy, click = reading in self.exact, buttons.bind(self._make_exact)
             text, title = "Working…" if busy else "Exact", "Work out τ on every one of the rows"
-            controls.append(button(text, "exact", title=title, disabled=busy))
+            controls.append(button(text, click, title=title, disabled=busy, class_="small"))
         elif reading.rows is None:
             rows = f"all {rows}"
-        how = f"τ on {rows}. " + (
-            "A glyph sets a pair's top 20 rows side by side; tap one."
-            if detailed
-            else "Scroll to zoom in on the glyphs."
-        )
         if len(selection.components) > 1 and self.link.tab.page == "Explore":
-            controls.append(button("Rankings ›", "open", title="Open the pair's rankings"))
-        mode = "detector" if self._by_detector else "ensemble"
-        modes = menu(_MODES, mode, "mode", aria_label="Compare components or detectors")
-        return theme.heading("Agreement", how, *controls, modes)
+            click, title = buttons.bind(self._open_rankings), "Open the pair's rankings"
+            controls.append(button("Rankings ›", click, title=title, class_="small"))
+        buttons.show(line(*controls))
+        heading.show(
+            f"τ on {rows}. A glyph sets a pair's top 20 rows side by side; tap one."
+            if self.cell_pixels() >= LEAST_GLYPH_PIXELS
+            else f"τ on {rows}. Scroll to zoom in on the glyphs."
+        )
 
-    def _set_mode(self, action: Action) -> None:
-        self._by_detector = action.input == "detector"
-        self.link.touch("matrix")
+    def _make_exact(self) -> None:
+        asked = self._reading
+        if asked in self.exact or not asked.agreement.sampled:
+            return
+        whole = {each: exact for each, exact in self.exact.items() if each is self.whole}
+        self.exact = whole | {asked: None}
+        self.link.background(
+            lambda: LineupAgreement.of(asked.lineup, asked.rows, exact=True),
+            lambda exact: self.param.update(exact=self.exact | {asked: exact}),
+        )
 
-    def _make_exact(self, _action: Action) -> None:
-        asked = self._making_exact = self._reading
-        self.link.touch("matrix")
-
-        def show(exact: LineupAgreement) -> None:
-            if self._whole is asked:
-                self._whole = exact
-            if self._reading is asked:
-                self._reading = exact
-                self.link.touch("matrix")
-
-        self.link.background(lambda: LineupAgreement.of(asked.lineup, asked.rows, exact=True), show)
-
-    def _open_rankings(self, _action: Action) -> None:
+    def _open_rankings(self) -> None:
         self.link.tab.page = "Compare"
 
-    def _tapped(self, event: events.Tap) -> None:
+    def _tapped(self, x: float, y: float) -> None:
         places, radii, _ = self._reading.overview
-        under = np.flatnonzero(np.abs(places - complex(event.x, event.y)) <= radii)[-1:].tolist()
-        column, row = round(event.x), round(-event.y)
+        under = np.flatnonzero(np.abs(places - complex(x, y)) <= radii)[-1:].tolist()
+        column, row = round(x), round(-y)
         self._choose(under or ([column, row] if 0 <= column <= row < len(places) else []))
 
     def _boxed(self, box: Window) -> None:
@@ -178,10 +202,3 @@ class GlyphMatrix(Pane):
 
     def _choose(self, places: list[int]) -> None:
         self.bench.selection.select_components(self._reading.lineup.ids(places))
-
-    def _zoomed(self, event: events.RangesUpdate) -> None:
-        self._look_at(Window(event.x0, event.x1, event.y0, event.y1))
-
-    def _look_at(self, view: Window | None) -> None:
-        self._zoom = view
-        self.link.touch("matrix")
