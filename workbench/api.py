@@ -18,6 +18,8 @@ from workbench.tables import is_dask
 
 # Views and the export are imported when they are first used, so that a batch job never loads Panel.
 if TYPE_CHECKING:
+    import holoviews as hv
+
     from workbench.export import Export
     from workbench.views.app import App
 
@@ -131,6 +133,21 @@ class Workbench(Workspace):
         from workbench.views.notebook import pane
 
         return pane(self, name, **layout)
+
+    def plot(self, name: str) -> "hv.DynamicMap":
+        """Return a pane's figure as a HoloViews `DynamicMap`, linked to this bench.
+
+        It can be overlaid, laid out and restyled. A brush on it changes `selection`, and it
+        follows the selection, the labels and the table.
+
+        Parameters
+        ----------
+        name
+            "scatter", "glyph-matrix", "parallel-coordinates" or "timeline".
+        """
+        from workbench.views.notebook import plot
+
+        return plot(self, name)
 
     def __panel__(self) -> Any:
         return self.view()

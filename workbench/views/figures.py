@@ -159,6 +159,7 @@ class Figure(param.Parameterized):
         self._on_move, self._taps_toggle, self._zoom = on_move, taps_toggle, zoom
         self._link, self._dependencies = link, dependencies
         self._kept: dict[str, tuple[tuple[object, ...], Any]] = {}
+        self._when_drawn: list[Callable[[object], object]] = []
         self.on_show: Callable[[ElementPlot], None] = lambda _: None
 
         tools: list[models.Tool] = []
@@ -205,7 +206,12 @@ class Figure(param.Parameterized):
         plot = renderer.get_plot(self.plot, doc=Document())
         for stream in self._gestures.values():
             stream.clear("internal")  # a gesture changes the state, and only that redraws
+        plot.state.match_aspect = self._zoom
         return plot.state
+
+    def when_drawn(self, callback: Callable[[object], object]) -> None:
+        """Call `callback` when a browser next lays the figure out."""
+        self._when_drawn.append(callback)
 
     def take_over(self, other: "Figure") -> None:
         """Draw and act as `other` would, wherever `plot` is already on show."""
@@ -257,6 +263,7 @@ class Figure(param.Parameterized):
 
     def _style(self, figure: models.Plot, corners: models.GlyphRenderer) -> None:
         figure.toolbar.logo = None
+        figure.output_backend = "canvas"  # without a GPU, WebGL is slower
         for axis in figure.axis:
             axis.update(axis_line_color=theme.RULE, major_tick_line_color=theme.RULE)
             axis.update(minor_tick_line_color=None, major_label_text_color=theme.MUTED)
@@ -296,6 +303,11 @@ class Figure(param.Parameterized):
             if new > 0:  # else its page has been hidden, and will come back at the same size
                 gestures[streams.PlotSize].event(**{side: new})
 
+        def drawn(attr: str, old: int, new: int) -> None:
+            while self._when_drawn:
+                self._when_drawn.pop()(new)
+
+        figure.on_change("inner_width", drawn)
         if streams.BoundsXY in gestures or streams.Lasso in gestures:
             figure.on_event(events.SelectionGeometry, dragged)
         if tap := gestures.get(streams.Tap):
@@ -304,6 +316,8 @@ class Figure(param.Parameterized):
             figure.on_event(events.MouseMove, lambda at: at.x is None or moved(at.x, at.y))
         if ranges := gestures.get(streams.RangeXY):
             figure.on_event(events.RangesUpdate, zoomed)
+            # HoloViews turns this off after our hook has run.
+            figure.on_change("match_aspect", lambda attr, old, new: figure.update(match_aspect=True))
             figure.on_event(events.Reset, lambda: ranges.event(x_range=None, y_range=None))
         if streams.PlotSize in gestures:
             figure.on_change("inner_width", partial(resized, "width"))

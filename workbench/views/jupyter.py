@@ -30,6 +30,21 @@ def load_panel() -> None:
         pn.extension(inline=True)
 
 
+def load_holoviews() -> None:
+    """Have a notebook display HoloViews objects, with no call of `hv.extension()` by the user."""
+    if notebook_shell() is None:
+        return
+    from holoviews import Store
+    from holoviews.core import LabelledData
+    from holoviews.ipython.display_hooks import pprint_display
+    from holoviews.plotting import Renderer, bokeh  # noqa: F401
+    from pyviz_comms import JupyterCommManager
+
+    load_panel()
+    Renderer.notebook_context, Renderer.comm_manager = True, JupyterCommManager
+    Store.set_display_hook("html+js", LabelledData, pprint_display)
+
+
 def release_with_cell(output: str) -> None:
     """Clean up a new output when its cell runs again. JupyterLab never asks Panel to."""
     shell = notebook_shell()

@@ -119,7 +119,7 @@ def column(*parts: tuple[float, Any]) -> pn.Column:
 
 
 def _shared(parts: Sequence[tuple[float, Any]]) -> list[pn.viewable.Viewable]:
-    panes = [getattr(pane, "layout", pane) for _, pane in parts]
+    panes = [pane.layout if isinstance(pane, pn.viewable.Viewer) else pane for _, pane in parts]
     for (share, _), pane in zip(parts, panes, strict=True):
         flex = f"{share} 1 0" if share else "none"
         pane.styles = {**pane.styles, "flex": flex, "min-width": "0", "min-height": "0"}

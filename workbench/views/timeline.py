@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import param
-from bokeh import models
 
 from workbench.conditions.moments import are_times_of_day, moment
+from workbench.errors import WorkbenchError
 from workbench.rules import Condition
 from workbench.tables import Table
 from workbench.views import theme, widgets
 from workbench.views.axes import threshold
-from workbench.views.figures import Figure, hover, layer
+from workbench.views.figures import ElementPlot, Figure, hover, layer
 from workbench.views.formats import cell_text
 from workbench.views.link import Link
 from workbench.views.markup import Html
@@ -76,6 +76,8 @@ class Timeline(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.param.column.objects = self._columns = time_columns(self.table)
+        if not self._columns:
+            raise WorkbenchError(f"{self.table.name} has no date column to draw a timeline of.")
         brushed = self.bench.selection.clauses.get(OWNER)
         self.column = (
             brushed.conditions[0].column if brushed and brushed.conditions else self._columns[0]
@@ -129,9 +131,6 @@ class Timeline(Pane):
 
     def _draw(self) -> list[hv.Element]:
         selection = self.bench.selection
-        self.figure.options["xformatter"] = models.DatetimeTickFormatter(
-            **self._periods.tick_format
-        )
         mask, clause = selection.mask(), selection.clauses.get(OWNER)
         conditions = clause.conditions if clause else ()
         ends = [
@@ -145,12 +144,15 @@ class Timeline(Pane):
         chosen = self._bars(np.arange(0) if mask is None else np.flatnonzero(mask), "selected")
         style = {"color": "colour", "clim": (-0.5, len(SCORE_COLOURS) - 0.5), "line_color": None}
         return [
-            layer(brush, fill_color="#fff4d6", line_color=theme.MUTED),
+            layer(brush, fill_color="#fff4d6", line_color=theme.MUTED, hooks=[self._format_ticks]),
             layer(
                 every, cmap=list(SCORE_COLOURS if mask is None else GREYS), tools=[_TIPS], **style
             ),
             layer(chosen, cmap=list(SCORE_COLOURS), **style),
         ]
+
+    def _format_ticks(self, plot: ElementPlot, _layer: hv.Element) -> None:
+        plot.state.xaxis.formatter.update(**self._periods.tick_format)
 
     def _bars(self, rows: slice | np.ndarray, group: str) -> hv.Rectangles:
         (scores, scale), periods = self.link.colouring(), self._periods
