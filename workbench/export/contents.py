@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.conditions.moments import are_times_of_day
 from workbench.ensembles import combine, reasons
 from workbench.ensembles.agreement import SAMPLE_ROWS
 from workbench.feedback import highest
@@ -16,7 +17,7 @@ from workbench.state.ranking import Ranking
 from workbench.state.workspace import Workspace
 from workbench.tables import Table
 from workbench.views import theme
-from workbench.views.axes import axis_for
+from workbench.views.axes import DateAxis, NumberAxis, axis_for
 from workbench.views.formats import cell_text, shorten
 from workbench.views.glyph_matrix.pane import LineupAgreement
 
@@ -24,7 +25,7 @@ MOST_ROWS = 50_000
 MOST_CELLS = 1_500_000  # of values and scores, which keeps a wide table's file small too
 LONGEST_CELL = 200
 EXPLAINED_ROWS = 100
-HEIGHT_STEPS = 2**16 - 1
+HEIGHT_STEPS = 2**31
 _FEWEST_ROWS = 500
 
 
@@ -97,9 +98,13 @@ def _column(table: Table, name: str, rows: np.ndarray) -> dict[str, Any]:
     }
     if name in table.scored_columns:
         axis = axis_for(name, values)
-        column["heights"] = _typed(axis.heights(values) * HEIGHT_STEPS, "uint16")
+        column["heights"] = _typed(axis.heights(values) * HEIGHT_STEPS, "uint32")
         column["ticks"] = axis.labels
-        column["ordered"] = values.dtype.kind in "iufM"
+        column["gaps"] = axis.has_gaps
+        if isinstance(axis, NumberAxis):
+            column |= {"knots": np.array(axis.knots).tolist(), "digits": axis.digits}
+        if isinstance(axis, DateAxis):
+            column["time"] = "clock" if are_times_of_day(values) else "date"
     return column
 
 

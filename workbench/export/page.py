@@ -16,15 +16,14 @@ from markupsafe import Markup
 
 from workbench.errors import WorkbenchError
 from workbench.export.contents import HEIGHT_STEPS, choose_rows, contents, public_columns
-from workbench.export.figures import figures
+from workbench.export.figures import DetailedMatrix, figures
 from workbench.state.workspace import Workspace
 from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
 from workbench.views.glyph_matrix import figure, geometry
-from workbench.views.glyph_matrix.lineup import Lineup
-from workbench.views.glyph_matrix.pane import LineupAgreement
+from workbench.views.link import Link
 from workbench.views.html import join, tag
-from workbench.views.raster import SCORE_COLOURS, ColourScale
+from workbench.views.raster import GREYS, OPACITIES, SCORE_COLOURS, ColourScale, palette
 from workbench.writing import check_writable, replacing
 
 _STATIC = Path(__file__).parent / "static"
@@ -83,15 +82,17 @@ def write_export(
 
 
 def _build(bench: Workspace, max_rows: int | None) -> tuple[bytes, Export]:
-    ranking = bench.ranker.current()
-    table, whole = ranking.fit.table, LineupAgreement.of(Lineup.of(ranking.fit), None)
+    link = Link(Workspace(bench.project))  # with nobody's brushes
+    link.close()  # it is drawn once, and follows no change
+    matrix, ranking = DetailedMatrix(link), link.ranking
+    table, whole = ranking.fit.table, matrix.whole
     rows = choose_rows(ranking, whole, max_rows)
     xy = bench.ensemble.map()[1][rows]
     data = contents(bench, ranking, whole, rows, xy)
     if bench.ensemble.fit is not ranking.fit:  # the map and the rules may be another fit's
         raise WorkbenchError("The ensemble changed during the export. Export it again.")
     data["style"] = _style(len(rows))
-    data["figures"] = [json_item(plot, plot.name) for plot in figures(ranking, whole, xy)]
+    data["figures"] = [json_item(plot, plot.name) for plot in figures(link, matrix, xy)]
     page = _page(table.name, data).encode()
     columns = tuple(public_columns(table))
     ignored = tuple(name for name in table.frame if name not in columns)
@@ -143,19 +144,26 @@ def _style(rows: int) -> dict[str, Any]:
         "ink": theme.INK,
         "anomaly": theme.ANOMALY,
         "normal": theme.NORMAL,
-        "unselected": theme.UNSELECTED,
-        "scoreColours": SCORE_COLOURS,
+        "scoreShades": palette(SCORE_COLOURS),
+        "greyShades": palette(GREYS),
+        "opacities": len(OPACITIES),
         "scoreQuantiles": ColourScale.of(np.linspace(0, 1, rows)).edges.tolist(),
         "topMarks": scatter.TOP_MARKS,
         "labelMarks": scatter.LABEL_MARKS,
         "tapPixels": scatter.TAP_PIXELS,
         "blues": parallel.BLUES,
         "greys": parallel.GREYS,
-        "topColour": parallel.TOP_COLOUR,
+        "brushWidth": parallel.BRUSH_WIDTH,
+        "linePixels": parallel.LINE_PIXELS,
         "topLines": parallel.TOP_LINES,
         "mostColumns": parallel.MOST_COLUMNS,
-        "margins": parallel.MARGINS,
-        "axis": {"bottom": axes.BOTTOM, "top": axes.TOP, "levels": axes.LEVELS},
+        "axis": {
+            "bottom": axes.BOTTOM,
+            "top": axes.TOP,
+            "levels": axes.LEVELS,
+            "tail": axes.TAIL,
+            "gap": axes.GAP_HEIGHT,
+        },
         "heightSteps": HEIGHT_STEPS,
         "rising": figure.RISING,
         "falling": figure.FALLING,

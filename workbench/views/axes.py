@@ -13,7 +13,7 @@ from workbench.views.formats import cell_text, shorten
 LEVELS = 128
 GAP_HEIGHT = 0.02  # missing values have their own place, under the axis proper
 BOTTOM, TOP = 0.09, 0.99
-_TAIL = 0.1  # of the axis, for far-out values that would otherwise flatten the rest
+TAIL = 0.1  # of the axis, for far-out values that would otherwise flatten the rest
 _MOST_CATEGORIES = 10
 _EPOCH, _SECOND = pd.Timestamp(0), pd.Timedelta(seconds=1)
 
@@ -49,13 +49,13 @@ class Axis:
         raise NotImplementedError
 
     def conditions(self, low: float, high: float) -> list[Condition]:
-        """What a brush between two heights asks of a row."""
+        """Return what a brush between two heights asks of a row."""
         if self.has_gaps and high < BOTTOM:
             return [Condition(self.name, "is missing", None)]
         return self._between(low, high)
 
     def spans(self, conditions: list[Condition]) -> list[tuple[float, float]]:
-        """Where to draw the brush that stands for these conditions."""
+        """Return where to draw the brush that stands for these conditions."""
         if any(condition.operator == "is missing" for condition in conditions):
             return [(0.0, 2 * GAP_HEIGHT)]
         return self._spans(conditions)
@@ -71,7 +71,8 @@ class NumberAxis(Axis):
     """Linear, but for far-out values, which share the last tenth at their end."""
 
     @cached_property
-    def _knots(self) -> tuple[np.ndarray, np.ndarray]:
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values at which the axis ends or bends, and their heights."""
         values = self._numbers(self.column)
         values = values[~np.isnan(values)] if self.has_gaps else values
         if not len(values) or (least := values.min()) == (most := values.max()):
@@ -80,27 +81,35 @@ class NumberAxis(Axis):
         reach = high - low if high > low else np.inf
         knots = [(least, BOTTOM), (most, TOP)]
         if most > high + 1.5 * reach:
-            knots.insert(1, (high + reach / 2, TOP - _TAIL))
+            knots.insert(1, (high + reach / 2, TOP - TAIL))
         if least < low - 1.5 * reach:
-            knots.insert(1, (low - reach / 2, BOTTOM + _TAIL))
+            knots.insert(1, (low - reach / 2, BOTTOM + TAIL))
         return np.array([value for value, _ in knots]), np.array([height for _, height in knots])
+
+    @cached_property
+    def digits(self) -> int | None:
+        """The decimals that tell one pixel from the next, so that a brush reads well as a rule."""
+        values, heights = self.knots
+        if len(values) == 1:
+            return None
+        return -int(np.floor(np.log10((np.diff(values) / np.diff(heights)).min() / 200)))
 
     def heights(self, values: pd.Series) -> np.ndarray:
         numbers = self._numbers(values)
-        return np.where(np.isnan(numbers), GAP_HEIGHT, np.interp(numbers, *self._knots))
+        return np.where(np.isnan(numbers), GAP_HEIGHT, np.interp(numbers, *self.knots))
 
     def ticks(self) -> list[tuple[float, str]]:
-        values, heights = self._knots
+        values, heights = self.knots
         if self.column.count() == 0:
             return []
         if len(values) > 1:
             values = np.sort(np.append(values, np.interp(0.54, heights, values)))
         rounded = [self._round(value, nearest=True) for value in values]
         texts = [self._text(value) for value in rounded]
-        return list(zip(np.interp(rounded, *self._knots).tolist(), texts, strict=True))
+        return list(zip(np.interp(rounded, *self.knots).tolist(), texts, strict=True))
 
     def _between(self, low: float, high: float) -> list[Condition]:
-        values, heights = self._knots
+        values, heights = self.knots
         ends = [(">=", low, low > heights[0]), ("<=", high, high < heights[-1])]
         return [
             Condition(
@@ -119,12 +128,9 @@ class NumberAxis(Axis):
         return [(low, high)] if low <= high else []
 
     def _round(self, value: float, *, nearest: bool = False) -> float:
-        """To about a pixel of the axis, so that a brush reads well as a rule."""
-        values, heights = self._knots
-        if len(values) == 1:
+        digits = self.digits
+        if digits is None:
             return float(value)
-        pixel = (np.diff(values) / np.diff(heights)).min() / 200
-        digits = -int(np.floor(np.log10(pixel)))
         if nearest and self.column.dtype.kind == "i":
             digits = min(digits, 0)
         return round(float(value), digits)
@@ -158,7 +164,7 @@ class DateAxis(NumberAxis):
         return moment(value, self.column)
 
     def _text(self, value: float) -> str:
-        first, last = self._knots[0][[0, -1]] / 86_400
+        first, last = self.knots[0][[0, -1]] / 86_400
         layout = (
             "%Y-%m-%d" if last - first > 2 else "%H:%M" if 0 <= first <= last < 1 else "%d %b %H:%M"
         )

@@ -317,7 +317,9 @@ class Figure(param.Parameterized):
         if ranges := gestures.get(streams.RangeXY):
             figure.on_event(events.RangesUpdate, zoomed)
             # HoloViews turns this off after our hook has run.
-            figure.on_change("match_aspect", lambda attr, old, new: figure.update(match_aspect=True))
+            figure.on_change(
+                "match_aspect", lambda attr, old, new: figure.update(match_aspect=True)
+            )
             figure.on_event(events.Reset, lambda: ranges.event(x_range=None, y_range=None))
         if streams.PlotSize in gestures:
             figure.on_change("inner_width", partial(resized, "width"))

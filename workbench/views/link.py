@@ -159,6 +159,8 @@ class Link(param.Parameterized):
             stream.clear()
 
     def _listen(self, dependency: Any, callback: Callable[..., None]) -> None:
+        if self._closed:
+            return
         if isinstance(dependency, param.Parameter):
             owner, names = dependency.owner, [dependency.name]
         else:

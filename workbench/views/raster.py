@@ -14,7 +14,7 @@ from workbench.views import theme
 from workbench.views.region import Window
 
 SCORE_COLOURS = interp_palette(("#6fb9b4", "#3f86b8", "#5b46a0", "#3b0b45"), 24)
-_OPACITIES = ("8c", "a0", "b4", "c8", "dc", "ee", "ff")
+OPACITIES = ("8c", "a0", "b4", "c8", "dc", "ee", "ff")
 _CLEAR = "#00000000"
 warm = threading.Event()
 IMAGE_COLUMNS = ("image", "x", "y", "dw", "dh")
@@ -23,7 +23,7 @@ GREYS = (theme.UNSELECTED,) * len(SCORE_COLOURS)
 
 def palette(colours: tuple[str, ...]) -> list[str]:
     """Return the palette for `shade`: nothing, then each colour from sparse to dense."""
-    return [_CLEAR, *(colour[:7] + opacity for colour in colours for opacity in _OPACITIES)]
+    return [_CLEAR, *(colour[:7] + opacity for colour in colours for opacity in OPACITIES)]
 
 
 class Layer:
@@ -31,7 +31,7 @@ class Layer:
 
     def __init__(self, plot: Any, name: str, colours: tuple[str, ...]) -> None:
         self._source = theme.source(name, *IMAGE_COLUMNS)
-        self._mapper = models.LinearColorMapper(low=-0.5, high=len(colours) * len(_OPACITIES) + 0.5)
+        self._mapper = models.LinearColorMapper(low=-0.5, high=len(colours) * len(OPACITIES) + 0.5)
         self.recolour(colours)
         plot.image(*IMAGE_COLUMNS, source=self._source, color_mapper=self._mapper)
 
@@ -71,7 +71,7 @@ def shade(
     window: Window,
     pixel: float,
 ) -> np.ndarray:
-    """An image for a Layer. A pixel has its top score's colour, and is denser with more rows."""
+    """Return `palette` numbers. A pixel has its top score's colour, and is denser with more rows."""
     ds = import_with_numba_cache("datashader")  # slow, and the export needs only the colours
     width = int(np.clip(round((window.x1 - window.x0) / pixel), 2, 2000))
     height = int(np.clip(round((window.y1 - window.y0) / pixel), 2, 2000))
@@ -85,12 +85,12 @@ def shade(
     rows = pixels["rows"].to_numpy()
     lit = rows > 0
     counts = rows[lit]
-    density = np.minimum(np.log2(counts).astype(int), len(_OPACITIES) - 1)
+    density = np.minimum(np.log2(counts).astype(int), len(OPACITIES) - 1)
     sparse = counts.sum() < 2_000
     levels = scale.levels(pixels["top"].to_numpy()[lit])
     # An anomaly is alone in its pixel, and must not fade for that.
-    density = np.maximum(density, np.maximum(levels // 3, 4 * sparse).clip(max=len(_OPACITIES) - 1))
-    image[lit] = 1 + levels * len(_OPACITIES) + density
+    density = np.maximum(density, np.maximum(levels // 3, 4 * sparse).clip(max=len(OPACITIES) - 1))
+    image[lit] = 1 + levels * len(OPACITIES) + density
     return _spread(image, 3 if sparse else 2 if len(counts) < 10_000 else 1)
 
 

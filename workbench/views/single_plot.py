@@ -37,13 +37,23 @@ class WeakLink(Link):
         return None
 
 
+class SharedTab(Tab):
+    """Outlives the browser tab that it takes turns with, as a plot may be on show in others."""
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        if self._document is not None and self._document.session_context is None:
+            callback()  # HoloViews waits for the turn of each tab that is left
+        else:
+            super().soon(callback)
+
+
 class SinglePlot:
     """Keeps `figure` on its Workspace's table, and from visitors who may not see the app."""
 
     def __init__(self, bench: Workspace, pane: Callable[[Link], Any]) -> None:
         load_holoviews()
         _shut_out_if_refused(pn.state.curdoc)
-        self._bench, self._pane, self._tab = bench, pane, Tab()
+        self._bench, self._pane, self._tab = bench, pane, SharedTab()
         self.figure: Figure = pane(self._new_link()).figure
         self.figure.on_show = self._show
 

@@ -3,7 +3,7 @@
 import { data } from "./data.js";
 
 const { Bokeh } = globalThis;
-const { Uint32NDArray } = Bokeh.require("core/util/ndarray");
+const { Uint8NDArray } = Bokeh.require("core/util/ndarray");
 
 export const byId = (id) => document.getElementById(id);
 
@@ -49,13 +49,11 @@ export function update(name, columns) {
   };
 }
 
-export const blankImage = (width, height) => new Uint32NDArray(width * height, [height, width]);
+export const blankImage = (width, height) => new Uint8NDArray(width * height, [height, width]);
 
-/** "#rrggbb" or "#rrggbbaa" as a pixel of such an image. */
-export function pixelOf(colour) {
-  const bytes = `${colour}ff`.match(/\w\w/g).slice(0, 4);
-  return new Uint32Array(Uint8Array.from(bytes, (hex) => Number.parseInt(hex, 16)).buffer)[0];
-}
+/** The glyph that draws a figure's layer. */
+export const glyphOf = (figure, layer) =>
+  model(figure).renderers.find((each) => each.data_source.name === `${figure}-${layer}`).glyph;
 
 /** A figure's frame in pixels. */
 export function frameOf(name) {

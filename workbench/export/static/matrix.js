@@ -2,7 +2,7 @@
 
 import { agreement } from "./agreement.js";
 import { data, style, textOf } from "./data.js";
-import { boxOf, byId, counted, element, fill, grouped, listen, model, remember, update } from "./dom.js";
+import { boxOf, byId, counted, element, fill, glyphOf, grouped, listen, model, remember, update } from "./dom.js";
 import { brushed, change, onChange, state, weights } from "./state.js";
 
 const { glyph } = style;
@@ -44,12 +44,13 @@ function strokes({ topRanks, count }) {
 const paintAgreement = remember((found) => {
   const { tau, topRanks, count, used } = found;
   const whole = found === data.whole;
+  const byTau = (values) => ({ tau: values, fill_color: values });
   update("glyph-matrix-discs", {
-    tau: pairs.map(([a, b]) => tau[a][b]),
+    ...byTau(pairs.map(([a, b]) => tau[a][b])),
     shared: pairs.map(([a, b]) => topRanks[a].filter((ranks) => ranks[b] < glyph.top).length),
   });
   const average = (row) => row.reduce((sum, each) => sum + each, -1) / Math.max(1, row.length - 1);
-  update("glyph-matrix-overview", { tau: tau.map(average) });
+  update("glyph-matrix-overview", byTau(tau.map(average)));
   update("glyph-matrix-recommended", whole ? { x: suggested[0], y: suggested[1] } : { x: [], y: [] });
   for (const [sort, line] of Object.entries(strokes(found))) update(`glyph-matrix-${sort}`, line);
   const rows =
@@ -60,11 +61,10 @@ const paintAgreement = remember((found) => {
 
 const paintWeights = remember((weight) => {
   const shade = weight.map((each) => each / Math.max(...weight, 2 / weight.length));
-  update("glyph-matrix-diagonal", {
-    weight,
-    shade,
-    ink: shade.map((each) => (each > 0.6 ? "white" : style.ink)),
-  });
+  update("glyph-matrix-diagonal", { weight, fill_color: shade });
+  const onDark = [...shade.map((each) => each > 0.6), ...shade.map(() => false)];
+  update("glyph-matrix-numbers", { text_color: onDark.map((dark) => (dark ? "white" : style.ink)) });
+  glyphOf("glyph-matrix", "numbers").text_color = { field: "text_color" };
 });
 
 function rankingOf(one, other, { topRows, topRanks }) {
@@ -97,10 +97,8 @@ function rankingOf(one, other, { topRows, topRanks }) {
 
 const paintChosen = remember((chosen) => {
   const within = cells.filter((cell) => cell.every((each) => chosen.includes(each)));
-  fill(
-    "glyph-matrix-chosen",
-    within.map(([column, row]) => ({ x: column, y: -row })),
-  );
+  const box = (x, y) => ({ x, y, left: x - 0.5, right: x + 0.5, bottom: y - 0.5, top: y + 0.5 });
+  fill("glyph-matrix-chosen", within.map(([column, row]) => box(column, -row)));
 });
 
 onChange(() => {

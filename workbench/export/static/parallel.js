@@ -1,6 +1,7 @@
 // Parallel coordinates. Python has given each row its height on each column's axis.
 
-import { data, style, textOf } from "./data.js";
+import { brushOn, maskBetween, scoreAxis } from "./axes.js";
+import { data, style } from "./data.js";
 import {
   blankImage,
   boxOf,
@@ -8,9 +9,9 @@ import {
   element,
   fill,
   frameOf,
+  glyphOf,
   listen,
   model,
-  pixelOf,
   remember,
   shorten,
 } from "./dom.js";
@@ -21,7 +22,6 @@ import {
   change,
   everyRow,
   listed,
-  maskWhere,
   onChange,
   ranking,
   selected,
@@ -30,39 +30,23 @@ import {
 
 const NAME = "parallel-coordinates";
 const HOW_TO_READ = "A line for each row. Drag along an axis to keep a range; click it to let go.";
-const { bottom, top, levels: LEVELS } = style.axis;
-const TITLE_PIXELS = 32;
+const LEVELS = style.axis.levels;
 const STEPS = style.heightSteps;
-const [BLUES, GREYS] = [style.blues, style.greys].map((colours) => colours.map(pixelOf));
 const columns = data.columns
   .filter((column) => column.heights)
   .map((column, at) => ({ ...column, owner: `axis ${at}` }));
-
-/** The score moves with the weights. On an asinh scale, one extreme row does not flatten the rest. */
-function scoreAxis({ scores, order }) {
-  const [least, most] = [order.at(-1), order[0]].map((row) => Math.asinh(scores[row]));
-  const height = (score) => bottom + (top - bottom) * ((Math.asinh(score) - least) / (most - least) || 0);
-  const ticks = [least, (least + most) / 2, most]
-    .map(Math.sinh)
-    .map((score) => [height(score), score.toFixed(2)]);
-  return {
-    name: "anomaly score",
-    owner: "score",
-    ticks,
-    heights: Uint16Array.from(scores, (each) => height(each) * STEPS),
-  };
-}
 
 const axesFor = remember((ranked, first) => [
   scoreAxis(ranked),
   ...columns.slice(first, first + style.mostColumns),
 ]);
-const shownAxes = () => axesFor(ranking(), Number(byId("first-column").value));
+const lastStart = Math.max(0, columns.length - style.mostColumns);
+const shownAxes = () => axesFor(ranking(), Math.min(Number(byId("first-column").value), lastStart));
 
 /** Adds to `ink` the ends of each line's run in each pixel column. A pair of levels is drawn once. */
 function markRuns(left, right, rows, ink, width, height) {
   const counts = new Int32Array(LEVELS * LEVELS);
-  const [from, to, perStep] = [left.heights, right.heights, LEVELS / (STEPS + 1)];
+  const [from, to, perStep] = [left.heights, right.heights, LEVELS / STEPS];
   for (let at = 0; at < rows.length; at++) {
     counts[((from[rows[at]] * perStep) | 0) * LEVELS + ((to[rows[at]] * perStep) | 0)]++;
   }
@@ -87,8 +71,8 @@ function markRuns(left, right, rows, ink, width, height) {
 /** How many of `rows` pass through each pixel, as shades that grow with the logarithm. */
 function shadesOf(axes, rows, gap, height) {
   const width = gap * (axes.length - 1);
-  const shades = new Uint8Array(width * height);
-  const scale = (BLUES.length - 2) / Math.log(Math.max(rows.length, 8));
+  const shades = blankImage(width, height);
+  const scale = (style.blues.length - 2) / Math.log(Math.max(rows.length, 8));
   const shadeOf = new Uint8Array(rows.length + 1).map((_, lines) => lines && 1 + Math.log(lines) * scale);
   axes.slice(1).forEach((right, at) => {
     const ink = new Int32Array(gap * (height + 1));
@@ -103,67 +87,64 @@ function shadesOf(axes, rows, gap, height) {
   return shades;
 }
 
-const allShades = remember((axes, gap, height) => shadesOf(axes, everyRow, gap, height));
+/** Paints a layer with the rows under a mask, all for null, or none for undefined. */
+const painter = (layer) =>
+  remember((axes, mask, frameWidth, frameHeight) => {
+    const { x_range, y_range } = model(NAME);
+    const gap = Math.max(2, Math.floor(frameWidth / (x_range.end - x_range.start)));
+    const height = Math.floor(frameHeight / (y_range.end - y_range.start));
+    const image = mask !== undefined && shadesOf(axes, among(everyRow, mask), gap, height);
+    fill(`${NAME}-${layer}`, image ? [{ image, x: 0, y: 0, dw: axes.length - 1, dh: 1 }] : []);
+  });
+const [paintAll, paintSelected] = ["all", "selected"].map(painter);
 
-const paintLines = remember((axes, mask, frameWidth, frameHeight) => {
-  const { x_range, y_range } = model(NAME);
-  const gap = Math.max(1, Math.floor(frameWidth / (x_range.end - x_range.start)));
-  const height = Math.floor(frameHeight / (y_range.end - y_range.start));
-  const all = allShades(axes, gap, height);
-  const lit = mask === null ? all : shadesOf(axes, among(everyRow, mask), gap, height);
-  const image = blankImage(gap * (axes.length - 1), height);
-  for (let at = 0; at < image.length; at++) image[at] = lit[at] ? BLUES[lit[at]] : GREYS[all[at]];
-  fill("parallel-lines", [{ image, x: 0, y: 0, dw: axes.length - 1, dh: 1 }]);
-});
-
-const paintAxes = remember((axes, frameWidth, frameHeight) => {
-  const room = Math.max(6, Math.floor(frameWidth / (axes.length * 6.5)));
-  const wrapped = (name) => {
-    if (name.length <= room) return name;
-    const cut = name.slice(0, room).search(/[ _.-][^ _.-]*$/) + 1 || room;
-    return `${name.slice(0, cut).trim()}\n${shorten(name.slice(cut), room)}`;
-  };
-  model(NAME).x_range.setv({ start: -style.margins[0], end: axes.length - 1 + style.margins[1] });
-  model(NAME).y_range.end = 1 + TITLE_PIXELS / (frameHeight - TITLE_PIXELS);
-  fill(
-    "parallel-axes",
-    axes.map(({ name }, x) => ({ x, text: wrapped(name) })),
-  );
-  fill(
-    "parallel-ticks",
-    axes.flatMap(({ ticks }, x) => ticks.map(([y, text]) => ({ x, y, text }))),
-  );
-});
-
-/** The values that a brush kept, in words. */
-function wordsFor(axis, mask) {
-  if (!axis.codes) return axis.name;
-  const rows = among(everyRow, mask).sort((a, b) => axis.codes[a] - axis.codes[b]);
-  const texts = [...new Set(Array.from(rows, (row) => textOf(axis, row) || "missing"))];
-  const kept = axis.ordered && texts.length > 2 ? `${texts[0]} to ${texts.at(-1)}` : texts.join(", ");
-  return `${axis.name}: ${shorten(kept, 60) || "nothing"}`;
+/** At most two lines of `room` characters. A word joiner keeps Bokeh from reading them as TeX. */
+function wrapped(title, room) {
+  const mark = title.slice(0, room + 2).search(/[ _.-][^ _.-]*$/);
+  const cut = mark < 3 ? room : mark + 1;
+  const lines = title.length <= room ? title : `${title.slice(0, cut).trim()}\n${shorten(title.slice(cut), room)}`;
+  return lines.replace(/\$(?=\$)|\\(?=[[(])/g, "$&\u2060");
 }
 
+/** Those of the ticks that fit a `line` apart. The two ends go first. */
+function spaced(ticks, line) {
+  const [ordered, kept] = [ticks.toSorted(([a], [b]) => a - b), []];
+  for (const tick of [...ordered.slice(-1), ...ordered.slice(0, -1)]) {
+    if (kept.every(([height]) => Math.abs(height - tick[0]) >= line)) kept.push(tick);
+  }
+  return kept;
+}
+
+const paintAxes = remember((axes, frameWidth, frameHeight) => {
+  const room = Math.max(6, Math.floor(frameWidth / (axes.length * 7)));
+  const titles = axes.map(({ name }, x) => [x, wrapped(x ? name : "anomaly score", room)]);
+  model(NAME).above[0].major_label_overrides = new Map(titles);
+  const line = style.linePixels / frameHeight;
+  fill(`${NAME}-ticks`, axes.flatMap(({ ticks }, x) => spaced(ticks, line).map(([y, text]) => ({ x, y, text }))));
+});
+
+/** The score's clause as it can still be shown: new weights may have moved rows across its brush. */
+const scoreClause = remember((clause, axis) =>
+  !clause || maskBetween(axis, clause.ends).every((kept, row) => kept === clause.mask[row])
+    ? clause
+    : { spans: [], words: `${clause.words} before the scores changed` },
+);
+
 onChange(() => {
-  const [axes, focus] = [shownAxes(), inReview()];
+  const [axes, focus, mask] = [shownAxes(), inReview(), selected()];
   paintAxes(axes, ...frameOf(NAME));
-  paintLines(axes, selected(), ...frameOf(NAME));
-  const line = (row, colour, width) => ({
-    xs: axes.map((_, x) => x),
-    ys: axes.map((axis) => axis.heights[row] / STEPS),
-    colour,
-    width,
-  });
-  fill("parallel-rows", [
-    ...Array.from(listed().slice(0, style.topLines), (row) => line(row, `${style.topColour}8c`, 1)),
-    ...(focus === null ? [] : [line(focus, style.ink, 2.5)]),
-  ]);
-  fill(
-    "parallel-brushes",
-    axes.flatMap(({ owner }, x) => (owner in state.clauses ? [{ x, ...state.clauses[owner] }] : [])),
-  );
-  const words = Object.values(state.clauses).flatMap((clause) => clause.words ?? []);
-  byId("parallel-hint").textContent = words.join("; ") || HOW_TO_READ;
+  paintAll(axes, null, ...frameOf(NAME));
+  paintSelected(axes, mask ?? undefined, ...frameOf(NAME));
+  glyphOf(NAME, "all").color_mapper.palette = mask ? style.greys : style.blues;
+  const line = (row) => [...axes.map((axis, x) => ({ x, y: axis.heights[row] / STEPS })), { x: 0, y: Number.NaN }];
+  fill(`${NAME}-top`, [...listed().slice(0, style.topLines)].flatMap(line));
+  fill(`${NAME}-focus`, focus === null ? [] : line(focus));
+  const { score, ...others } = state.clauses;
+  const clauses = { score: scoreClause(score, axes[0]), ...others };
+  const box = (x, [bottom, top]) => ({ left: x - style.brushWidth / 2, right: x + style.brushWidth / 2, bottom, top });
+  fill(`${NAME}-brushes`, axes.flatMap(({ owner }, x) => clauses[owner]?.spans.map((span) => box(x, span)) ?? []));
+  const words = Object.values(clauses).flatMap((clause) => clause?.words ?? []);
+  byId("parallel-hint").textContent = words.join(" and ") || HOW_TO_READ;
 });
 
 const beside = (x) => shownAxes()[Math.min(Math.max(Math.round(x), 0), shownAxes().length - 1)];
@@ -175,8 +156,7 @@ listen(NAME, {
     const { left, right, low, high } = boxOf(shape);
     const crossed = shownAxes().filter((_, x) => x >= left && x <= right);
     for (const axis of crossed.length ? crossed : [beside((left + right) / 2)]) {
-      const mask = maskWhere((row) => axis.heights[row] >= low * STEPS && axis.heights[row] <= high * STEPS);
-      brush(axis.owner, { mask, bottom: low, top: Math.min(high, 1), words: wordsFor(axis, mask) });
+      brush(axis.owner, brushOn(axis, low, high));
     }
   },
 });

@@ -1,59 +1,74 @@
 // The map of the rows, drawn again for each zoom.
 
-import { data, size, style } from "./data.js";
-import { blankImage, fill, frameOf, listen, model, pixelOf, remember, update } from "./dom.js";
+import { quantile } from "./axes.js";
+import { data, size, style, textOf } from "./data.js";
+import { blankImage, fill, frameOf, glyphOf, listen, model, remember, update } from "./dom.js";
 import { isSingle, labels } from "./labels.js";
 import { inReview } from "./review.js";
-import { brush, change, colouring, firstOf, maskWhere, onChange, selected, state } from "./state.js";
+import { brush, change, colouring, firstOf, maskWhere, onChange, ranking, selected, state } from "./state.js";
 
 const { x, y } = data;
-const PIXELS = [style.unselected, ...style.scoreColours].map((colour) => pixelOf(`${colour.slice(0, 7)}00`));
-const RADIUS = size < 2_000 ? 3 : size < 10_000 ? 2 : 1;
+const [xEnds, yEnds] = ["x", "y"].map((axis) => model("scatter-corners").get_column(`scatter ${axis}`));
 
-/** Each row's colour, from 1 up. The colours are spent on the top of the ranking. */
-const levelsOf = remember(({ scores, order }) => {
-  const edges = style.scoreQuantiles.map((share) => scores[order[Math.round((1 - share) * (size - 1))]]);
-  return Uint8Array.from(scores, (score) => 2 + edges.findLastIndex((edge) => edge < score));
+/** Each row's colour, from 0 up. The colours are spent on the top of the ranking. */
+const levelsOf = remember(({ scores }) => {
+  const sorted = scores.toSorted();
+  const edges = style.scoreQuantiles.map((share) => quantile(sorted, share));
+  return Uint8Array.from(scores, (score) => 1 + edges.findLastIndex((edge) => edge < score));
 });
 
-/** A pixel has the colour of its top score, and is denser with more rows. */
-const paintRows = remember((levels, mask, x0, x1, y0, y1, width, height) => {
+/** The rows as `raster.shade` draws them: a pixel has its top score's colour, and is denser with more rows. */
+function shade(levels, mask, x0, x1, y0, y1, pixel) {
+  const [width, height] = [x1 - x0, y1 - y0].map((side) => Math.min(Math.max(Math.round(side / pixel), 2), 2000));
   const image = blankImage(width, height);
-  const [tops, counts] = [new Uint8Array(image.length), new Uint32Array(image.length)];
+  const [tops, counts, lit] = [new Uint8Array(image.length), new Uint32Array(image.length), []];
+  let rows = 0;
   for (let row = 0; row < size; row++) {
     const across = Math.floor(((x[row] - x0) / (x1 - x0)) * width);
     const up = Math.floor(((y[row] - y0) / (y1 - y0)) * height);
-    const level = mask === null || mask[row] ? levels[row] : 0;
-    const radius = RADIUS + (level > PIXELS.length / 2);
+    if ((mask && !mask[row]) || across < 0 || across >= width || up < 0 || up >= height) continue;
+    const at = up * width + across;
+    tops[at] = Math.max(tops[at], levels[row]);
+    if (counts[at]++ === 0) lit.push(at);
+    rows++;
+  }
+  const sparse = rows < 2_000;
+  const radius = sparse ? 3 : lit.length < 10_000 ? 2 : 1;
+  for (const at of lit) {
+    const density = Math.max(31 - Math.clz32(counts[at]), Math.floor(tops[at] / 3), 4 * sparse);
+    const colour = 1 + tops[at] * style.opacities + Math.min(density, style.opacities - 1);
+    const [across, up] = [at % width, Math.floor(at / width)];
     for (let j = Math.max(up - radius, 0); j <= Math.min(up + radius, height - 1); j++) {
       for (let i = Math.max(across - radius, 0); i <= Math.min(across + radius, width - 1); i++) {
         if ((i - across) ** 2 + (j - up) ** 2 >= radius * (radius + 1)) continue;
-        tops[j * width + i] = Math.max(tops[j * width + i], level);
-        counts[j * width + i]++;
+        image[j * width + i] = Math.max(image[j * width + i], colour);
       }
     }
   }
-  for (let at = 0; at < image.length; at++) {
-    const opacity = Math.min(255, 130 + 20 * (32 - Math.clz32(counts[at])) + 6 * tops[at]);
-    if (counts[at]) image[at] = PIXELS[tops[at]] | (opacity << 24);
-  }
-  fill("scatter-rows", [{ image, x: x0, y: y0, dw: x1 - x0, dh: y1 - y0 }]);
-});
-
-const labelMarks = remember((all) =>
-  [...all]
-    .sort(([, a], [, b]) => isSingle(a) - isSingle(b))
-    .slice(-style.labelMarks)
-    .map(([row, { label }]) =>
-      label === "anomaly"
-        ? mark(row, "triangle", 11, style.anomaly, "white")
-        : mark(row, "square", 7, style.normal, "white"),
-    ),
-);
-
-function mark(row, marker, pixels, inside, outline) {
-  return { x: x[row], y: y[row], marker, size: pixels, fill_color: inside, line_color: outline };
+  return image;
 }
+
+/** Paints a layer with the rows in view: those under a mask, all for null, or none for undefined. */
+const painter = (layer) =>
+  remember((levels, mask, left, right, bottom, top, width, height) => {
+    const [x0, x1] = [Math.max(left, xEnds[0]), Math.min(right, xEnds[1])];
+    const [y0, y1] = [Math.max(bottom, yEnds[0]), Math.min(top, yEnds[1])];
+    const pixel = Math.max((right - left) / width, (top - bottom) / height);
+    const image = mask !== undefined && x0 < x1 && y0 < y1 && shade(levels, mask, x0, x1, y0, y1, pixel);
+    fill(`scatter-${layer}`, image ? [{ image, x: x0, y: y0, dw: x1 - x0, dh: y1 - y0 }] : []);
+  });
+const [paintAll, paintSelected] = ["all", "selected"].map(painter);
+
+const mark = (row) => ({ x: x[row], y: y[row], row: textOf(data.names, row), score: ranking().scores[row] });
+
+const paintLabels = remember((all, _ranking) => {
+  const looks = {
+    anomaly: { marker: "triangle", size: 11, fill_color: style.anomaly },
+    normal: { marker: "square", size: 7, fill_color: style.normal },
+  };
+  const shown = [...all].sort(([, a], [, b]) => isSingle(a) - isSingle(b)).slice(-style.labelMarks);
+  fill("scatter-labels", shown.map(([row, { label }]) => ({ ...mark(row), ...looks[label] })));
+});
 
 function view() {
   const { x_range, y_range } = model("scatter");
@@ -62,15 +77,15 @@ function view() {
 
 onChange(() => {
   const [mask, focus] = [selected(), inReview()];
-  paintRows(levelsOf(colouring()), mask, ...view(), ...frameOf("scatter"));
-  update("scatter-brush", state.clauses.scatter?.outline ?? { x: [], y: [] });
-  fill("scatter-marks", [
-    ...firstOf(colouring().order, style.topMarks, mask).map((row) =>
-      mark(row, "circle", 11, null, style.ink),
-    ),
-    ...labelMarks(labels.all),
-    ...(focus === null ? [] : [mark(focus, "cross", 26, null, style.ink)]),
-  ]);
+  const [levels, outline] = [levelsOf(colouring()), state.clauses.scatter?.outline ?? { x: [], y: [] }];
+  paintAll(levels, null, ...view(), ...frameOf("scatter"));
+  paintSelected(levels, mask ?? undefined, ...view(), ...frameOf("scatter"));
+  glyphOf("scatter", "all").color_mapper.palette = mask ? style.greyShades : style.scoreShades;
+  const closed = (points) => [...points, ...points.slice(0, 1)];
+  update("scatter-brush", { x: closed(outline.x), y: closed(outline.y) });
+  fill("scatter-top", firstOf(colouring().order, style.topMarks, mask).map(mark));
+  paintLabels(labels.all, ranking());
+  fill("scatter-focus", focus === null ? [] : [mark(focus)]);
 });
 
 /** A point is inside if a ray to its right crosses the outline an odd number of times. */
