@@ -58,7 +58,7 @@ def selected(screen):
 
 
 def picture(screen, name):
-    total = "name => modelOf(name).get_column('image')[0].reduce((sum, pixel) => sum + pixel)"
+    total = "name => modelOf(name).get_column('image')[0]?.reduce((sum, pixel) => sum + pixel)"
     return screen.page.evaluate(total, name)
 
 
@@ -78,16 +78,16 @@ def brush_axis(screen, bench, name, low, high):
 def test_brushes_intersect_and_the_other_panes_follow(screen, bench):
     x, y = bench.ensemble.map()[1].T
     (x0, x1), (y0, y1) = np.quantile([x, y], [0.1, 0.8], axis=1).T
-    lines = picture(screen, "parallel-lines")
+    lines = picture(screen, "parallel-coordinates-selected")
     screen.drag("scatter", (x0, y0), (x1, y1))
     slack = 0.01 * max(np.ptp(x), np.ptp(y))
     boxes = [(x > x0 + s) & (x < x1 - s) & (y > y0 + s) & (y < y1 - s) for s in (slack, -slack)]
     screen.until(lambda: boxes[0].sum() <= len(selected(screen)) <= boxes[1].sum())
-    assert picture(screen, "parallel-lines") != lines
+    assert picture(screen, "parallel-coordinates-selected") != lines
 
-    points = picture(screen, "scatter-rows")
+    points = picture(screen, "scatter-selected")
     ranges = brush_axis(screen, bench, "account_age_days", 0.2, 0.4)
-    screen.until(lambda: picture(screen, "scatter-rows") != points)
+    screen.until(lambda: picture(screen, "scatter-selected") != points)
     rows = selected(screen)
     surely, maybe = (set(np.flatnonzero(a & b)) for a, b in zip(boxes, ranges, strict=True))
     assert len(surely) > 50

@@ -5,6 +5,7 @@ import runpy
 import secrets
 import subprocess
 import sys
+from functools import cache, partial
 from types import SimpleNamespace
 
 import pytest
@@ -124,3 +125,26 @@ def test_another_account_on_this_machine_is_refused(port):
         return subprocess.run(["bash", "-c", ask], user=user, capture_output=True).stdout.split()[1]
 
     assert (status(0), status(65534)) == (b"200", b"403")
+
+
+@pytest.mark.parametrize("made", ["for each visitor", "once for all"])
+def test_a_served_plot_is_as_closed_as_the_app(panel_serve, bench, tmp_path, monkeypatch, made):
+    make = partial(bench.plot, "parallel-coordinates")
+    if made == "once for all":
+        make = cache(make)
+        make()[()]
+    monkeypatch.setattr("workbench.shared", make, raising=False)
+    script = tmp_path / "plot.py"
+    script.write_text(
+        "import holoviews as hv, panel as pn\nfrom workbench import shared\n"
+        "pn.Row(shared() * hv.HLine(0.5)).servable()"
+    )
+    token = generate_jwt_token(generate_session_id(), extra_payload={"headers": {}})
+    assert SECRET not in pull(panel_serve(script=script).port, token, FOREIGN["proxy"])
+
+    port = panel_serve(script=script).port
+    told = shown(port, FOREIGN["host"])
+    assert "closed to requests for any host but localhost" in told
+    assert SECRET not in told
+    assert page(port, FOREIGN["proxy"]) == (403, None)
+    assert SECRET in shown(port, {})

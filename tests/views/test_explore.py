@@ -23,6 +23,10 @@ def listed_rows(screen):
     return [int(cell) for cell in cells]
 
 
+def brushed_axes(screen):
+    return [round(x) for x in screen.source("parallel-coordinates-brushes")["left"]]
+
+
 def by_score(bench, rows):
     return bench.scores[rows].sort_values(ascending=False, kind="stable").index.tolist()
 
@@ -35,7 +39,7 @@ def expect_selected(screen, bench, rows):
         assert bench.selection.rows.tolist() == sorted(rows)
         assert screen.text(".selection") == f"{len(rows)} of 600 rows"
         assert listed_rows(screen) == best[:25]
-        lines = np.array(screen.source("parallel-rows")["ys"])[: min(10, len(rows))]
+        lines = np.array(screen.source("parallel-coordinates-top")["y"], float).reshape(-1, 6)
         widths = frame["width"]
         expected = 0.09 + 0.9 * (widths[best[:10]] - widths.min()) / np.ptp(widths)
         assert np.allclose(lines[:, 1], expected, atol=1e-3)
@@ -72,16 +76,21 @@ def test_brushes_intersect_and_reach_every_pane(browser, bench):
     column, operator, limit = bench.selection.conditions[1]
     assert (column, operator) == ("depth", "<=") and limit == pytest.approx(5, abs=0.2)
     expect_selected(screen, bench, south.index[south["depth"] <= limit].tolist())
-    assert screen.source("parallel-brushes")["x"] == [3, 4]
+    assert brushed_axes(screen) == [3, 4]
 
     screen.tap("parallel-coordinates", 3, 0.9)
     expect_selected(screen, bench, south.index.tolist())
 
     screen.click("Clear")
     screen.until(lambda: screen.text(".selection") == "600 rows")
-    assert (
-        screen.source("parallel-brushes")["x"] == screen.source("scatter-selected")["image"] == []
-    )
+    screen.until(lambda: brushed_axes(screen) == [])
+    assert not np.any(screen.source("scatter-selected")["image"])
+
+    # The very same box as before.
+    screen.drag("scatter", (left - pad, bottom - pad), (right + pad, top + pad))
+    expect_selected(screen, bench, far.index.tolist())
+    screen.click("Clear")
+    screen.until(lambda: screen.text(".selection") == "600 rows")
 
     screen.drag("parallel-coordinates", (2.9, 0.06), (3.1, -0.02))
     expect_selected(screen, bench, frame.index[frame["depth"].isna()].tolist())
@@ -152,3 +161,11 @@ def test_lasso_zoom_and_the_table(browser, bench):
     screen.hover("scatter", np.median(x), np.median(y))
     screen.page.mouse.wheel(0, -600)
     screen.until(lambda: screen.source("scatter-all")["dw"][0] < 0.8 * width)
+
+    # A repaint keeps the zoom, at one scale in x and y.
+    screen.wait_for("scatter")
+    origin, corner = (screen.pixel("scatter", at, at) for at in (0, 1))
+    assert corner[0] - origin[0] == pytest.approx(origin[1] - corner[1], rel=0.02)
+    bench.labels.mark(frame.index[:1], "anomaly")
+    screen.until(lambda: len(screen.source("scatter-labels")["x"]) == 1)
+    assert screen.pixel("scatter", 1, 1) == pytest.approx(corner, abs=2)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import panel as pn
 import pytest
 from bokeh.document import Document
+from bokeh.models import Div
 from panel.io import document as queue
 from panel.io.notebook import Comm
 
@@ -107,3 +108,20 @@ def test_a_patch_that_is_queued_during_a_write_is_sent(monkeypatch):
     with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running on this one
         thread.submit(asyncio.run, run()).result()
     assert sent == ["first", "last"]
+
+
+def test_a_document_that_is_never_frozen_is_not_walked_but_takes_new_models(monkeypatch):
+    document, walks = Document(), []
+    document.add_root(root := pn.Column().get_root(document))
+    walk = document.models.recompute
+    monkeypatch.setattr(document.models, "recompute", lambda: (walks.append(1), walk()))
+    with private_hooks.never_frozen(document):
+        with document.models.freeze():
+            pass
+        assert not walks
+        root.children = [added := Div()]
+    assert added.document is document
+    walks.clear()
+    with document.models.freeze():
+        pass
+    assert walks

@@ -1,10 +1,12 @@
 """Quick, double and slow clicks on the figures, in the app and in the standalone file."""
 
 import pytest
-from bokeh import events
 
 import workbench as wb
 from workbench.views import theme
+from workbench.views.figures import Figure
+from workbench.views.link import Link
+from workbench.views.region import Window
 
 # An event's time is when it is made. All are made at once, so a busy machine cannot part them.
 QUICK_CLICKS = """async ([name, points]) => {
@@ -35,15 +37,20 @@ def hold(screen, figure, start, end):
     screen.page.mouse.up()
 
 
-def open_figure(browser, **options):
+def open_figure(browser, bench, **options):
     """A bare figure, and the list of the taps that reach Python."""
     taps = []
 
     def page():
-        plot = theme.plot("bare", x_range=(0, 10), y_range=(0, 10), **options)
-        plot.scatter(*zip(A, B, C, strict=True))
-        plot.on_event(events.Tap, lambda event: taps.append((round(event.x), round(event.y))))
-        return theme.card(plot)
+        figure = Figure(
+            Link(bench),
+            "bare",
+            list,
+            extent=lambda: Window(0, 10, 0, 10),
+            on_tap=lambda x, y: taps.append((round(x), round(y))),
+            **options,
+        )
+        return theme.card(figure.render())
 
     return browser.open(browser.serve(page), wait_for="bare"), taps
 
@@ -54,16 +61,18 @@ def glass():
 
 
 @pytest.mark.parametrize(
-    ("tags", "expected"), [([], [A, B, C, C, A, B]), ([theme.TAPS_TOGGLE], [A, B, C, A, B])]
+    ("toggle", "expected"), [(False, [A, B, C, C, A, B]), (True, [A, B, C, A, B])]
 )
-def test_quick_clicks_arrive_in_order_and_a_double_click_toggles_once(browser, tags, expected):
-    screen, taps = open_figure(browser, tags=tags)
+def test_quick_clicks_arrive_in_order_and_a_double_click_toggles_once(
+    browser, glass, toggle, expected
+):
+    screen, taps = open_figure(browser, glass, taps_toggle=toggle)
     tap_quickly(screen, "bare", A, B, C, C, A, B)
     screen.until(lambda: taps == expected, 20)
 
 
-def test_a_slow_click_is_a_tap_unless_the_pointer_moves_away(browser):
-    screen, taps = open_figure(browser, tags=[theme.TAPS_TOGGLE])
+def test_a_slow_click_is_a_tap_unless_the_pointer_moves_away(browser, glass):
+    screen, taps = open_figure(browser, glass, taps_toggle=True)
     for start, end in [(A, A), (B, C), (A, A)]:
         hold(screen, "bare", start, end)
     screen.until(lambda: taps == [A, A], 20)

@@ -11,8 +11,8 @@ import holoviews as hv
 import numpy as np
 import param
 from bokeh import events, models
-from bokeh.document import Document
 from holoviews import streams
+from holoviews.core.data import disable_pipeline
 
 from workbench.views import theme
 from workbench.views.markup import asset
@@ -200,10 +200,10 @@ class Figure(param.Parameterized):
 
     def render(self, *, live: bool = True) -> models.Plot:
         """Return a Bokeh figure that fills its room. Unless `live`, it never calls Python."""
+        from workbench.views.layers_plot import LayersPlot
+
         self.options["responsive"], self._live = True, live
-        renderer = hv.Store.renderers["bokeh"].instance(mode="default")
-        # The tab decides when changes are sent, so HoloViews is given a document of its own.
-        plot = renderer.get_plot(self.plot, doc=Document())
+        plot = LayersPlot.of(self.plot)
         for stream in self._gestures.values():
             stream.clear("internal")  # a gesture changes the state, and only that redraws
         plot.state.match_aspect = self._zoom
@@ -235,7 +235,8 @@ class Figure(param.Parameterized):
             self._link.gesture(self._actions[kind])(**values)
 
     def _overlay(self, **_: object) -> hv.Overlay:
-        layers, extent = self._draw(), self._extent()
+        with disable_pipeline():  # a record of each call, which nothing here replays
+            layers, extent = self._draw(), self._extent()
         frame = self.keep("frame", partial(self._frame, extent), extent, *self.options.items())
         return hv.Overlay([frame, *layers])
 

@@ -4,7 +4,8 @@
 `tests/views/test_private_hooks.py`, which has a test for each.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -51,6 +52,23 @@ class WatchedColumn(pn.Column):
         super()._cleanup(root)
         if was_drawn and not self._models:
             self.no_longer_drawn()
+
+
+@contextmanager
+def never_frozen(document: Document | None) -> Iterator[None]:
+    """Keep HoloViews from freezing a document for each layer that it updates.
+
+    Each thaw walks every model of the page, which costs more than a brush. A document that is not
+    frozen does that only when a model is added or removed.
+    """
+    if document is None:
+        yield
+        return
+    document.models.freeze = nullcontext
+    try:
+        yield
+    finally:
+        vars(document.models).pop("freeze", None)
 
 
 def clean_up_output(output: str) -> None:

@@ -72,16 +72,16 @@ def test_many_components_show_as_discs_until_zoomed_and_names_stay_text(browser)
     screen.until(lambda: screen.page.evaluate(span)[0] > start + 0.5)
     assert {"s25", "s5"} <= set(screen.source("inspection-edges")["text"])
 
-    screen.page.get_by_label("Compare components or detectors").select_option("detector")
+    screen.page.get_by_label("Compare components or detectors").select_option(label="Detector")
     screen.until(lambda: not screen.source("inspection-edges")["x"])
     screen.until(lambda: screen.page.evaluate(span)[0] < 0 < screen.page.evaluate(span)[1] < 4)
 
 
 def test_glyphs_outlast_the_flat_frame_of_a_loading_page_but_not_a_small_one(bench):
-    figure = GlyphMatrix(Link(bench)).figure
+    plot = GlyphMatrix(Link(bench)).figure.render()
     for height, drawn in [(56, True), (150, False), (300, True)]:
-        figure.plot.set_from_json("inner_height", height)
-        assert bool(len(figure.sources["falling"].data["x"])) == drawn
+        plot.set_from_json("inner_height", height)
+        assert bool(len(plot.select_one({"name": "glyph-matrix-falling"}).data["x"])) == drawn
 
 
 def text_of(page):

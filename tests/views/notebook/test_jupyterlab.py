@@ -34,7 +34,7 @@ def brush(screen, share):
     screen.wait_for("scatter")
     screen.page.evaluate_handle("viewOf('scatter').el").as_element().hover()  # once it is still
     corners = screen.source("scatter-corners")
-    screen.drag("scatter", *(share * np.array([corners["x"], corners["y"]]).T))
+    screen.drag("scatter", *(share * np.array([corners["scatter x"], corners["scatter y"]]).T))
 
 
 def test_the_tour_is_stored_without_outputs():
@@ -100,3 +100,22 @@ def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):
     before = evaluate(screen, followers)
     run(screen, "import panel")  # the panes that this replaces must stop repainting
     assert evaluate(screen, followers) == before
+
+
+def test_plots_show_with_no_extension_and_link_both_ways(browser, tmp_path):
+    code = """import holoviews as hv, workbench as wb
+bench = wb.Workbench("glass", progress=False)
+scatter = bench.plot("scatter")
+display(scatter * hv.VLine(0) + bench.plot("parallel-coordinates").opts(width=600))
+bench.selection.select([1, 2])"""
+    with serving(one_cell(tmp_path, code)) as url:
+        screen = open_notebook(browser, url)
+        run(screen, "import")
+        screen.wait_for("scatter")
+        screen.until(lambda: sorted(screen.source("scatter-top")["row"]) == ["1", "2"])
+
+        evaluate(screen, "bench.selection.clear()")
+        screen.until(lambda: len(screen.source("scatter-top")["row"]) == 20)
+        brush(screen, 0.4)
+        screen.until(lambda: np.any(screen.source("parallel-coordinates-selected")["image"]))
+        assert 2 < evaluate(screen, "len(bench.selection.rows)") < 214
