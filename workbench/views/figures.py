@@ -245,7 +245,7 @@ class Figure(param.Parameterized):
         # Named apart from the layers' x and y, or a Layout would share its axes with other plots.
         corners = {f"{self.name} x": extent[:2], f"{self.name} y": extent[2:]}
         options = {"apply_ranges": True, "alpha": 0, **self.options}
-        return marks(hv.Points, "corners", corners, hooks=[self._prepare], **options)
+        return marks(hv.Scatter, "corners", corners, hooks=[self._prepare], **options)
 
     def _prepare(self, plot: ElementPlot, corners: hv.Element) -> None:
         figure, extent = plot.state, Window(*corners.range(0), *corners.range(1))

@@ -31,13 +31,15 @@ def load_panel() -> None:
 
 
 def load_holoviews() -> None:
-    """Have a notebook display HoloViews objects, with no call of `hv.extension()` by the user."""
+    """Do what the user would need `hv.extension()` for: `hv.opts`, and display in a notebook."""
+    from holoviews import Store
+    from holoviews.plotting import Renderer, bokeh  # noqa: F401
+
+    Store.set_current_backend(Store.current_backend)
     if notebook_shell() is None:
         return
-    from holoviews import Store
     from holoviews.core import LabelledData
     from holoviews.ipython.display_hooks import pprint_display
-    from holoviews.plotting import Renderer, bokeh  # noqa: F401
     from pyviz_comms import JupyterCommManager
 
     load_panel()

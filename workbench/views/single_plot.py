@@ -77,15 +77,18 @@ class SinglePlot:
         """Called for each display, as a plot made once may be served to many visitors."""
         if not _shut_out_if_refused(pn.state.curdoc):
             self._tab.attach(pn.state.curdoc)
-        if plot.root is not plot.state:  # Panel draws it, and may be making a notebook's output
+        if plot.root not in (None, plot.state):  # Panel draws it, and may be making a notebook's output
             release_with_cell(plot.root.ref["id"])
             self._tab.soon(lambda: plot.comm and self._tab.wait_until_drawn(self.figure))
 
 
 def _shut_out_if_refused(document: Document | None) -> bool:
     """Keep a refused visitor's page empty: HoloViews has no way to draw a text in a plot's place."""
-    if document is None or guard(document) is None:
-        return False
-    document.clear()
-    document.on_change(lambda event: isinstance(event, RootAddedEvent) and document.clear())
-    return True
+    refused = True
+    try:
+        refused = guard(document) is not None
+    finally:  # HoloViews would log an error in its hook, and draw the plot all the same
+        if refused and document is not None:
+            document.clear()
+            document.on_change(lambda event: isinstance(event, RootAddedEvent) and document.clear())
+    return refused

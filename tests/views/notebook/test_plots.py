@@ -15,6 +15,7 @@ import workbench as wb
 from workbench.views.link import Link
 from workbench.views.notebook import PLOTS
 from workbench.views.parallel import ParallelCoordinates
+from workbench.views.private_hooks import clean_up_output
 
 
 def make_frame(rows, start="2024-01-01"):
@@ -130,7 +131,8 @@ def test_a_dropped_plot_is_freed_and_one_in_an_overlay_is_not(bench, name):
     before = followers()
     plot = bench.plot(name)
     overlay, alive = plot * hv.VLine(0), weakref.ref(plot)
-    hv.render(overlay)
+    output = pn.panel(overlay).get_root(Document()).ref["id"]
+    clean_up_output(output)
     hv.render(hv.Curve([]))  # HoloViews holds on to the last plot that it drew
     del plot
     gc.collect()
@@ -142,11 +144,10 @@ def test_a_dropped_plot_is_freed_and_one_in_an_overlay_is_not(bench, name):
 
 def test_a_closed_page_is_freed(bench):
     view = bench.pane("Explore")
-    view.get_root(Document())
+    output = view.get_root(Document()).ref["id"]
     link = weakref.ref(view._links[0])
-    view.close()
+    clean_up_output(output)
     del view
-    pn.state._views.clear()
     gc.collect()
     assert link() is None
 
