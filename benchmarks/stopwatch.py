@@ -48,7 +48,8 @@ window.frameOf = name => {
   return [canvas.left + box.left, canvas.top + box.top, box.width, box.height];
 };
 window.hasPicture = () => [...(window.Bokeh?.index?.all_views?.() ?? [])].some(
-  view => view.model.data_source?.get_column('image')?.length && view.parent.has_finished()
+  view => view.model.data_source?.get_column('image')?.[0]?.length > 4  // an empty layer is 2 by 2
+    && view.parent.has_finished()
     && view.parent.model.name !== 'parallel-coordinates');  // ours shows before the map does
 """
 WORKING = (

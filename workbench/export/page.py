@@ -21,8 +21,8 @@ from workbench.state.workspace import Workspace
 from workbench.tables.notes import counted
 from workbench.views import axes, html, parallel, scatter, theme
 from workbench.views.glyph_matrix import figure, geometry
-from workbench.views.link import Link
 from workbench.views.html import join, tag
+from workbench.views.link import Link
 from workbench.views.raster import GREYS, OPACITIES, SCORE_COLOURS, ColourScale, palette
 from workbench.writing import check_writable, replacing
 

@@ -15,8 +15,8 @@ from holoviews import streams
 from holoviews.core.data import disable_pipeline
 
 from workbench.views import theme
-from workbench.views.markup import asset
 from workbench.views.link import Change, Dependency, Link
+from workbench.views.markup import asset
 from workbench.views.region import Window
 
 Kept = TypeVar("Kept")

@@ -38,12 +38,14 @@ def load_holoviews() -> None:
     Store.set_current_backend(Store.current_backend)
     if notebook_shell() is None:
         return
-    from holoviews.core import LabelledData
+    from holoviews.core.dimension import LabelledData
     from holoviews.ipython.display_hooks import pprint_display
     from pyviz_comms import JupyterCommManager
 
     load_panel()
     Renderer.notebook_context, Renderer.comm_manager = True, JupyterCommManager
+    if not Store.output_settings.options:
+        Store.output_settings.initialize(list(Store.renderers))
     Store.set_display_hook("html+js", LabelledData, pprint_display)
 
 

@@ -71,7 +71,7 @@ def shade(
     window: Window,
     pixel: float,
 ) -> np.ndarray:
-    """Return `palette` numbers. A pixel has its top score's colour, and is denser with more rows."""
+    """Return `palette` numbers: a pixel has its top score's colour, denser with more rows."""
     ds = import_with_numba_cache("datashader")  # slow, and the export needs only the colours
     width = int(np.clip(round((window.x1 - window.x0) / pixel), 2, 2000))
     height = int(np.clip(round((window.y1 - window.y0) / pixel), 2, 2000))

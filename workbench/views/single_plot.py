@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import panel as pn
@@ -77,13 +77,17 @@ class SinglePlot:
         """Called for each display, as a plot made once may be served to many visitors."""
         if not _shut_out_if_refused(pn.state.curdoc):
             self._tab.attach(pn.state.curdoc)
-        if plot.root not in (None, plot.state):  # Panel draws it, and may be making a notebook's output
+        if plot.root not in (None, plot.state):  # Panel draws it, perhaps in a notebook
             release_with_cell(plot.root.ref["id"])
-            self._tab.soon(lambda: plot.comm and self._tab.wait_until_drawn(self.figure))
+            self._tab.soon(partial(self._wait_for_output, plot))
+
+    def _wait_for_output(self, plot: ElementPlot) -> None:
+        if plot.comm:
+            self._tab.wait_until_drawn(self.figure)
 
 
 def _shut_out_if_refused(document: Document | None) -> bool:
-    """Keep a refused visitor's page empty: HoloViews has no way to draw a text in a plot's place."""
+    """Empty the document of a visitor who may not see data, and return whether they are one."""
     refused = True
     try:
         refused = guard(document) is not None

@@ -101,6 +101,9 @@ def test_the_tour_runs_and_brushing_goes_both_ways(lab, browser):
     run(screen, "import panel")  # the panes that this replaces must stop repainting
     assert evaluate(screen, followers) == before
 
+    run(screen, "import holoviews")
+    page.wait_for_function("modelOf('timeline')?.document === Bokeh.documents.at(-1)")
+
 
 def test_plots_show_with_no_extension_and_link_both_ways(browser, tmp_path):
     code = """import holoviews as hv, workbench as wb

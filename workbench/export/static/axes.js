@@ -24,7 +24,9 @@ function valueAt({ knots: [values, heights] }, height) {
 /** To about a pixel of the axis. */
 function rounded({ digits }, value) {
   if (digits === null) return value;
-  return digits < 0 ? Math.round(value / 10 ** -digits) * 10 ** -digits : +value.toFixed(Math.min(digits, 100));
+  return digits < 0
+    ? Math.round(value / 10 ** -digits) * 10 ** -digits
+    : +value.toFixed(Math.min(digits, 100));
 }
 
 /** The score moves with the weights. Far-out scores share the last tenth at their end. */
@@ -41,7 +43,9 @@ export function scoreAxis({ scores }) {
     least < most && [most, top],
   ].filter(Boolean);
   const knots = [0, 1].map((part) => bends.map((bend) => bend[part]));
-  const slopes = bends.slice(1).map(([value, height], at) => (value - bends[at][0]) / (height - bends[at][1]));
+  const slopes = bends
+    .slice(1)
+    .map(([value, height], at) => (value - bends[at][0]) / (height - bends[at][1]));
   const digits = slopes.length ? -Math.floor(Math.log10(Math.min(...slopes) / 200)) : null;
   const axis = { name: "score", owner: "score", knots, digits };
   const marked = [...knots[0], ...(slopes.length ? [valueAt(axis, 0.54)] : [])].sort((a, b) => a - b);
@@ -62,7 +66,11 @@ function thresholdText({ time }, value) {
 /** The rows whose values lie between two thresholds, either of which may be infinite. */
 export function maskBetween({ knots, heights }, [least, most]) {
   const stepOf = (value) =>
-    value > knots[0].at(-1) ? STEPS : value < knots[0][0] ? 2 * gap * STEPS : interpolate(value, ...knots) * STEPS;
+    value > knots[0].at(-1)
+      ? STEPS
+      : value < knots[0][0]
+        ? 2 * gap * STEPS
+        : interpolate(value, ...knots) * STEPS;
   const [low, high] = [stepOf(least) - 2, stepOf(most) + 1]; // a row's height has been rounded down
   return maskWhere((row) => heights[row] >= low && heights[row] <= high);
 }
@@ -89,7 +97,9 @@ function rangeBrush(axis, low, high) {
 
 function categoryBrush(axis, low, high) {
   const { name, heights } = axis;
-  const mask = maskWhere((row) => heights[row] >= Math.max(low, bottom) * STEPS && heights[row] <= high * STEPS);
+  const mask = maskWhere(
+    (row) => heights[row] >= Math.max(low, bottom) * STEPS && heights[row] <= high * STEPS,
+  );
   const rows = [...among(everyRow, mask)].sort((a, b) => heights[a] - heights[b]);
   const names = [...new Set(rows.map((row) => textOf(axis, row)))];
   const places = [...new Set(rows.map((row) => heights[row] / STEPS))];

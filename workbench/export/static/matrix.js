@@ -2,7 +2,19 @@
 
 import { agreement } from "./agreement.js";
 import { data, style, textOf } from "./data.js";
-import { boxOf, byId, counted, element, fill, glyphOf, grouped, listen, model, remember, update } from "./dom.js";
+import {
+  boxOf,
+  byId,
+  counted,
+  element,
+  fill,
+  glyphOf,
+  grouped,
+  listen,
+  model,
+  remember,
+  update,
+} from "./dom.js";
 import { brushed, change, onChange, state, weights } from "./state.js";
 
 const { glyph } = style;
@@ -98,7 +110,10 @@ function rankingOf(one, other, { topRows, topRanks }) {
 const paintChosen = remember((chosen) => {
   const within = cells.filter((cell) => cell.every((each) => chosen.includes(each)));
   const box = (x, y) => ({ x, y, left: x - 0.5, right: x + 0.5, bottom: y - 0.5, top: y + 0.5 });
-  fill("glyph-matrix-chosen", within.map(([column, row]) => box(column, -row)));
+  fill(
+    "glyph-matrix-chosen",
+    within.map(([column, row]) => box(column, -row)),
+  );
 });
 
 onChange(() => {

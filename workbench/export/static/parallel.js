@@ -16,17 +16,7 @@ import {
   shorten,
 } from "./dom.js";
 import { inReview } from "./review.js";
-import {
-  among,
-  brush,
-  change,
-  everyRow,
-  listed,
-  onChange,
-  ranking,
-  selected,
-  state,
-} from "./state.js";
+import { among, brush, change, everyRow, listed, onChange, ranking, selected, state } from "./state.js";
 
 const NAME = "parallel-coordinates";
 const HOW_TO_READ = "A line for each row. Drag along an axis to keep a range; click it to let go.";
@@ -102,7 +92,8 @@ const [paintAll, paintSelected] = ["all", "selected"].map(painter);
 function wrapped(title, room) {
   const mark = title.slice(0, room + 2).search(/[ _.-][^ _.-]*$/);
   const cut = mark < 3 ? room : mark + 1;
-  const lines = title.length <= room ? title : `${title.slice(0, cut).trim()}\n${shorten(title.slice(cut), room)}`;
+  const lines =
+    title.length <= room ? title : `${title.slice(0, cut).trim()}\n${shorten(title.slice(cut), room)}`;
   return lines.replace(/\$(?=\$)|\\(?=[[(])/g, "$&\u2060");
 }
 
@@ -120,7 +111,10 @@ const paintAxes = remember((axes, frameWidth, frameHeight) => {
   const titles = axes.map(({ name }, x) => [x, wrapped(x ? name : "anomaly score", room)]);
   model(NAME).above[0].major_label_overrides = new Map(titles);
   const line = style.linePixels / frameHeight;
-  fill(`${NAME}-ticks`, axes.flatMap(({ ticks }, x) => spaced(ticks, line).map(([y, text]) => ({ x, y, text }))));
+  fill(
+    `${NAME}-ticks`,
+    axes.flatMap(({ ticks }, x) => spaced(ticks, line).map(([y, text]) => ({ x, y, text }))),
+  );
 });
 
 /** The score's clause as it can still be shown: new weights may have moved rows across its brush. */
@@ -136,13 +130,24 @@ onChange(() => {
   paintAll(axes, null, ...frameOf(NAME));
   paintSelected(axes, mask ?? undefined, ...frameOf(NAME));
   glyphOf(NAME, "all").color_mapper.palette = mask ? style.greys : style.blues;
-  const line = (row) => [...axes.map((axis, x) => ({ x, y: axis.heights[row] / STEPS })), { x: 0, y: Number.NaN }];
+  const line = (row) => [
+    ...axes.map((axis, x) => ({ x, y: axis.heights[row] / STEPS })),
+    { x: 0, y: Number.NaN },
+  ];
   fill(`${NAME}-top`, [...listed().slice(0, style.topLines)].flatMap(line));
   fill(`${NAME}-focus`, focus === null ? [] : line(focus));
   const { score, ...others } = state.clauses;
   const clauses = { score: scoreClause(score, axes[0]), ...others };
-  const box = (x, [bottom, top]) => ({ left: x - style.brushWidth / 2, right: x + style.brushWidth / 2, bottom, top });
-  fill(`${NAME}-brushes`, axes.flatMap(({ owner }, x) => clauses[owner]?.spans.map((span) => box(x, span)) ?? []));
+  const box = (x, [bottom, top]) => ({
+    left: x - style.brushWidth / 2,
+    right: x + style.brushWidth / 2,
+    bottom,
+    top,
+  });
+  fill(
+    `${NAME}-brushes`,
+    axes.flatMap(({ owner }, x) => clauses[owner]?.spans.map((span) => box(x, span)) ?? []),
+  );
   const words = Object.values(clauses).flatMap((clause) => clause?.words ?? []);
   byId("parallel-hint").textContent = words.join(" and ") || HOW_TO_READ;
 });

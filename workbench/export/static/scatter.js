@@ -19,7 +19,9 @@ const levelsOf = remember(({ scores }) => {
 
 /** The rows as `raster.shade` draws them: a pixel has its top score's colour, and is denser with more rows. */
 function shade(levels, mask, x0, x1, y0, y1, pixel) {
-  const [width, height] = [x1 - x0, y1 - y0].map((side) => Math.min(Math.max(Math.round(side / pixel), 2), 2000));
+  const [width, height] = [x1 - x0, y1 - y0].map((side) =>
+    Math.min(Math.max(Math.round(side / pixel), 2), 2000),
+  );
   const image = blankImage(width, height);
   const [tops, counts, lit] = [new Uint8Array(image.length), new Uint32Array(image.length), []];
   let rows = 0;
@@ -67,7 +69,10 @@ const paintLabels = remember((all, _ranking) => {
     normal: { marker: "square", size: 7, fill_color: style.normal },
   };
   const shown = [...all].sort(([, a], [, b]) => isSingle(a) - isSingle(b)).slice(-style.labelMarks);
-  fill("scatter-labels", shown.map(([row, { label }]) => ({ ...mark(row), ...looks[label] })));
+  fill(
+    "scatter-labels",
+    shown.map(([row, { label }]) => ({ ...mark(row), ...looks[label] })),
+  );
 });
 
 function view() {

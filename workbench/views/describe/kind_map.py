@@ -1,6 +1,6 @@
 """The map of the rows, coloured by kind, on which a click labels a row."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import holoviews as hv
 import numpy as np
@@ -37,7 +37,7 @@ class KindMap(Scatter):
         card, kinds = super().layout, Html()
         card.insert(1, self._controls.layout)
         card.insert(-1, kinds)
-        self.link.on(lambda: kinds.show(self._kind_key()), self.bench.labels, self.bench.rules)
+        self.link.on(partial(self._paint_key, kinds), self.bench.labels, self.bench.rules)
         return card
 
     def tapped(self, position: int | None) -> None:
@@ -114,13 +114,14 @@ class KindMap(Scatter):
         columns["colour"] = np.array(fills[: len(self.x)], str)
         return marks(hv.Points, "covered", columns, size=7, color="colour")
 
-    def _kind_key(self) -> Markup:
+    def _paint_key(self, key: Html) -> None:
         colours = self.bench.rules.colours
-        return theme.legend(
+        legend = theme.legend(
             *(theme.swatch(colour, shorten(name, 24)) for name, colour in colours.items()),
             theme.swatch(theme.MUTED, "labelled anomaly", "▲"),
             theme.swatch(theme.MUTED, "only matches a rule", "●"),
         )
+        key.show(legend)
 
     def _moved(self, x: float, y: float) -> None:
         if (position := self.nearest(x, y)) is not None:

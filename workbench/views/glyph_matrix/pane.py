@@ -98,7 +98,7 @@ class GlyphMatrix(Pane):
 
     @property
     def _reading(self) -> LineupAgreement:
-        """The agreement on show: on the rows that other panes selected, if there are two or more."""
+        """The agreement on show: on the rows that other panes selected, if two or more."""
         whole, selection = self.whole, self.bench.selection
 
         def measure() -> LineupAgreement:
