@@ -32,21 +32,15 @@ def load_panel() -> None:
 
 def load_holoviews() -> None:
     """Do what the user would need `hv.extension()` for: `hv.opts`, and display in a notebook."""
-    from holoviews import Store
-    from holoviews.plotting import Renderer, bokeh  # noqa: F401
+    from holoviews import DynamicMap, Layout, Store
+    from holoviews.plotting import bokeh  # noqa: F401
 
     Store.set_current_backend(Store.current_backend)
-    if notebook_shell() is None:
-        return
-    from holoviews.core.dimension import LabelledData
-    from holoviews.ipython.display_hooks import pprint_display
-    from pyviz_comms import JupyterCommManager
-
     load_panel()
-    Renderer.notebook_context, Renderer.comm_manager = True, JupyterCommManager
-    if not Store.output_settings.options:
-        Store.output_settings.initialize(list(Store.renderers))
-    Store.set_display_hook("html+js", LabelledData, pprint_display)
+    if notebook_shell() is not None and not Store.output_settings.options:
+        # HoloViews' own display would fetch Panel's styles from another host.
+        for kind in (DynamicMap, Layout):
+            Store.set_display_hook("html+js", kind, lambda plot: pn.panel(plot)._repr_mimebundle_())
 
 
 def release_with_cell(output: str) -> None:

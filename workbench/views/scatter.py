@@ -42,7 +42,7 @@ class Scatter(Pane):
     ) -> None:
         super().__init__(link)
         self.x = self.y = np.zeros(0, np.float32)
-        self.extent = Window(-1, 1, -1, 1)
+        self.extent = Window(*[np.nan] * 4)
         state = (link.param.ranking, self.bench.selection, self.bench.labels, self.bench.review)
         self.figure = Figure(
             link,
