@@ -169,3 +169,41 @@ def test_lasso_zoom_and_the_table(browser, bench):
     bench.labels.mark(frame.index[:1], "anomaly")
     screen.until(lambda: len(screen.source("scatter-labels")["x"]) == 1)
     assert screen.pixel("scatter", 1, 1) == pytest.approx(corner, abs=2)
+
+
+def test_a_wide_table_turns_its_axes_and_keeps_their_brushes(browser):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(size=(80, 25))).add_prefix("c")
+    bench = wb.Workbench(frame, components=["knn"], progress=False)
+    screen = browser.open(
+        browser.serve(lambda: bench.pane("parallel-coordinates")), "parallel-coordinates"
+    )
+    titles = "[...modelOf('parallel-coordinates').above[0].major_label_overrides.values()].slice(1)"
+    screen.click("›")
+    screen.until(lambda: screen.page.evaluate(titles) == list(frame)[11:22])
+    screen.drag("parallel-coordinates", (5, 0.54), (5, 0.07))
+    screen.until(lambda: brushed_axes(screen) == [5])
+    assert [each.column for each in bench.selection.conditions] == ["c15"]
+    screen.choose("Go to a column", "25. c24")
+    screen.until(lambda: screen.page.evaluate(titles) == list(frame)[14:])
+    screen.until(lambda: brushed_axes(screen) == [2])
+
+
+def test_the_timeline_changes_column_and_lets_go_of_its_brush(browser):
+    days = pd.date_range("2024-01-01", periods=80)
+    frame = pd.DataFrame(
+        {"x": np.arange(80.0) ** 2, "made": days, "due": days + pd.DateOffset(years=5)}
+    )
+    bench = wb.Workbench(frame, components=["knn"], progress=False)
+    screen = browser.open(browser.serve(lambda: bench.pane("timeline")), "timeline")
+
+    def drag(column):
+        noons = frame[column].iloc[[10, 19]] + pd.Timedelta(hours=12)
+        screen.drag("timeline", *((noon.timestamp() * 1000, 0.5) for noon in noons))
+        screen.until(lambda: bench.selection.rows.tolist() == list(range(10, 20)))
+
+    drag("made")
+    screen.choose("Time column", "due")
+    screen.until(lambda: screen.source("timeline-all")["start"][0] == "2029-01-01")
+    assert not bench.selection.active
+    screen.wait_for("timeline")
+    drag("due")
