@@ -21,6 +21,8 @@ from workbench.views.region import Window
 
 Kept = TypeVar("Kept")
 ElementPlot = Any  # importing it would choose HoloViews' backend for the whole process
+# HoloViews sends a layer's other columns only if it has a hover tool.
+NO_TIPS = models.HoverTool(tooltips=None, visible=False)
 _TAPS = asset(__file__, "taps.js")
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[\[(])")
 _LEAST_PIXELS, _MOST_PIXELS = 50, 2_000

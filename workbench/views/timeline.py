@@ -14,7 +14,7 @@ from workbench.rules import Condition
 from workbench.tables import Table
 from workbench.views import theme, widgets
 from workbench.views.axes import threshold
-from workbench.views.figures import ElementPlot, Figure, hover, layer
+from workbench.views.figures import NO_TIPS, ElementPlot, Figure, hover, layer
 from workbench.views.formats import cell_text
 from workbench.views.link import Link
 from workbench.views.markup import Html
@@ -148,7 +148,7 @@ class Timeline(Pane):
             layer(
                 every, cmap=list(SCORE_COLOURS if mask is None else GREYS), tools=[_TIPS], **style
             ),
-            layer(chosen, cmap=list(SCORE_COLOURS), **style),
+            layer(chosen, cmap=list(SCORE_COLOURS), tools=[NO_TIPS], **style),
         ]
 
     def _format_ticks(self, plot: ElementPlot, _layer: hv.Element) -> None:

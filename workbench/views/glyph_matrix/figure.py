@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from workbench.ensembles import Agreement
 from workbench.views import theme
-from workbench.views.figures import ElementPlot, hover, marks
+from workbench.views.figures import NO_TIPS, ElementPlot, hover, marks
 from workbench.views.formats import shorten
 from workbench.views.glyph_matrix import geometry
 from workbench.views.markup import asset
@@ -33,8 +33,6 @@ _PAIR_TIPS = (
     ("Kendall's τ", "@tau{0.00}"),
     ("top rows in common", "@shared{0}"),
 )
-# HoloViews sends a layer's other columns only if it has a hover tool.
-_NO_TIPS = models.HoverTool(tooltips=None, visible=False)
 _WEIGHT_TIPS = hover(("name", "@name"), ("weight", "@weight{0.0%}"))
 _OVERVIEW_TIPS = hover(("name", "@name"), ("average τ", "@tau{0.00}"))
 
@@ -64,7 +62,7 @@ def chosen(within: np.ndarray) -> hv.Element:
     rows, columns = np.nonzero(np.tril(np.outer(within, within)))
     sides = {"x0": columns - 0.5, "y0": -rows - 0.5, "x1": columns + 0.5, "y1": 0.5 - rows}
     cells = sides | {"x": columns, "y": -rows}
-    return marks(hv.Rectangles, "chosen", cells, color=CHOSEN, line_color=LIT, tools=[_NO_TIPS])
+    return marks(hv.Rectangles, "chosen", cells, color=CHOSEN, line_color=LIT, tools=[NO_TIPS])
 
 
 def links(overview: geometry.Overview) -> hv.Element:
@@ -87,7 +85,7 @@ def discs(names: Sequence[str], agreement: Agreement, *, detailed: bool) -> hv.E
     }
     radius = geometry.DISC if detailed else geometry.REACH
     style = {"radius": radius, "line_color": "#c9ced6", "line_width": 0.5, **_BY_TAU}
-    return marks(hv.Points, "discs", columns, tools=[_NO_TIPS], hooks=[_tip_cells], **style)
+    return marks(hv.Points, "discs", columns, tools=[NO_TIPS], hooks=[_tip_cells], **style)
 
 
 def strokes(lines: geometry.Strokes, cell: float) -> list[hv.Element]:
