@@ -276,6 +276,9 @@ class Figure(param.Parameterized):
             figure.update(x_range=x, y_range=y, match_aspect=True)
             reset = models.CustomJS(code="figure.reset.emit()", args={"figure": figure})
             corners.data_source.js_on_change("data", reset)
+            # HoloViews turns it off at a redraw, when Panel may skip Python's callbacks.
+            for changed in ("match_aspect", "inner_width"):
+                figure.js_on_change(changed, models.CustomJS(code="cb_obj.match_aspect = true"))
         if streams.Tap in self._gestures:
             memory = {"last": {"sx": 0, "sy": 0}, "tapsToggle": self._taps_toggle}
             send_taps = models.CustomJS(code=_TAPS, args=memory)

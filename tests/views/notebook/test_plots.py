@@ -215,5 +215,7 @@ def test_served_plots_link_and_a_column_name_is_never_tex(browser):
     assert bench.selection.rows.tolist() == frame.index[frame["$$x^2$$"] <= limit].tolist()
     tex = "[...Bokeh.index.all_views()].some(view => view.model.type === 'TeX')"
     assert not screen.page.evaluate(tex)
+    origin, corner = (screen.pixel("scatter", at, at) for at in (0, 1))
+    assert corner[0] - origin[0] == pytest.approx(origin[1] - corner[1], rel=0.02)
     bench.selection.clear()
     screen.until(lambda: not np.any(screen.source("scatter-selected")["image"]))
