@@ -8,26 +8,23 @@ from workbench.rules import NORMAL
 from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.describe.attention import HOVERED, Attention
+from workbench.views.describe.label_controls import LabelControls
 from workbench.views.formats import cell_text, shorten
-from workbench.views.html import Action, Html, asset, button, line, menu, tag
+from workbench.views.html import Html
 from workbench.views.link import Link
 from workbench.views.raster import SCORE_COLOURS
 from workbench.views.scatter import Scatter
 
 MOST_MARKS = 2_000
 UNLABELLED = "#7fb2d6"
-AS_KIND = "kind:"
 
 
 class KindMap(Scatter):
     how_to_read = "Alike rows lie close together. Point to inspect, click to label, drag to select."
     colours = (UNLABELLED,) * len(SCORE_COLOURS)
 
-    stylesheet = asset(__file__, "describe.css")
-
     def __init__(self, link: Link, attention: Attention) -> None:
         self._attention = attention
-        self._label_as = "anomaly"
         self._covered = theme.source("describe-covered", "x", "y", "colour")
         self._outlined = theme.source("describe-outlined", "x", "y")
         self._hovered = theme.source("describe-hovered", "x", "y")
@@ -43,14 +40,9 @@ class KindMap(Scatter):
         plot.scatter(source=self._outlined, size=13, line_color="black", line_width=1.2, **ring)
         plot.scatter(source=self._hovered, size=19, line_color=HOVERED, line_width=2, **ring)
         plot.on_event(events.MouseMove, self._moved)
-        actions = {
-            "choose": self._choose,
-            "label-selected": lambda _: self.label_selection(*self._chosen()),
-        }
-        self._controls = self.form("label-controls", actions)
-        self.layout.insert(1, self._controls)
+        self._controls = LabelControls(link)
+        self.layout.insert(1, self._controls.layout)
         self.layout.insert(-1, self._kind_key)
-        link.on(self._paint_controls, "labels", "rules", "selection", "label-as")
         link.on(self._paint_outlines, "highlight", "rules")
         link.on(self._paint_hovered, "hover")
 
@@ -61,7 +53,7 @@ class KindMap(Scatter):
             return
         self._attention.hovered = position
         rows = np.flatnonzero((self.x == self.x[position]) & (self.y == self.y[position]))
-        label, kind = self._chosen()
+        label, kind = self._controls.chosen()
         labels, name = self.bench.labels, cell_text(self.table.frame.index[position])
         had = labels.judgements.take(labels.judgements.positions == position)
         if len(had) and had.anomalous[0] == (label != NORMAL) and kind in (None, had.kinds[0]):
@@ -114,28 +106,6 @@ class KindMap(Scatter):
     def _moved(self, event: events.MouseMove) -> None:
         if event.x is not None and (position := self.nearest(event.x, event.y)) is not None:
             self._attention.hovered = position
-
-    def _chosen(self) -> tuple[str, str | None]:
-        if self._label_as not in self._options():  # its kind has been renamed or has gone
-            self._label_as = "anomaly"
-        if self._label_as.startswith(AS_KIND):
-            return "anomaly", self._label_as.removeprefix(AS_KIND)
-        return self._label_as, None
-
-    def _options(self) -> dict[str, str]:
-        kinds = {AS_KIND + name: shorten(name, 24) for name in self.bench.rules.colours}
-        return {"anomaly": "anomaly (any kind)", **kinds, NORMAL: NORMAL}
-
-    def _choose(self, action: Action) -> None:
-        self._label_as = action.input
-        self.link.touch("label-as")
-
-    def _paint_controls(self) -> None:
-        mask = self.bench.selection.mask()
-        count = 0 if mask is None else int(np.count_nonzero(mask))
-        choice = menu(self._options(), self._label_as, "choose", aria_label="Label as")
-        every = button(f"Label the {count:,} selected", "label-selected") if count else ""
-        self._controls.show(line(tag("span", "A click labels as"), choice, every))
 
     def _paint_outlines(self) -> None:
         self._outlined.data = self._places(_few(self._attention.highlighted_rows()))
