@@ -113,7 +113,7 @@ def _coded(values: pd.Series) -> dict[str, Any]:
 
 
 def _rules(bench: Workspace, rows: np.ndarray) -> list[dict[str, Any]]:
-    """A rule that no longer fits may quote a column that has since been ignored."""
+    """Return the rules in force. Any other may quote a column that has since been ignored."""
     rules, colours = bench.rules, bench.rules.colours
     return [
         {

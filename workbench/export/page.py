@@ -5,6 +5,7 @@ import json
 import sys
 from base64 import b64encode
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -110,6 +111,7 @@ def _page(title: str, data: dict[str, Any]) -> Markup:
     shared_css = html.Html._stylesheets[0].replace(":host {", "body {")
     return Markup((_STATIC / "page.html").read_text(encoding="utf-8")).format(
         title=title,
+        made=datetime.now(UTC).isoformat(timespec="milliseconds"),
         css=Markup(shared_css + (_STATIC / "page.css").read_text(encoding="utf-8")),
         scatter_key=theme.legend(
             theme.ramp(SCORE_COLOURS, "score: low", "high"),

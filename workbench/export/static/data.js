@@ -22,6 +22,8 @@ export const data = JSON.parse(json, (_, value) =>
   value?.base64 === undefined ? value : new ARRAYS[value.dtype](bytesOf(value.base64).buffer),
 );
 export const { style } = data;
+/** When the file was written, in milliseconds. */
+export const made = Date.parse(document.querySelector("meta[name=date]").content);
 export const size = data.keys.length;
 
 export const textOf = (column, row) => column.texts[column.codes[row]];

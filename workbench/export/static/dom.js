@@ -13,6 +13,13 @@ export function element(name, properties, ...children) {
   return made;
 }
 
+/** Calls back for a click, but not for the rest of a double click, which would meet the next row. */
+export function onPress(id, action) {
+  byId(id).onclick = ({ detail }) => {
+    if (detail < 2) action();
+  };
+}
+
 export const grouped = (number) => number.toLocaleString("en");
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${grouped(count)} ${count === 1 ? noun : plural}`;

@@ -1,11 +1,11 @@
 // The bar over the page, and the keys.
 
 import { data, size } from "./data.js";
-import { byId, counted, grouped } from "./dom.js";
-import { canUndo, download, keep, labels, mark, undo } from "./labels.js";
-import { change, listed, onChange, selected } from "./state.js";
+import { byId, counted, grouped, onPress } from "./dom.js";
+import { bringBackOutdated, download, keep, labels, mark } from "./labels.js";
+import { change, listed, onChange, selected, undoSteps } from "./state.js";
 
-const KEYS = { a: "anomaly", n: "normal", s: "skip", escape: "clear" };
+const KEYS = { a: "anomaly", n: "normal", s: "skip", u: "undo", k: "kind", escape: "clear" };
 
 byId("extent").textContent = byId("extent").title =
   size < data.tableRows
@@ -22,20 +22,24 @@ onChange(() => {
   byId("selected").hidden = !selected();
   byId("label-counts").textContent = risky ? "This browser cannot keep your labels: download them" : counts;
   byId("label-counts").classList.toggle("error", risky);
-  byId("undo").disabled = !canUndo();
+  byId("undo").disabled = !undoSteps.length;
+  byId("outdated").hidden = !labels.outdated.length;
+  byId("outdated").textContent = `Restore ${counted(labels.outdated.length, "older label")}`;
   byId("download").disabled = !own;
 });
 
 for (const label of ["anomaly", "normal"]) {
-  byId(`all-${label}`).onclick = () =>
+  onPress(`all-${label}`, () =>
     mark(listed(), label, {
-      kind: byId("bulk-kind").value,
+      kind: byId("bulk-kind").value.trim() || undefined,
       source: listed().length === 1 ? "single" : "brush",
-    });
+    }),
+  );
 }
 byId("clear").onclick = () => change({ clauses: {}, components: [], pick: null });
-byId("undo").onclick = undo;
-byId("download").onclick = download;
+onPress("undo", () => undoSteps.pop()());
+onPress("outdated", bringBackOutdated);
+onPress("download", download);
 byId("author").value = labels.author;
 byId("author").oninput = ({ target }) => {
   labels.author = target.value;
@@ -44,8 +48,16 @@ byId("author").oninput = ({ target }) => {
 
 addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=range]), select");
+  // A held Enter would press the focused button for row after row.
+  if (event.key === "Enter" && event.repeat) event.preventDefault();
+  else if (["Enter", "Escape"].includes(event.key) && event.target.matches("#kind, #note")) event.target.blur();
   if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  byId(KEYS[event.key.toLowerCase()])?.click();
+  const control = byId(KEYS[event.key.toLowerCase()]);
+  if (control?.matches("input")) {
+    event.preventDefault();
+    control.focus();
+    control.select();
+  } else control?.click();
 });
 addEventListener("beforeunload", (event) => {
   if (!labels.kept && Object.keys(labels.own).length) event.preventDefault();

@@ -1,75 +1,108 @@
-// The reader's labels, which lie over those that the file came with. The browser keeps them.
+// The reader's labels, which lie over those that the file came with. The browser keeps them for
+// every export of the same table.
 
-import { data } from "./data.js";
+import { data, made } from "./data.js";
 import { element } from "./dom.js";
-import { change } from "./state.js";
+import { change, undoSteps } from "./state.js";
 
 const STORE = `anomaly-workbench/${data.fingerprint}`;
-const COLUMNS = ["row", "label", "kind", "note", "source", "author", "row_key"];
+const COLUMNS = ["row", "label", "kind", "note", "source", "author", "time", "row_key"];
 const BULK = ["brush", "rule"];
 
 const given = new Map(data.labels);
 const rowOfKey = new Map(data.keys.map((key, row) => [key, row]));
-const steps = [];
 
-/** `own` is by row key, and `all` by row. `kept` is false while the browser refuses to store them. */
-export const labels = { own: {}, all: given, author: "", kept: true };
+// `own` is by row key. `downloads` has the time of the last download from each export, by `made`.
+let stored = { own: {}, downloads: {} };
 
-function adopt(own) {
-  const here = Object.entries(own).filter(([key]) => rowOfKey.has(key));
-  Object.assign(labels, {
-    own,
-    all: new Map([...given, ...here.map(([key, each]) => [rowOfKey.get(key), each])]),
-  });
+/**
+ * `all` holds the labels on show, by row. `own` holds the reader's among them, by row key, and
+ * `outdated` lists the keys of those that this file overrules. `kept` is false while the browser
+ * refuses to store them.
+ */
+export const labels = { all: given, own: {}, outdated: [], author: "", kept: true };
+
+const asGiven = (key) => JSON.stringify(given.get(rowOfKey.get(key)));
+const alike = (a, b) => ["label", "kind", "note"].every((field) => a[field] === b?.[field]);
+
+/** The file has the last word on a row that it labels anew, and on labels that were handed in. */
+function adopt() {
+  const earlier = Object.entries(stored.downloads).filter(([from]) => Number(from) < made);
+  const handedIn = Math.max(-1, ...earlier.map(([, time]) => time));
+  Object.assign(labels, { all: new Map(given), own: {}, outdated: [] });
+  for (const [key, label] of Object.entries(stored.own)) {
+    const row = rowOfKey.get(key);
+    if (label.over === asGiven(key) && (label.time ?? 0) > handedIn) {
+      labels.own[key] = label;
+      if (row !== undefined) labels.all.set(row, label);
+    } else if (row !== undefined && !alike(label, given.get(row))) labels.outdated.push(key);
+  }
   change();
 }
 
 function restore() {
   try {
-    const { own, author } = JSON.parse(localStorage.getItem(STORE)) ?? labels;
+    const { author = "", ...found } = JSON.parse(localStorage.getItem(STORE)) ?? {};
     labels.author = author;
-    adopt(own);
+    stored = { ...stored, ...found };
+    adopt();
   } catch {
     labels.kept = false;
   }
 }
 
-export function keep(own = labels.own) {
+export function keep() {
   try {
-    localStorage.setItem(STORE, JSON.stringify({ own, author: labels.author }));
+    localStorage.setItem(STORE, JSON.stringify({ ...stored, author: labels.author }));
     labels.kept = true;
   } catch {
     labels.kept = false;
   }
-  adopt(own);
+  adopt();
 }
 
-/** Applies [key, label] pairs, in which undefined removes one, and returns those that undo it. */
-function write(entries) {
-  const own = { ...labels.own };
-  const before = entries.map(([key]) => [key, own[key]]);
+/** Applies [key, label] pairs, in which undefined removes one. */
+function put(entries) {
   for (const [key, label] of entries) {
-    if (label === undefined) delete own[key];
-    else own[key] = label;
+    if (label === undefined) delete stored.own[key];
+    else stored.own[key] = label;
   }
-  keep(own);
-  return before;
+  keep();
+}
+
+/** Applies such pairs as one undo step, which spares a row that another tab has labelled since. */
+function write(entries) {
+  if (!entries.length) return;
+  const time = Date.now();
+  const before = entries.map(([key, label]) => [key, stored.own[key], label && time]);
+  put(entries.map(([key, label]) => [key, label && { ...label, time, over: asGiven(key) }]));
+  undoSteps.push(() => {
+    put(before.filter(([key, , written]) => stored.own[key]?.time === written));
+    if (entries.length === 1) change({ pick: rowOfKey.get(entries[0][0]) });
+  });
 }
 
 export const isSingle = (label) => label !== undefined && !BULK.includes(label.source);
 
-/** Labelling by brush leaves alone the rows that were labelled one by one. */
-export function mark(rows, label, { kind = "", note = "", source = "single" }) {
-  const open = [...rows].filter((row) => source === "single" || !isSingle(labels.all.get(row)));
-  // The workbench has no kind called "normal", and would refuse the whole file for one.
-  const named = label === "anomaly" && kind.trim().toLowerCase() !== "normal" ? kind.trim() : "";
-  const record = { label, kind: named, note, source, author: labels.author };
-  if (open.length) steps.push(write(open.map((row) => [data.keys[row], record])));
+/**
+ * A row keeps its kind and note unless others are given. Labelling by brush leaves alone the rows
+ * that were labelled one by one.
+ */
+export function mark(rows, label, { kind, note, source = "single" }) {
+  const entries = [...rows].flatMap((row) => {
+    const had = labels.all.get(row);
+    const name = (kind ?? had?.kind ?? "").trim();
+    // The workbench has no kind called "normal", and would refuse the whole file for one.
+    const named = label === "anomaly" && name.toLowerCase() !== "normal" ? name : "";
+    const record = { label, kind: named, note: note ?? had?.note ?? "", source, author: labels.author };
+    const spared = source !== "single" && (isSingle(had) || alike(record, had));
+    return spared ? [] : [[data.keys[row], record]];
+  });
+  write(entries);
 }
 
-export const unmark = (row) => steps.push(write([[data.keys[row], undefined]]));
-export const canUndo = () => steps.length > 0;
-export const undo = () => write(steps.pop());
+export const unmark = (row) => write([[data.keys[row], undefined]]);
+export const bringBackOutdated = () => write(labels.outdated.map((key) => [key, stored.own[key]]));
 
 /** A leading quote stops a spreadsheet from running text as a formula. Importing takes it off. */
 const csvCell = (text) =>
@@ -81,12 +114,15 @@ const csvCell = (text) =>
 export function download() {
   const lines = Object.entries(labels.own).map(([key, label]) => {
     const row = data.names.texts[data.names.codes[rowOfKey.get(key)]] ?? "";
-    const record = { ...label, author: label.author || labels.author, row, row_key: key };
+    const time = label.time ? new Date(label.time).toISOString() : "";
+    const record = { ...label, author: label.author || labels.author, time, row, row_key: key };
     return COLUMNS.map((column) => csvCell(record[column])).join(",");
   });
   const file = new Blob([`\ufeff${[COLUMNS.join(","), ...lines].join("\r\n")}\r\n`], { type: "text/csv" });
   const name = `${data.name.replace(/\.\w+$/, "")}-labels.csv`;
   element("a", { href: URL.createObjectURL(file), download: name }).click();
+  stored.downloads[made] = Date.now();
+  keep();
 }
 
 restore();

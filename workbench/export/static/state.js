@@ -10,6 +10,9 @@ export const state = {
   pins: {}, // weights set by hand, by component number
 };
 
+/** For each thing that the reader did to labels or to the queue, a function that takes it back. */
+export const undoSteps = [];
+
 const painters = [];
 let waiting = false;
 

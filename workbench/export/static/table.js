@@ -3,24 +3,25 @@
 import { data, textOf } from "./data.js";
 import { byId, counted, element, grouped, remember } from "./dom.js";
 import { labels } from "./labels.js";
-import { among, change, descending, listed, maskWhere, onChange, ranking, selected, state } from "./state.js";
+import { among, brush, change, descending, listed, maskWhere, onChange, ranking, selected, state } from "./state.js";
 
 const PAGE_ROWS = 25;
 const PAGE_COLUMNS = 40;
 let sort = null; // { column, down, order }, or null for by score
 let start = 0;
 
-const matching = remember((search) => {
+/** The search is a brush like any other, so the rows on show are the rows that get labelled. */
+function searchFor(search) {
   if (!search) return null;
   const columns = [data.names, ...data.columns];
   const found = (column, text) => (column.numeric ? text === search : text.toLowerCase().includes(search));
   const hits = columns.map((column) => column.texts.map((text) => found(column, text)));
-  return maskWhere((row) => columns.some((column, at) => hits[at][column.codes[row]]));
-});
+  return { mask: maskWhere((row) => columns.some((column, at) => hits[at][column.codes[row]])) };
+}
 
-const rowsFor = remember((byScore, order, found) => {
+const rowsFor = remember((byScore, order) => {
   start = 0;
-  return among(order ? among(order, selected()) : byScore, found);
+  return order ? among(order, selected()) : byScore;
 });
 
 function sortBy(column) {
@@ -60,7 +61,8 @@ function line(row) {
 }
 
 onChange(() => {
-  const rows = rowsFor(listed(), sort?.order, matching(byId("search").value.trim().toLowerCase()));
+  const rows = rowsFor(listed(), sort?.order);
+  if (!state.clauses.search && byId("search").value.trim()) byId("search").value = "";
   const page = rows.slice(start, start + PAGE_ROWS);
   const head = [heading("row", data.names), heading("score", null), element("th", {}, "label")];
   byId("rows").replaceChildren(
@@ -93,4 +95,4 @@ byId("table-columns").hidden = data.columns.length <= PAGE_COLUMNS;
 byId("table-columns").onchange = () => change();
 byId("earlier").onclick = () => turn(-1);
 byId("later").onclick = () => turn(1);
-byId("search").oninput = () => change();
+byId("search").oninput = ({ target }) => brush("search", searchFor(target.value.trim().toLowerCase()));
