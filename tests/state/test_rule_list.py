@@ -28,6 +28,16 @@ def test_overlapping_rules_count_the_rows_that_the_sql_gives_them(planted):
         by_sql["normal"] = dict(db.execute(f"{query} WHERE noise < 1 GROUP BY kind"))["normal"]
     assert rules.frame.set_index("kind")["rows"].to_dict() == by_sql
     assert rules.label(2) == by_sql["warm"] == len(rules.rows(2))
+    assert (rules.taken(1), rules.taken(2)) == (0, by_sql["hot"])
+
+
+def test_an_edit_keeps_a_condition_on_an_ignored_column_but_adds_none(planted):
+    rule = planted.rules.add("flow > 0.4 and heat > 1", "leak")
+    planted.ensemble.set_table(planted.table.with_options(ignore=["flow"]))
+    edited = planted.rules.edit(rule, [rule.conditions[0], ("heat", ">", "2")])
+    assert set(edited.conditions) == {("flow", ">", 0.4), ("heat", ">", 2)}
+    with pytest.raises(wb.WorkbenchError, match="only scored columns"):
+        planted.rules.edit(rule, [("flow", ">", 0.3)])
 
 
 def test_a_rule_that_is_off_outlives_generating(learnt):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UnknownNameError, WorkbenchError
-from workbench.rules import NORMAL, Rule, RuleSet, checked, in_words
+from workbench.rules import NORMAL, Condition, Rule, RuleSet, checked, in_words
 from workbench.rules.export import to_pandas, to_query, to_sql
 from workbench.state.label_records import ANOMALY
 from workbench.state.labels import Labels
@@ -93,13 +93,14 @@ class RuleList(State[Snapshot]):
         Parameters
         ----------
         conditions, kind
-            As in `add`. None keeps what the rule has.
+            As in `add`. None keeps what the rule has. A condition of its own may stay even if it
+            no longer fits the table.
         as_seen
             The rule as it was when the editing began. If it has changed since, this is refused.
         """
         changes: dict[str, Any] = {"written": True}
         if conditions is not None:
-            changes["conditions"] = checked(conditions, self.store.now.table)
+            changes["conditions"] = _revised(self.store.now, self[rule], conditions)
         if kind is not None:
             changes["kind"] = kind_name(kind)
 
@@ -178,6 +179,12 @@ class RuleList(State[Snapshot]):
         now = self.store.now
         return _counts(now, _find(now.rules.rules, rule))
 
+    def taken(self, rule: RuleName) -> int:
+        """Return how many more rows meet a rule's conditions, but go to another rule first."""
+        now = self.store.now
+        found = _find(now.rules.rules, rule)
+        return int(np.count_nonzero(now.rule_mask(found) & ~_rows_of(now, found)))
+
     def predict(self, source: Any = None) -> pd.Series:
         """Return a kind or "normal" for each row of the table, or of a frame or file like it."""
         now = self.store.now
@@ -242,6 +249,16 @@ def _find(rules: Sequence[Rule], rule: RuleName) -> Rule:
         if each.id == wanted:
             return each
     raise UnknownNameError(f"There is no rule called {wanted!r}.")
+
+
+def _revised(now: Snapshot, rule: Rule, conditions: Conditions) -> list[Condition]:
+    """Return checked conditions, then those of the rule that stay although they no longer fit."""
+    if isinstance(conditions, str):
+        return checked(conditions, now.table)
+    wanted = list(conditions)
+    unfit = [x for x in rule.conditions if now.problem_with(replace(rule, conditions=[x]))]
+    staying, rest = [x for x in unfit if x in wanted], [x for x in wanted if x not in unfit]
+    return (checked(rest, now.table) if rest or not staying else []) + staying
 
 
 def _rows_of(now: Snapshot, rule: Rule) -> np.ndarray:
