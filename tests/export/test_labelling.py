@@ -163,7 +163,8 @@ def test_labels_kept_or_saved_by_a_page_without_times_still_count(bench, reader,
         """import('data.js').then(({data}) => {
             const label = {label: 'anomaly', kind: 'odd', note: '', source: 'single', author: 'A'};
             const own = {[data.keys[0]]: label, [data.keys[1]]: label};
-            localStorage[`anomaly-workbench/${data.fingerprint}`] = JSON.stringify({own, author: 'A'});
+            const store = `anomaly-workbench/${data.fingerprint}`;
+            localStorage[store] = JSON.stringify({own, author: 'A'});
             return data.keys[2];
         })"""
     )

@@ -20,11 +20,11 @@ from workbench.export.contents import HEIGHT_STEPS, choose_rows, contents, publi
 from workbench.export.figures import figures
 from workbench.state.workspace import Workspace
 from workbench.tables.notes import counted
-from workbench.views import axes, html, parallel, scatter, theme
+from workbench.views import axes, parallel, scatter, theme
 from workbench.views.glyph_matrix import figure, geometry
 from workbench.views.glyph_matrix.lineup import Lineup
 from workbench.views.glyph_matrix.pane import LineupAgreement
-from workbench.views.html import join, tag
+from workbench.views.markup import asset, join, tag
 from workbench.views.raster import SCORE_COLOURS, ColourScale
 from workbench.writing import check_writable, replacing
 
@@ -108,11 +108,12 @@ def _page(title: str, data: dict[str, Any]) -> Markup:
         + b64encode(path.read_bytes().replace(b' "./', b' "')).decode()
         for path in sorted(_STATIC.glob("*.js"))
     }
-    shared_css = html.Html._stylesheets[0].replace(":host {", "body {")
+    shared = (asset(theme.__file__, name) for name in ("controls.css", "markup.css"))
+    own_css = (_STATIC / "page.css").read_text(encoding="utf-8")
     return Markup((_STATIC / "page.html").read_text(encoding="utf-8")).format(
         title=title,
         made=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        css=Markup(shared_css + (_STATIC / "page.css").read_text(encoding="utf-8")),
+        css=Markup("".join(shared).replace(":host {", "body {") + own_css),
         scatter_key=theme.legend(
             theme.ramp(SCORE_COLOURS, "score: low", "high"),
             theme.swatch(theme.UNSELECTED, "not selected"),

@@ -10,10 +10,6 @@ import workbench as wb
 MAP = "describe-scatter"
 
 
-def choose(screen, menu, value):
-    screen.page.get_by_label(menu, exact=True).last.select_option(value)
-
-
 def wordings(screen):
     return screen.page.locator(".wording").all_inner_texts()
 
@@ -36,21 +32,20 @@ def test_the_wine_scenario(browser, shared):
         )
         return rules.frame
 
-    assert screen.source("violins-shapes")["name"] == ["isolation"]
+    assert len(screen.source("violins-shapes")["xs"]) == 1
     isolation = rules.isolation[~bench.table.frame.duplicated()]
     assert 0.58 < isolation.max() < 0.72
     first = isolation.idxmax()
     screen.hover(MAP, *places[first])
-    screen.until(lambda: screen.source("violins-hovered")["y"] == pytest.approx([isolation.max()]))
+    screen.until(lambda: screen.source("violins-hovered")["y0"] == pytest.approx([isolation.max()]))
     screen.until(lambda: screen.text("tr.on-top td") == str(first))
     assert set(screen.source("barcode-rows")["colour"]) == {"#d7191c"}
     for row in isolation.nlargest(3).index:
         label(row)
 
-    choose(screen, "Number of kinds", "2")
-    screen.until(
-        lambda: screen.source("violins-shapes")["name"] == ["isolation", "kind 1", "kind 2"]
-    )
+    screen.choose("How many", "2")
+    screen.until(lambda: len(screen.source("violins-shapes")["xs"]) == 3)
+    assert screen.source("violins-shapes")["color"][1:] == list(rules.colours.values())
     first_kinds, colours = rules.kinds, rules.colours
     similarity = rules.similarity.max(axis=1)[isolation.index]
     for row in similarity.drop(first_kinds.index, errors="ignore").nlargest(2).index:
@@ -70,7 +65,7 @@ def test_the_wine_scenario(browser, shared):
 
     missed = isolation.index[rules.predict()[isolation.index] == "normal"]
     more = rules.similarity.loc[missed, rule.kind].nlargest(3).index
-    choose(screen, "Label as", f"kind:{rule.kind}")
+    screen.choose("A click labels as", rule.kind)
     for row in more:
         label(row)
     screen.page.get_by_text("or the table have changed").wait_for()
@@ -95,23 +90,23 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     screen.page.get_by_label("Value", exact=True).fill("100")
     screen.click("and…")
     screen.until(lambda: screen.page.get_by_label("Column", exact=True).count() == 2)
-    choose(screen, "Column", "4")
-    screen.page.locator("select[aria-label=Value]").select_option("a")
+    screen.page.get_by_label("Column", exact=True).last.select_option(label="valve")
+    screen.choose("Value to add", "a")
     screen.page.get_by_title("Leave out a").wait_for()
-    screen.page.get_by_label("Kind", exact=True).press("Enter")
+    screen.click("Save rule")
     screen.until(lambda: wordings(screen) == ["heat >= 100 and valve is a"])
     assert screen.text(".entry h3") == name
 
     screen.click("Pin")
     screen.click("Label all")
     screen.until(lambda: rules[0].pinned and len(planted.labels) == len(rules.rows(rules[0])))
-    screen.page.get_by_label(f"Name of {name}").fill("overheating")
-    screen.page.keyboard.press("Enter")
+    screen.click("Rename or merge")
+    screen.enter("New name", "overheating")
     screen.until(lambda: screen.text(".rules h3") == "overheating")
 
-    screen.page.get_by_label("Export", exact=True).last.select_option(index=1)
+    screen.choose("Export", "export: SQLite")
     with screen.page.expect_download() as download:
-        screen.click("Download")
+        screen.page.locator(".rules").get_by_role("button", name="Download").click()
     query = download.value.path().read_text(encoding="utf-8")
     with closing(sqlite3.connect(":memory:")) as database:
         planted.table.cells.astype("str").to_sql(planted.table.name, database)
@@ -121,7 +116,7 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     written = rules[0]
     screen.click("✕")
     screen.until(lambda: not len(rules))
-    screen.click("Undo delete")
+    screen.click("Undo")
     screen.until(lambda: list(rules) == [written])
     rules.edit(rules[0], [("heat", ">", 100)])
     screen.until(lambda: wordings(screen) == ["heat > 100"])

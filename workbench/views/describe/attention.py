@@ -9,7 +9,7 @@ HOVERED, HIGHLIGHTED = "#d7191c", "#f59e0b"
 
 
 class Attention(param.Parameterized):
-    """Fires the topics "hover" and "highlight". Unlike the selection, it narrows nothing."""
+    """The row and the rules that stand out in every pane. Unlike a brush, it narrows nothing."""
 
     hovered = param.Integer(None, doc="The position of the row that was last under the pointer.")
     highlighted = param.List(item_type=str, doc="Ids of the rules whose rows stand out.")
@@ -17,11 +17,9 @@ class Attention(param.Parameterized):
     def __init__(self, link: Link) -> None:
         super().__init__()
         self._rules = link.bench.rules
-        link.watch(self, "hovered", "hover")
-        link.watch(self, "highlighted", "highlight")
 
-    def toggle(self, rule_id: str) -> None:
-        self.highlighted = sorted({*self.highlighted} ^ {rule_id})
+    def highlight(self, rule_id: str, lit: bool) -> None:
+        self.highlighted = [each for each in self.highlighted if each != rule_id] + [rule_id] * lit
 
     def highlighted_rows(self) -> np.ndarray:
         masks = [self._rules.mask(rule) for rule in self._rules if rule.id in self.highlighted]

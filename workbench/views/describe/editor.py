@@ -1,165 +1,110 @@
-"""A form for one rule. It is made of menus and plain values: nothing typed is ever run."""
+"""The form for writing or editing one rule."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 
-from markupsafe import Markup
-
-from workbench.conditions.condition import GAP_TESTS, MEMBERSHIPS
-from workbench.conditions.wording import shown
-from workbench.rules import NORMAL, Condition, levels_for, operators_for
-from workbench.views.formats import shorten
-from workbench.views.html import Action, asset, button, line, menu, tag
+from workbench.errors import WorkbenchError
+from workbench.rules import NORMAL, Condition, Rule, checked, mask_all
+from workbench.tables.notes import counted
+from workbench.views import widgets
+from workbench.views.describe.condition_line import ConditionLine
+from workbench.views.describe.fields import WRAP, KindField, form
 from workbench.views.link import Link
+from workbench.views.markup import tag
 from workbench.views.pane import Pane
 
-MOST_IN_MENU = 300
+# By their owners in the selection.
+BRUSH_NAMES = {
+    "scatter": "the brush on the map",
+    "score-axis": "the brush on the anomaly score",
+    "violins": "the brush on Scores",
+    "rank-scatter": "the brush on ranks",
+    "components": "the selected components",
+    "search": "the search",
+    "pick": "the clicked rows",
+}
 
 
 class RuleEditor(Pane):
-    stylesheet = asset(__file__, "describe.css")
-
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._rule_id: str | None = None
-        self._kind = ""
-        self._conditions: list[Condition] = []
-        self._columns = list(self.table.scored_columns)
-        steps = {
-            "column": self._set_column,
-            "operator": self._set_operator,
-            "include": self._include,
-            "exclude": self._exclude,
-            "more": lambda _: self._conditions.append(self._blank(self._columns[0])),
-            "fewer": lambda action: self._conditions.pop(int(action.value)),
-        }
-        actions = {name: partial(self._step, step) for name, step in steps.items()}
-        self.layout = self.form(
-            "rule-editor", {**actions, "save": self._save, "cancel": self._close}
-        )
-
-    def open(self, conditions: Iterable[Condition], kind: str, rule_id: str | None = None) -> None:
-        """Edit the rule with this id, or else a new one."""
-        self._rule_id, self._kind = rule_id, kind
-        usable = [condition for condition in conditions if self._fits(condition)]
-        self._conditions = usable or [self._blank(self._columns[0])]
-        self._paint()
-
-    def _fits(self, condition: Condition) -> bool:
-        return condition.column in self._columns and condition.operator in self._operators(
-            condition
-        )
-
-    def _operators(self, condition: Condition) -> tuple[str, ...]:
-        return operators_for(condition.column, self.table)
-
-    def _blank(self, column: str, operator: str | None = None) -> Condition:
-        blank = Condition(column, operator or operators_for(column, self.table)[0], "")
-        return blank._replace(value=()) if blank.test in MEMBERSHIPS else blank
-
-    def _close(self, _: Action) -> None:
-        self._conditions = []
-        self.layout.show()
-
-    def _save(self, action: Action) -> None:
-        self._read(action)
-        if self._rule_id is None:
-            self.bench.rules.add(self._conditions, self._kind)
-        else:
-            self.bench.rules.edit(self._rule_id, self._conditions, self._kind)
-        self._close(action)
-
-    def _read(self, action: Action) -> None:
-        """Typing sends nothing: each action brings the fields with it."""
-        self._kind = action.fields["kind"]
-        self._conditions = [
-            condition._replace(value=action.fields.get(f"value-{at}", condition.value))
-            for at, condition in enumerate(self._conditions)
-        ]
-
-    def _step(self, step: Callable[[Action], object], action: Action) -> None:
-        if int(action.value.partition(" ")[0] or 0) < len(self._conditions):  # else a late click
-            self._read(action)
-            step(action)
-            self._paint()
-
-    def _set_column(self, action: Action) -> None:
-        self._conditions[int(action.value)] = self._blank(self._columns[int(action.input)])
-
-    def _set_operator(self, action: Action) -> None:
-        old = self._conditions[int(action.value)]
-        new = self._blank(old.column, action.input)
-        if old.part == new.part and (old.test in MEMBERSHIPS) == (new.test in MEMBERSHIPS):
-            new = new._replace(value="" if old.value is None else old.value)
-        self._conditions[int(action.value)] = new
-
-    def _include(self, action: Action) -> None:
-        old = self._conditions[int(action.value)]
-        if action.input:
-            self._conditions[int(action.value)] = old._replace(value=(*old.value, action.input))
-
-    def _exclude(self, action: Action) -> None:
-        at, place = map(int, action.value.split())
-        old = self._conditions[at]
-        self._conditions[at] = old._replace(value=old.value[:place] + old.value[place + 1 :])
-
-    def _paint(self) -> None:
-        names = (tag("option", value=name) for name in (*self.bench.rules.colours, NORMAL))
-        kind = tag(
-            "input", type="text", name="kind", value=self._kind, list="kinds", aria_label="Kind"
-        )
-        self.layout.show(
-            tag(
-                "div",
-                line("A row is of the kind", kind, tag("datalist", *names, id="kinds"), "if"),
-                *(self._line(at, condition) for at, condition in enumerate(self._conditions)),
-                line(
-                    button("and…", "more"),
-                    tag("span", class_="grow"),
-                    button("Cancel", "cancel"),
-                    button("Save rule", "save", class_="primary", type="submit"),
-                ),
-                class_="form",
-            )
-        )
-
-    def _line(self, at: int, condition: Condition) -> Markup:
-        columns = {place: shorten(name, 40) for place, name in enumerate(self._columns)}
-        column = self._columns.index(condition.column)
-        operators = {name: _spoken(name) for name in self._operators(condition)}
-        return line(
-            menu(columns, column, "column", data_value=at, aria_label="Column"),
-            menu(operators, condition.operator, "operator", data_value=at, aria_label="Test"),
-            *self._values(at, condition),
-            button(
-                "✕", "fewer", at, title="Remove this condition", disabled=len(self._conditions) < 2
+        self._edited: Rule | None = None
+        self._about_brush = ""
+        self._lines: list[ConditionLine] = []
+        self._kind = KindField(link, "Kind", "kinds…", width=130)
+        self._conditions = widgets.column(sizing_mode="stretch_width", styles={"flex": "none"})
+        self._outcome = self.markup("rule-outcome")
+        words = [self.markup(sizing_mode=None).show(x) for x in ("A row is of the kind", "if")]
+        self.layout = form(
+            widgets.row(words[0], self._kind.text, self._kind.menu, words[1], styles=WRAP),
+            self._conditions,
+            widgets.row(
+                self.button("and…", lambda: self._show([*self._lines, self._line(None)])),
+                self._outcome,
+                self.button("Cancel", lambda: self._show([])),
+                self.button("Save rule", self._save, css_classes=["primary"]),
             ),
-            class_="wrap",
         )
 
-    def _values(self, at: int, condition: Condition) -> list[Markup]:
-        if condition.test in GAP_TESTS:
-            return []
-        field = {"type": "text", "size": 12, "aria_label": "Value"}
-        if condition.test not in MEMBERSHIPS:
-            return [tag("input", name=f"value-{at}", value=shown(condition.value), **field)]
-        chosen = list(map(shown, condition.value))
-        chips = [
-            button(f"{shorten(text, 24)} ×", "exclude", f"{at} {place}", title=f"Leave out {text}")
-            for place, text in enumerate(chosen)
-        ]
-        levels = list(map(shown, levels_for(condition, self.table)))
-        if not 0 < len(levels) <= MOST_IN_MENU:
-            typed = {"data_action": "include", "data_value": at, "placeholder": "add, then Enter"}
-            return [*chips, tag("input", **typed, **field)]
-        left = {text: shorten(text, 40) for text in levels if text not in chosen}
-        return [
-            *chips,
-            menu({"": "add…", **left}, "", "include", data_value=at, aria_label="Value"),
-        ]
+    def edit(self, rule: Rule) -> None:
+        self._edited, self._about_brush = rule, ""
+        self._open(rule.conditions, rule.kind)
+
+    def write(self, kind: str) -> None:
+        """Begin a new rule from the brushed ranges, and say what else was brushed."""
+        selection = self.bench.selection
+        self._edited, self._about_brush = None, ""
+        if selection.active:
+            lost = [BRUSH_NAMES.get(x, "the other selected rows") for x in selection.undescribed]
+            self._about_brush = f"You selected {counted(len(selection.positions), 'row')}. "
+            self._about_brush += f"A rule cannot keep {' or '.join(lost)}. " * bool(lost)
+        self._open(selection.conditions, kind)
+
+    def _open(self, conditions: Iterable[Condition], kind: str) -> None:
+        self._kind.show(kind, [*self.bench.rules.colours, NORMAL])
+        self._show([self._line(condition) for condition in conditions] or [self._line(None)])
+
+    def _line(self, condition: Condition | None) -> ConditionLine:
+        return ConditionLine(self.link, condition, self._paint_outcome, self._remove)
+
+    def _remove(self, line: ConditionLine) -> None:
+        if line in self._lines:
+            self._show([each for each in self._lines if each is not line] or [self._line(None)])
+
+    def _show(self, lines: list[ConditionLine]) -> None:
+        """Show these conditions. With none, the form closes."""
+        self._lines, self._conditions.objects = lines, [line.layout for line in lines]
+        self._paint_outcome()
+        self.layout.visible = bool(lines)
+
+    def _paint_outcome(self) -> None:
+        try:
+            conditions = checked([line.condition for line in self._lines], self.table)
+            rows = mask_all(conditions, self.table.frame).sum()
+            outcome = f"These conditions match {counted(int(rows), 'row')}."
+        except WorkbenchError:  # Saving names the cause. Until then the form is only unfinished.
+            outcome = ""
+        style = "error" if "cannot" in self._about_brush else "hint"
+        self._outcome.show(tag("p", self._about_brush, outcome, class_=style))
+
+    def _save(self) -> None:
+        if not (conditions := [line.condition for line in self._lines]):
+            return  # an earlier click has saved it
+        if self._edited is None:
+            self.bench.rules.add(conditions, self._kind.entered())
+        else:
+            rule = as_seen(self.bench.rules, self._edited.id, str(self._edited))
+            self.bench.rules.edit(rule, conditions, self._kind.entered(), as_seen=self._edited)
+        self._show([])
 
 
-def _spoken(operator: str) -> str:
-    if operator.endswith("not in"):
-        return operator.removesuffix("not in") + "is none of"
-    return operator.removesuffix("in") + "is one of" if operator.endswith("in") else operator
+def as_seen(rules: Iterable[Rule], rule_id: str, wording: str) -> Rule:
+    """Return the rule with this id, unless its kind or conditions are no longer those seen."""
+    rule = next((each for each in rules if each.id == rule_id), None)
+    if rule is None:
+        raise WorkbenchError(f"The rule “{wording}” has been deleted.")
+    if str(rule) != wording:
+        raise WorkbenchError(
+            f"The rule has been changed to “{rule}” since you saw it, so nothing was done. "
+            "Edit opens it as it is now."
+        )
+    return rule

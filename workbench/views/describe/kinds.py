@@ -3,11 +3,12 @@
 import numpy as np
 from markupsafe import Markup
 
+from workbench.errors import WorkbenchError
 from workbench.tables.notes import counted
-from workbench.views import theme
-from workbench.views.formats import shorten
-from workbench.views.html import Action, asset, button, line, menu, tag
+from workbench.views import theme, widgets
+from workbench.views.describe.fields import WRAP, KindField, form
 from workbench.views.link import Link
+from workbench.views.markup import asset, button, line, tag
 from workbench.views.pane import Pane
 
 MOST_OFFERED = 8
@@ -24,71 +25,86 @@ class KindsPane(Pane):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        actions = {"count": self._count, "rename": self._rename, "select": self._select}
-        self.html = self.form("kinds", actions, sizing_mode="stretch_both")
-        self.layout = theme.card(self.html)
-        link.on(self._paint, "labels", "rules", "ensemble")
+        self._renamed = ""
+        self._heading = widgets.Heading("Kinds")
+        self._count = widgets.Select(label="How many", css_classes=["labelled"])
+        self.on_change(self._count, self._set_count)
+        self._name = KindField(link, "New name", "or merge into…", sizing_mode="stretch_width")
+        self._name.text.param.watch(link.gesture(lambda _: self._rename()), "enter_pressed")
+        self._question = self.markup(styles={"flex": "none"})
+        self._form = form(
+            self._question,
+            widgets.row(self._name.text),
+            widgets.row(self._name.menu),
+            widgets.row(
+                self.button("Cancel", lambda: self._open("")),
+                self.button("Save kind", self._rename, css_classes=["primary"]),
+                styles=WRAP,
+            ),
+        )
+        self._list = self.markup("kinds", sizing_mode="stretch_both")
+        parts = self._heading, widgets.row(self._count), self._form, self._list
+        self.layout = theme.card(widgets.column(*parts))
+        link.on(self._paint, self.bench.rules, self.bench.ensemble)
 
-    def _count(self, action: Action) -> None:
-        rules, count = self.bench.rules, int(action.input) or None
-        rules.set_kind_count(count)
+    def _set_count(self, count: int) -> None:
+        rules = self.bench.rules
+        rules.set_kind_count(count or None)
         if count and (found := len(rules.grouping().names)) != count:
             why = "the kinds that you named stay" if found > count else "label more anomalies"
             self.link.tab.say(f"Your labels give {counted(found, 'kind')}, not {count}: {why}.")
 
-    def _rename(self, action: Action) -> None:
-        self.bench.rules.rename_kind(action.value, action.input, self.bench.labels)
+    def _open(self, name: str) -> None:
+        """Show the form for this kind, or with "" close it."""
+        self._renamed, self._form.visible = name, bool(name)
+        self._question.show(tag("p", "Rename ", tag("b", name), " to", class_="clip"))
+        self._name.show(name, (other for other in self.bench.rules.colours if other != name))
 
-    def _select(self, action: Action) -> None:
+    def _rename(self) -> None:
+        if not (old := self._renamed):
+            return  # an earlier click has saved it
+        if old not in self.bench.rules.colours:
+            self._open("")
+            raise WorkbenchError(f"The kind “{old}” has been renamed or removed since you began.")
+        self.bench.rules.rename_kind(old, self._name.entered())
+        self._open("")
+
+    def _select(self, name: str) -> None:
         kinds = self.bench.rules.grouping()
-        chosen = np.equal(np.array(kinds.names, object), action.value)[kinds.members]
+        chosen = np.equal(np.array(kinds.names, object), name)[kinds.members]
         self.bench.selection.pick(kinds.positions[chosen])
 
     def _paint(self) -> None:
-        rules, labels = self.bench.rules, self.bench.labels.judgements
-        kinds, colours = rules.grouping(), rules.colours
-        if not kinds.names:
-            steps = tag("ol", *(tag("li", step) for step in FIRST_STEPS))
-            heading = theme.heading("Kinds", "No anomaly is labelled yet.")
-            self.html.show(heading, tag("div", steps, class_="scroll"))
-            return
-        asked = rules.kind_count or 0
-        counts = {count: str(count) for count in range(1, max(MOST_OFFERED, asked) + 1)}
-        options = {0: "suggested" + f" ({len(kinds.names)})" * (not asked), **counts}
+        now = self.bench.project.now
+        kinds, labels, asked = now.kinds, now.judgements, now.kind_memory.count or 0
+        counts = {str(count): count for count in range(1, max(MOST_OFFERED, asked) + 1)}
+        suggested = "suggested" + f" ({len(kinds.names)})" * (not asked)
+        self._count.show(asked, options={suggested: 0, **counts}, visible=bool(kinds.names))
+        self._heading.show(
+            "Groups of alike anomalies." if kinds.names else "No anomaly is labelled yet."
+        )
         named = np.isin(kinds.positions, labels.positions[labels.kinds != ""])
-        entries = (
-            self._entry(name, colours[name], named[kinds.members == at], kinds.names)
+        entries = [
+            self._entry(name, now.kinds_remembered.colours[name], named[kinds.members == at])
             for at, name in enumerate(kinds.names)
-        )
-        self.html.show(
-            theme.heading("Kinds", "Groups of alike anomalies."),
-            line("How many", menu(options, asked, "count", aria_label="Number of kinds")),
-            tag("div", *entries, class_="scroll"),
-        )
+        ]
+        steps = tag("ol", *(tag("li", step) for step in FIRST_STEPS))
+        self._list.show(tag("div", *entries or [steps], class_="scroll"))
 
-    def _entry(self, name: str, colour: str, named: np.ndarray, names: tuple[str, ...]) -> Markup:
-        field = {"data_value": name, "class_": "grow"}
-        title = tag(
-            "input",
-            type="text",
-            value=name,
-            data_action="rename",
-            aria_label=f"Name of {name}",
-            **field,
-        )
-        others = {other: shorten(other, 24) for other in names if other != name}
-        merge = menu(
-            {name: "merge into…", **others}, name, "rename", aria_label=f"Merge {name}", **field
-        )
-        yours, grouped = int(named.sum()), int((~named).sum())
+    def _entry(self, name: str, colour: str, named: np.ndarray) -> Markup:
+        yours, grouped, bind = int(named.sum()), int((~named).sum()), self._list.bind
         origin = [f"{yours:,} put here by you"] * (yours > 0)
         origin += [f"{grouped:,} grouped automatically"] * (grouped > 0)
-        rows = button(counted(len(named), "row"), "select", name, title="Select its labelled rows")
+        rows = counted(len(named), "row")
         return tag(
             "div",
-            line(title),
-            line(rows, merge if others else ""),
+            tag("h3", name, class_="clip", title=name),
+            line(
+                button(rows, bind(self._select, name), title="Select its labelled rows"),
+                button("Rename or merge", bind(self._open, name)),
+                class_="wrap",
+            ),
             tag("p", ", ".join(origin), class_="hint"),
-            class_="entry",
+            class_="entry small",
             style=f"border-color:{colour}",
         )

@@ -1,9 +1,10 @@
 """The rules by class, with what each covers and all that can be done to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import param
 from markupsafe import Markup
 
 from workbench.errors import WorkbenchError
@@ -11,15 +12,15 @@ from workbench.rules import NORMAL, Rule, in_words
 from workbench.state.rules import Rules
 from workbench.state.selection import RULE
 from workbench.tables.notes import counted
-from workbench.views import theme
+from workbench.views import theme, widgets
 from workbench.views.describe.attention import Attention
-from workbench.views.describe.editor import RuleEditor
-from workbench.views.formats import shorten
-from workbench.views.html import Action, asset, button, hint, line, menu, tag
+from workbench.views.describe.editor import RuleEditor, as_seen
+from workbench.views.describe.fields import WRAP
 from workbench.views.link import Link
+from workbench.views.markup import asset, button, hint, line, tag
 from workbench.views.pane import Pane
 
-METHODS = {"default": "usual method", "narrow": "narrow rules", "adoa": "ADOA tree"}
+METHODS = {"usual method": "default", "narrow rules": "narrow", "ADOA tree": "adoa"}
 
 
 class Export(NamedTuple):
@@ -62,144 +63,117 @@ EXPORTS = {
 class RulesPane(Pane):
     stylesheet = asset(__file__, "describe.css")
 
+    learning = param.Boolean(doc="Whether rules are being generated.")
+
     def __init__(self, link: Link, attention: Attention) -> None:
         super().__init__(link)
         self._attention, self._rules = attention, link.bench.rules
-        self._choices = {"method": "default", "class": "", "format": ""}
-        self._learning = False
-        rules = self._rules
-        actions = {
-            "choose": lambda action: self._choose(action.value, action.input),
-            "list": lambda _: self._choose("format", ""),
-            "learn": self._learn,
-            "write": self._write,
-            "download": self._download,
-            "highlight": lambda action: attention.toggle(action.value),
-            "select": self._select,
-            "review": self._review,
-            "label": self._label,
-            "edit": self._edit,
-            "pin": lambda action: rules.pin(action.value, not rules[action.value].pinned),
-            "enable": lambda action: rules.enable(action.value, not rules[action.value].enabled),
-            "earlier": self._move_up,
-            "delete": self._delete,
-        }
-        self._top = self.form("rule-controls", actions)
-        self._list = self.form("rules", actions, sizing_mode="stretch_both")
+        formats = {f"export: {each.title}": name for name, each in EXPORTS.items()}
+        self._class = widgets.Select(label="Class", width=130)
+        self._method = widgets.Select(label="Method", options=METHODS)
+        self._format = widgets.Select(label="Export", options={"export…": "", **formats}, width=130)
+        self._generate = self.button("Generate rules", self._learn, css_classes=["primary"])
+        # Its words follow the brush, and a Button would have the page laid out at each change.
+        self._write = self.markup(sizing_mode=None)
         self._editor = RuleEditor(link)
-        self.layout = theme.card(self._top, self._editor.layout, self._list)
-        link.on(self._paint_controls, "rules", "labels", "selection", "rule-choices")
-        link.on(self._paint_export, "rules", "rule-choices")
-        link.on(self._paint_list, "rules", "labels", "selection", "highlight", "rule-choices")
-
-    def _choose(self, choice: str, option: str) -> None:
-        self._choices[choice] = option
-        self.link.touch("rule-choices")
-
-    def _learn(self, _: Action) -> None:
-        def learn() -> None:
-            try:
-                self._rules.learn(self._choices["method"])
-            finally:
-                self._learning = False
-                self.link.touch("rule-choices")
-
-        if not self._learning:
-            self._learning = True
-            self.link.touch("rule-choices")
-            self.link.background(learn, lambda _: None)
-
-    def _write(self, _: Action) -> None:
-        kind = self._choices["class"] or next(iter(self._rules.colours), "anomaly")
-        self._editor.open(self.bench.selection.conditions, kind)
-
-    def _edit(self, action: Action) -> None:
-        rule = self._rules[action.value]
-        self._editor.open(rule.conditions, rule.kind, rule.id)
-
-    def _place(self, rule_id: str) -> int:
-        return list(self._rules).index(self._rules[rule_id])
-
-    def _move_up(self, action: Action) -> None:
-        self._rules.move(action.value, max(0, self._place(action.value) - 1))
-
-    def _delete(self, action: Action) -> None:
-        self._rules.delete(action.value)
-        self.link.tab.say("Deleted the rule. Undo brings it back.")
-
-    def _is_selected(self, rule: Rule) -> bool:
-        clause = self.bench.selection.clauses.get(RULE)
-        return clause is not None and list(clause.conditions) == rule.conditions
-
-    def _select(self, action: Action) -> None:
-        rule = self._rules[action.value]
-        self.bench.selection.put(
-            RULE, None if self._is_selected(rule) else self._rules.clause(rule)
+        self._list = self.markup("rules", sizing_mode="stretch_both")
+        how = "The first rule that fits a row gives its kind. Click one to select its rows."
+        self.layout = theme.card(
+            widgets.column(
+                widgets.Heading("Rules", how, self._class),
+                widgets.row(self._generate, self._method, self._write, self._format, styles=WRAP),
+                self._editor.layout,
+                self._list,
+            )
+        )
+        selection, choices = self.bench.selection, (self._class, self._format)
+        link.on(self._paint_controls, self._rules, selection, self.param.learning)
+        link.on(self._paint_export, self._rules, self._format.param.value)
+        link.on(
+            self._paint_list,
+            self._rules,
+            selection,
+            attention.param.highlighted,
+            *(menu.param.value for menu in choices),
         )
 
-    def _review(self, action: Action) -> None:
-        self.bench.review.confine_to(self._rules.clause(action.value))
+    def _learn(self) -> None:
+        def learn() -> None:
+            try:
+                self._rules.learn(method)
+            finally:
+                self.learning = False
+
+        if not self.learning:
+            self.learning, method = True, self._method.value
+            self.link.background(learn, lambda _: None)
+
+    def _begin_rule(self) -> None:
+        self._editor.write(self._class.value or next(iter(self._rules.colours), "anomaly"))
+
+    def _act(
+        self, action: Callable[..., object], rule_id: str, wording: str, *more: object
+    ) -> None:
+        """Call `action(rule, *more)`, if the rule is still the one that was clicked."""
+        action(as_seen(self._rules, rule_id, wording), *more)
+
+    def _delete(self, rule: Rule) -> None:
+        self._rules.delete(rule)
+        self.link.tab.say("Deleted the rule. Undo brings it back.")
+
+    def _highlight(self, rule: Rule, lit: bool) -> None:
+        self._attention.highlight(rule.id, lit)
+
+    def _select(self, rule: Rule, selected: bool) -> None:
+        self.bench.selection.put(RULE, self._rules.clause(rule) if selected else None)
+
+    def _review(self, rule: Rule) -> None:
+        self.bench.review.confine_to(self._rules.clause(rule))
         self.link.tab.page = "Explore"
         self.link.tab.say("The queue now holds this rule's rows. Clear the selection to free it.")
 
-    def _label(self, action: Action) -> None:
-        rule = self._rules[action.value]
+    def _label(self, rule: Rule, rows_seen: int) -> None:
+        if (rows := self._rules.counts(rule)["rows"]) != rows_seen:
+            raise WorkbenchError(
+                f"The rule now has {counted(rows, 'row')}, not {rows_seen:,}, so none was labelled."
+            )
         self.link.tab.say(f"Labelled {counted(self._rules.label(rule), 'row')}: {rule.kind}.")
 
-    def _download(self, _: Action) -> None:
-        if export := EXPORTS.get(self._choices["format"]):
-            self._top.download(export.filename, export.write(self._rules).encode())
-
-    def _menu(self, choice: str, options: dict[str, str], title: str) -> Markup:
-        if self._choices[choice] not in options:
-            self._choices[choice] = ""
-        return menu(options, self._choices[choice], "choose", data_value=choice, aria_label=title)
+    def _download(self, export: Export) -> None:
+        self._list.download(export.filename, export.write(self._rules).encode())
 
     def _paint_controls(self) -> None:
-        classes = {name: shorten(name, 24) for name in (*self._rules.colours, NORMAL)}
-        formats = {name: f"export: {each.title}" for name, each in EXPORTS.items()}
-        learn = "Working…" if self._learning else "Generate rules"
+        classes = {"all rules": "", **{name: name for name in (*self._rules.colours, NORMAL)}}
+        self._class.show(self._class.value if self._class.value in classes else "", options=classes)
+        label = "Working…" if self.learning else "Generate rules"
+        self._generate.param.update(label=label, disabled=self.learning)
         write = "Save brush as rule" if self.bench.selection.conditions else "Write a rule"
-        self._top.show(
-            theme.heading(
-                "Rules",
-                "The first rule that fits a row gives its kind. Click one to select its rows.",
-                self._menu("class", {"": "all rules", **classes}, "Class"),
-            ),
-            line(
-                button(learn, "learn", class_="primary", disabled=self._learning),
-                self._menu("method", METHODS, "Method"),
-                button(write, "write"),
-                self._menu("format", {"": "export…", **formats}, "Export"),
-                class_="wrap",
-            ),
-        )
+        self._write.show(button(write, self._write.bind(self._begin_rule)))
 
     def _paint_export(self) -> None:
-        if export := EXPORTS.get(self._choices["format"]):
+        if export := EXPORTS.get(self._format.value):
             try:
                 code = tag("pre", export.write(self._rules))
             except WorkbenchError as error:
                 code = tag("p", str(error), class_="error")
+            bind = self._list.bind
             self._list.show(
                 line(
-                    button("‹ Rules", "list", title="Back to the list of rules"),
+                    button("‹ Rules", bind(self._format.show, ""), title="Back to the list"),
                     hint(export.remark),
-                    button("Download", "download", class_="primary"),
+                    button("Download", bind(self._download, export), class_="primary"),
                     class_="heading",
                 ),
-                tag("div", code, class_="scroll"),
+                tag("div", code, class_="scroll", data_subject=export.title),
             )
 
     def _paint_list(self) -> None:
-        rules, colours = self._rules, {**self._rules.colours, NORMAL: theme.NORMAL}
-        if self._choices["format"]:
-            return
-        listed = [rule for rule in rules if self._choices["class"] in ("", rule.kind)]
-        entries = (self._entry(rule, colours[rule.kind]) for rule in listed)
-        self._list.show(
-            tag("p", self._advice(), class_="hint"), tag("div", *entries, class_="scroll")
-        )
+        if not self._format.value:
+            listed = [rule for rule in self._rules if self._class.value in ("", rule.kind)]
+            entries = map(self._entry, listed, [None, *(rule.id for rule in listed)])
+            self._list.show(
+                tag("p", self._advice(), class_="hint"), tag("div", *entries, class_="scroll")
+            )
 
     def _advice(self) -> str:
         kinds = self._rules.grouping().names
@@ -216,58 +190,49 @@ class RulesPane(Pane):
             return f"No rule describes {', '.join(lacking)} yet."
         return "A rule always fits the labels that it was learnt from. Review its rows to test it."
 
-    def _entry(self, rule: Rule, colour: str) -> Markup:
-        counts, problem = self._rules.counts(rule), self._rules.problem(rule)
-        unreviewed = counts["unreviewed"]
+    def _entry(self, rule: Rule, above: str | None) -> Markup:
+        rules, lit = self._rules, rule.id in self._attention.highlighted
+        counts, problem, taken = rules.counts(rule), rules.problem(rule), rules.taken(rule)
+        clause = self.bench.selection.clauses.get(RULE)
+        selected = clause is not None and list(clause.conditions) == rule.conditions
+        on_rule = partial(self._list.bind, self._act)
 
-        def act(
-            text: str, action: str, title: str, pressed: bool | None = None, **more: object
-        ) -> Markup:
-            state = None if pressed is None else str(pressed).lower()
-            return button(text, action, rule.id, title=title, aria_pressed=state, **more)
+        def act(text: str, title: str, action: Any, *more: Hashable, **look: object) -> Markup:
+            return button(text, on_rule(action, rule.id, str(rule), *more), title=title, **look)
 
-        lit = rule.id in self._attention.highlighted
-        note = "only describes" if rule.kind == NORMAL else "yours" if rule.written else ""
-        wording = tag(
-            "p",
-            tag("b" if self._is_selected(rule) else "span", in_words(rule.conditions)),
-            class_="wording",
-            **({} if problem else {"data_action": "select", "data_value": rule.id, "tabindex": 0}),
+        def switch(text: str, title: str, action: Any, now: bool, pressed: bool) -> Markup:
+            state = str(pressed).lower()
+            return act(text, title, action, not now, aria_pressed=state, class_=text.lower())
+
+        select = None if problem else on_rule(self._select, rule.id, str(rule), not selected)
+        words = tag("b" if selected else "span", in_words(rule.conditions))
+        done = {"disabled": not counts["unreviewed"]}
+        evidence = line(
+            hint("If it were on, " * (not rule.enabled) + _evidence(counts)),
+            act("Review", "Send its unreviewed rows to the queue", self._review, **done),
+            act("Label all", "Label its unreviewed rows", self._label, counts["rows"], **done),
         )
+        others = "other" if rule.kind == NORMAL else "earlier"
+        overlap = f"It also fits {counted(taken, 'row')} that {others} rules take."
         return tag(
             "div",
             line(
                 tag("h3", rule.kind, class_="clip"),
-                hint(note),
+                hint("only describes" if rule.kind == NORMAL else "yours" * rule.written),
+                switch("Highlight", "Show its rows in the plots", self._highlight, lit, lit),
+                act("Edit", "Change the conditions", self._editor.edit),
+                switch("Pin", "Keep it when generating again", rules.pin, rule.pinned, rule.pinned),
+                switch("Off", "Keep it, unapplied", rules.enable, rule.enabled, not rule.enabled),
                 act(
-                    "Highlight", "highlight", "Show its rows in the plots", lit, class_="highlight"
+                    "↑", "Try it before the one above", rules.move_before, above, disabled=not above
                 ),
-                act("Edit", "edit", "Change the conditions"),
-                act("Pin", "pin", "Keep it when rules are generated again", rule.pinned),
-                act("Off", "enable", "Keep it, but do not apply it", not rule.enabled),
-                act("↑", "earlier", "Try it before the rule above"),
-                act("✕", "delete", "Delete the rule"),
+                act("✕", "Delete the rule", self._delete),
             ),
-            wording,
-            tag("p", f"Not applied. {problem}", class_="error")
-            if problem
-            else line(
-                hint(_evidence(counts)),
-                act(
-                    "Review",
-                    "review",
-                    "Send its unreviewed rows to the queue",
-                    disabled=not unreviewed,
-                ),
-                act(
-                    "Label all",
-                    "label",
-                    f"Label its unreviewed rows {rule.kind}",
-                    disabled=not unreviewed,
-                ),
-            ),
-            class_="entry" if rule.enabled else "entry off",
-            style=f"border-color:{colour}",
+            tag("p", words, class_="wording", data_click=select, tabindex=select and 0),
+            tag("p", f"Not applied. {problem}", class_="error") if problem else evidence,
+            tag("p", overlap, class_="hint") if taken else "",
+            class_="entry small" + " off" * (not rule.enabled),
+            style=f"border-color:{rules.colours.get(rule.kind, theme.NORMAL)}",
         )
 
 

@@ -1,16 +1,16 @@
 """How isolated the rows are, and how similar to each kind."""
 
-from typing import Any
-
+import holoviews as hv
 import numpy as np
-from bokeh import events, models
 
 from workbench.feedback import highest
+from workbench.state.snapshot import Snapshot
 from workbench.views import theme
 from workbench.views.describe.attention import Attention
+from workbench.views.figures import Figure, layer, plain
 from workbench.views.formats import shorten
-from workbench.views.html import Html
 from workbench.views.link import Link
+from workbench.views.markup import Html
 from workbench.views.pane import Pane
 from workbench.views.region import Window
 
@@ -23,123 +23,117 @@ HALF_WIDTH = 0.4
 ISOLATION = "#9aa5b5"
 
 
+class Scales:
+    """The scores on show at one moment: isolation, then similarity to each of the largest kinds."""
+
+    def __init__(self, now: Snapshot) -> None:
+        self.now, sizes = now, np.bincount(now.kinds.members)
+        self.kinds = np.sort(np.argsort(-sizes, kind="stable")[:MOST_KINDS])
+        self.names = [now.kinds.names[at] for at in self.kinds]
+
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """Return an array of (violins, rows)."""
+        return np.vstack([self.now.isolation.of(rows), self.similarity(rows)])
+
+    def similarity(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self.now.kinds.centres.similarity(self.now.fit.space.values[rows]).T[self.kinds]
+
+
 class Violins(Pane):
     """The first violin is of the isolation score; each of the others, of similarity to a kind."""
 
     def __init__(self, link: Link, attention: Attention) -> None:
         super().__init__(link)
-        self._attention = attention
-        how = "How alone a row is, and how like each kind. Drag to select."
+        self._attention, bench = attention, self.bench
+        self._scales = Scales(bench.project.now)
+        self.figure = Figure(
+            link,
+            OWNER,
+            self._draw,
+            bench.rules,
+            bench.ensemble,
+            bench.selection,
+            attention.param.hovered,
+            extent=self._arrange,
+            on_box=self._brushed,
+            on_tap=lambda *_: bench.selection.clear(OWNER),
+        )
+        top = theme.heading("Scores", "How alone a row is, and how like each kind. Drag to select.")
         key = theme.legend(
             theme.swatch(ISOLATION, "wider: more rows"),
             theme.swatch(theme.INK, "labelled anomaly", "▲"),
             theme.swatch("black", "pointed at", "━"),
         )
-        self.figure = self._build()
-        top = Html().show(theme.heading("Scores", how))
-        self.layout = theme.card(top, self.figure, Html().show(key))
-        link.on(self._paint, "labels", "rules", "ensemble")
-        link.on(self._paint_hovered, "hover")
-        link.on(self._paint_brush, "selection")
-
-    def _build(self) -> Any:
-        box = models.BoxSelectTool(renderers=[])
-        ranges = {"x_range": (-0.5, 0.5), "y_range": (-0.02, 1.04)}
-        plot = theme.plot("violins", tools=[box], toolbar_location=None, **ranges)
-        plot.toolbar.active_drag = box
-        self._titles = theme.TickLabels(plot.xaxis[0], MOST_KINDS + 1)
-        self._shapes = theme.source("violins-shapes", "xs", "ys", "colour", "name")
-        self._dots = theme.source("violins-labels", "x", "y")
-        self._brush = theme.source("violins-brush", "x", "bottom", "top")
-        self._lines = theme.source("violins-hovered", "left", "right", "y", "text")
-        plot.patches("xs", "ys", source=self._shapes, color="colour", fill_alpha=0.45)
-        plot.vbar(
-            "x",
-            0.9,
-            "top",
-            "bottom",
-            source=self._brush,
-            fill_color=None,
-            line_color=theme.INK,
-            line_dash="dashed",
-        )
-        plot.scatter(
-            "x", "y", source=self._dots, marker="triangle", size=6, color=theme.INK, alpha=0.6
-        )
-        plot.segment("left", "y", "right", "y", source=self._lines, color="black", line_width=2)
-        plot.text(
-            "right",
-            "y",
-            "text",
-            source=self._lines,
-            anchor="bottom_right",
-            y_offset=-2,
-            text_font_size="11px",
-        )
-        theme.on_box(plot, self.link.gesture(self._brushed))
-        plot.on_event(events.Tap, lambda _: self.bench.selection.clear(OWNER))
-        return plot
-
-    def _scores(self, rows: np.ndarray) -> np.ndarray:
-        """(violins, rows)."""
-        similarity = self._kinds.centres.similarity(self._values[rows])
-        return np.vstack([self._isolation.of(rows), similarity.T[self._shown]])
+        self.layout = theme.card(Html().show(top), self.figure.render(), Html().show(key))
 
     def _brushed(self, box: Window) -> None:
-        left, right, low, high = box
-        at = int(np.clip(round((left + right) / 2), 0, len(self._shown)))
+        (left, right, low, high), scales = box, self._scales
+        at = int(np.clip(round((left + right) / 2), 0, len(scales.names)))
 
         def select(scores: np.ndarray) -> None:
-            self.bench.selection.brush(OWNER, (low <= scores) & (scores <= high), (at, low, high))
+            shape = [None, *scales.names][at], low, high
+            self.bench.selection.brush(OWNER, (low <= scores) & (scores <= high), shape)
 
         if at:
-            select(self._kinds.centres.similarity(self._values)[:, self._shown[at - 1]])
+            select(scales.similarity(slice(None))[at - 1])
         else:  # the first such brush sends every row through the forest
-            self.link.background(lambda: self._isolation.scores, select)
+            self.link.background(lambda: scales.now.isolation.scores, select)
 
-    def _paint(self) -> None:
-        kinds, colours = self.bench.rules.grouping(), self.bench.rules.colours
-        fit = self.bench.ensemble.fit
-        self._kinds, self._values = kinds, fit.space.values
-        self._isolation = self.bench.rules.isolation_of(fit)
-        self._shown = np.sort(np.argsort(-np.bincount(kinds.members), kind="stable")[:MOST_KINDS])
-        names = [kinds.names[at] for at in self._shown]
-        dots = slice(None, None, len(kinds.positions) // MOST_DOTS + 1)
-        anomalies, members = kinds.positions[dots], kinds.members[dots]
-        # With the top rows, so that a sampled violin still reaches as far as the rows do.
-        sample = np.arange(0, len(self._values), len(self._values) // SAMPLE_ROWS + 1)
-        sample = np.union1d(sample, [*highest(self.link.ranking.base, TOP_ROWS), *anomalies])
-        outlines = [_outline(scores) for scores in self._scores(sample)]
-        self._shapes.data = {
-            "xs": [at + xs for at, (xs, _) in enumerate(outlines)],
-            "ys": [ys for _, ys in outlines],
-            "colour": [ISOLATION, *map(colours.get, names)],
-            "name": ["isolation", *names],
-        }
-        belongs = np.vstack([np.ones(len(members), bool), members == self._shown[:, None]])
-        self._dots.data = {"x": np.nonzero(belongs)[0], "y": self._scores(anomalies)[belongs]}
-        room = 64 // len(outlines)
-        titles = ["isolation", *(f"like\n{shorten(name, room)}" for name in names)]
-        self.figure.x_range.end = len(titles) - 0.5
-        self._titles.show(titles)
-        self._paint_hovered()
+    def _arrange(self) -> Window:
+        """Take the newest kinds, name their violins, and return the region that they need."""
+        now = self.bench.project.now
+        if now.kinds is not self._scales.now.kinds and now.table is self.table:
+            self._scales = Scales(now)
+        names = self._scales.names
+        likes = (f"like\n{plain(shorten(name, 64 // (len(names) + 1)))}" for name in names)
+        self.figure.options["xticks"] = list(enumerate(["isolation", *likes]))
+        return Window(-0.5, len(names) + 0.5, -0.02, 1.04)
 
-    def _paint_hovered(self) -> None:
-        hovered = self._attention.hovered
-        scores = np.empty(0) if hovered is None else self._scores(np.array([hovered]))[:, 0]
-        at = np.arange(len(scores))
-        self._lines.data = {
-            "left": at - HALF_WIDTH,
-            "right": at + HALF_WIDTH,
-            "y": scores,
-            "text": [f"{score:.2f}" for score in scores],
-        }
-
-    def _paint_brush(self) -> None:
+    def _draw(self) -> list[hv.Element]:
+        keep, scales, hovered = self.figure.keep, self._scales, self._attention.hovered
         shape = getattr(self.bench.selection.clauses.get(OWNER), "shape", None)
-        self._brush.data = dict(
-            zip(("x", "bottom", "top"), np.reshape(shape or [], (-1, 3)).T, strict=True)
-        )
+        return [
+            *keep("violins", self._violins, scales),
+            keep("brush", lambda: self._brush(shape), scales, shape),
+            *keep("hovered", lambda: self._hovered(hovered), scales, hovered),
+        ]
+
+    def _violins(self) -> list[hv.Element]:
+        scales, now, count = self._scales, self._scales.now, len(self.table)
+        dots = slice(None, None, len(now.kinds.positions) // MOST_DOTS + 1)
+        anomalies, members = now.kinds.positions[dots], now.kinds.members[dots]
+        # With the top rows, so that a sampled violin still reaches as far as the rows do.
+        sample = np.arange(0, count, count // SAMPLE_ROWS + 1)
+        sample = np.union1d(sample, [*highest(self.link.ranking.base, TOP_ROWS), *anomalies])
+        colours = [ISOLATION, *map(now.kinds_remembered.colours.get, scales.names)]
+        shapes = [
+            {"x": at + xs, "y": ys, "colour": colours[at]}
+            for at, (xs, ys) in enumerate(map(_outline, scales.scores(sample)))
+        ]
+        belongs = np.vstack([np.ones(len(members), bool), members == scales.kinds[:, None]])
+        outlines = hv.Polygons(shapes, vdims="colour", group="shapes")
+        marks = hv.Points((belongs.nonzero()[0], scales.scores(anomalies)[belongs]), group="labels")
+        return [
+            layer(outlines, color="colour", line_color="colour", fill_alpha=0.45),
+            layer(marks, marker="triangle", size=6, color=theme.INK, alpha=0.6),
+        ]
+
+    def _brush(self, shape: tuple[str | None, float, float] | None) -> hv.Element:
+        boxes = [
+            (at - 0.45, shape[1], at + 0.45, shape[2])
+            for at, name in enumerate([None, *self._scales.names])
+            if shape and shape[0] == name
+        ]
+        look = {"fill_color": None, "line_color": theme.INK, "line_dash": "dashed"}
+        return layer(hv.Rectangles(boxes, group="brush"), **look)
+
+    def _hovered(self, row: int | None) -> list[hv.Element]:
+        scores = np.empty(0) if row is None else self._scales.scores(np.array([row]))[:, 0]
+        left, right = (np.arange(len(scores)) + side for side in (-HALF_WIDTH, HALF_WIDTH))
+        lines = hv.Segments((left, scores, right, scores), group="hovered")
+        texts = hv.Labels((right, scores + 0.01, np.char.mod("%.2f", scores)), group="readings")
+        look = {"text_align": "right", "text_baseline": "bottom", "text_font_size": "11px"}
+        return [layer(lines, color="black", line_width=2), layer(texts, text_color="black", **look)]
 
 
 def _outline(scores: np.ndarray, bins: int = 80) -> tuple[np.ndarray, np.ndarray]:
