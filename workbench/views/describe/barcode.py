@@ -41,8 +41,8 @@ class Barcode(ParallelCoordinates):
                 renderers=[tips], tooltips="@column: @place", point_policy="follow_mouse", limit=1
             )
         )
-        link.on(self._paint_hovered, attention.param.hovered)
-        link.on(self._paint_highlighted, attention.param.highlighted, self.bench.rules)
+        link.on(self._paint_hovered, "hover")
+        link.on(self._paint_highlighted, "highlight", "rules")
 
     def key(self) -> list[Markup]:
         density, unselected, *_, tails = super().key()

@@ -54,7 +54,7 @@ class Violins(Pane):
             bench.ensemble,
             bench.selection,
             attention.param.hovered,
-            extent=self._arrange,
+            extent=lambda: Window(-0.5, len(self._scales.names) + 0.5, -0.02, 1.04),
             on_box=self._brushed,
             on_tap=lambda *_: bench.selection.clear(OWNER),
         )
@@ -79,17 +79,13 @@ class Violins(Pane):
         else:  # the first such brush sends every row through the forest
             self.link.background(lambda: scales.now.isolation.scores, select)
 
-    def _arrange(self) -> Window:
-        """Take the newest kinds, name their violins, and return the region that they need."""
+    def _draw(self) -> list[hv.Element]:
         now = self.bench.project.now
         if now.kinds is not self._scales.now.kinds and now.table is self.table:
             self._scales = Scales(now)
         names = self._scales.names
         likes = (f"like\n{plain(shorten(name, 64 // (len(names) + 1)))}" for name in names)
         self.figure.options["xticks"] = list(enumerate(["isolation", *likes]))
-        return Window(-0.5, len(names) + 0.5, -0.02, 1.04)
-
-    def _draw(self) -> list[hv.Element]:
         keep, scales, hovered = self.figure.keep, self._scales, self._attention.hovered
         shape = getattr(self.bench.selection.clauses.get(OWNER), "shape", None)
         return [
