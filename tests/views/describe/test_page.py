@@ -39,7 +39,7 @@ def test_the_wine_scenario(browser, shared):
     screen.hover(MAP, *places[first])
     screen.until(lambda: screen.source("violins-hovered")["y0"] == pytest.approx([isolation.max()]))
     screen.until(lambda: screen.text("tr.on-top td") == str(first))
-    assert set(screen.source("barcode-rows")["colour"]) == {"#d7191c"}
+    screen.until(lambda: len(screen.source("barcode-hovered")["y0"]) == 10)
     for row in isolation.nlargest(3).index:
         label(row)
 
@@ -51,15 +51,15 @@ def test_the_wine_scenario(browser, shared):
     for row in similarity.drop(first_kinds.index, errors="ignore").nlargest(2).index:
         label(row)
     assert rules.kinds[first_kinds.index].equals(first_kinds)
-    screen.until(lambda: set(screen.source(f"{MAP}-labels")["colour"]) == set(colours.values()))
+    screen.until(lambda: set(screen.source(f"{MAP}-labels")["color"]) == set(colours.values()))
     before = generate()
     assert set(before["kind"]) == {"kind 1", "kind 2", "normal"}
 
     rule = rules[0]
     screen.click("Highlight")
     outlined = places[rules.rows(rule), 0].tolist()
-    screen.until(lambda: screen.source("describe-outlined")["x"] == pytest.approx(outlined))
-    assert screen.source("barcode-highlighted")["y"]
+    screen.until(lambda: screen.source(f"{MAP}-outlined")["x"] == pytest.approx(outlined))
+    assert screen.source("barcode-highlighted")["y0"]
     screen.hover("barcode", 0.85, 0.5)
     screen.page.get_by_text(f"{bench.table.scored_columns[0]}: percentile").wait_for()
 
@@ -115,7 +115,7 @@ def test_a_brush_becomes_a_rule_that_is_edited_exported_and_reviewed(browser, pl
     screen.click("‹ Rules")
     written = rules[0]
     screen.click("✕")
-    screen.until(lambda: not len(rules))
+    screen.until(lambda: not len(rules) and not wordings(screen))
     screen.click("Undo")
     screen.until(lambda: list(rules) == [written])
     rules.edit(rules[0], [("heat", ">", 100)])

@@ -20,7 +20,7 @@ class LabelControls(Pane):
     def chosen(self) -> tuple[str, str | None]:
         """Return the label and the kind that the menu shows."""
         label, kind = self._menu.value
-        return label, kind
+        return label, kind if kind in self.bench.rules.colours else None  # else just renamed
 
     def _label(self, seen: tuple[object, ...]) -> None:
         if seen != self.bench.selection.signature():
