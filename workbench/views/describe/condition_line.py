@@ -37,7 +37,7 @@ class ConditionLine(Pane):
         except WorkbenchError as error:
             assert condition is not None
             self.condition = condition
-            self._text.show(tag("p", in_words([condition]), tag("p", error, class_="error")))
+            self._text.show(tag("p", in_words([condition])), tag("p", error, class_="error"))
             self.layout = widgets.row(self._text, leave)
             return
         self._column = widgets.Select(label="Column", options=columns, width=150)
