@@ -61,7 +61,8 @@ def test_the_wine_scenario(browser, shared):
     screen.until(lambda: screen.source(f"{MAP}-outlined")["x"] == pytest.approx(outlined))
     assert screen.source("barcode-highlighted")["y0"]
     screen.hover("barcode", 0.85, 0.5)
-    screen.page.get_by_text(f"{bench.table.scored_columns[0]}: percentile").wait_for()
+    for text in (bench.table.scored_columns[0], "percentile"):
+        screen.page.locator(".bk-tooltip-row-value", has_text=text).wait_for()
 
     missed = isolation.index[rules.predict()[isolation.index] == "normal"]
     more = rules.similarity.loc[missed, rule.kind].nlargest(3).index
