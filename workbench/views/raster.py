@@ -2,11 +2,9 @@
 
 import threading
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh import models
 from bokeh.palettes import interp_palette
 
 from workbench.compute import import_with_numba_cache
@@ -17,34 +15,12 @@ SCORE_COLOURS = interp_palette(("#6fb9b4", "#3f86b8", "#5b46a0", "#3b0b45"), 24)
 OPACITIES = ("8c", "a0", "b4", "c8", "dc", "ee", "ff")
 _CLEAR = "#00000000"
 warm = threading.Event()
-IMAGE_COLUMNS = ("image", "x", "y", "dw", "dh")
 GREYS = (theme.UNSELECTED,) * len(SCORE_COLOURS)
 
 
 def palette(colours: tuple[str, ...]) -> list[str]:
     """Return the palette for `shade`: nothing, then each colour from sparse to dense."""
     return [_CLEAR, *(colour[:7] + opacity for colour in colours for opacity in OPACITIES)]
-
-
-class Layer:
-    """An image from `shade` on a figure."""
-
-    def __init__(self, plot: Any, name: str, colours: tuple[str, ...]) -> None:
-        self._source = theme.source(name, *IMAGE_COLUMNS)
-        self._mapper = models.LinearColorMapper(low=-0.5, high=len(colours) * len(OPACITIES) + 0.5)
-        self.recolour(colours)
-        plot.image(*IMAGE_COLUMNS, source=self._source, color_mapper=self._mapper)
-
-    def recolour(self, colours: tuple[str, ...]) -> None:
-        self._mapper.palette = palette(colours)
-
-    def show(self, image: np.ndarray, window: Window) -> None:
-        x0, x1, y0, y1 = window
-        place = {"x": [x0], "y": [y0], "dw": [x1 - x0], "dh": [y1 - y0]}
-        self._source.data = {"image": [image], **place}
-
-    def clear(self) -> None:
-        self._source.data = {name: [] for name in IMAGE_COLUMNS}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,13 @@
 """Colours, legends, and the frame that every pane sits in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
-from bokeh import events, models
-from bokeh.plotting import figure
+from bokeh import models
 from markupsafe import Markup
 
-from workbench.views.html import asset, hint, line, tag
-from workbench.views.region import Window
+from workbench.views.markup import hint, line, tag
 
 # Orange against blue, and ramps that darken steadily, read under every kind of colour blindness.
 ANOMALY = "#c2410c"
@@ -29,59 +27,6 @@ CATEGORIES = (
     "#882255",
     "#999933",
 )
-TAPS_TOGGLE = "taps toggle"
-_TAPS = asset(__file__, "taps.js")
-
-
-def plot(name: str | None = None, **options: Any) -> figure:
-    """A Bokeh figure that fills its pane, with no tools but those asked for.
-
-    Every click on it is a `Tap`, however quick or slow. If `tags` holds `TAPS_TOGGLE`, a
-    double click on one spot is a single tap.
-    """
-    plot = figure(**{"name": name, "tools": "", "sizing_mode": "stretch_both", **options})
-    plot.toolbar.logo = None
-    plot.update(outline_line_color=None, min_border=2, min_width=60, min_height=60)
-    plot.lod_timeout = 120  # a zoom is reported this many milliseconds after the wheel stops
-    plot.grid.visible = False
-    for axis in plot.axis:
-        axis.update(axis_line_color=RULE, major_tick_line_color=RULE, minor_tick_line_color=None)
-        axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal")
-    send_taps = models.CustomJS(
-        code=_TAPS, args={"last": {"sx": 0, "sy": 0}, "tapsToggle": TAPS_TOGGLE in plot.tags}
-    )
-    for event in (events.Tap, events.DoubleTap, events.Press, events.PressUp):
-        plot.js_on_event(event, send_taps)
-    return plot
-
-
-def on_box(plot: figure, brushed: Callable[[Window], object]) -> None:
-    """Call `brushed` when a box has been dragged out and let go."""
-
-    def dragged(event: events.SelectionGeometry) -> None:
-        if event.final and event.geometry["type"] == "rect":
-            brushed(Window.of([event.geometry[side] for side in ("x0", "y0", "x1", "y1")]))
-
-    plot.on_event(events.SelectionGeometry, dragged)
-
-
-def source(name: str, *columns: str) -> models.ColumnDataSource:
-    """An empty source, for a repaint to fill. If it could sync, a notebook would send all back."""
-    return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
-
-
-class TickLabels:
-    """Users' text at 0, 1, 2... on an axis. It is never read as TeX, and makes no new model."""
-
-    def __init__(self, axis: models.Axis, most: int) -> None:
-        self._ticker = models.FixedTicker()
-        self._labels = [models.PlainText("") for _ in range(most)]
-        axis.update(ticker=self._ticker, major_label_overrides=dict(enumerate(self._labels)))
-
-    def show(self, texts: Sequence[str]) -> None:
-        for label, text in zip(self._labels, texts, strict=False):
-            label.text = text
-        self._ticker.ticks = list(range(len(texts)))
 
 
 def card(*parts: Any, **options: Any) -> pn.Column:
