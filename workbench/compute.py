@@ -48,7 +48,7 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """A function that only kernels call. It needs no entry from Python, so it compiles sooner."""
+    """Compile a function that only kernels call. With no entry from Python, it compiles sooner."""
     from numba.extending import register_jitable
 
     return register_jitable(error_model="numpy")(function)
@@ -69,7 +69,7 @@ def import_with_numba_cache(name: str) -> ModuleType:
 
 @cache
 def _numba_can_cache(source_file: str) -> bool:
-    """Whether Numba can write in `NUMBA_CACHE_DIR`, beside the file, or in the user's home."""
+    """Return whether Numba can write in `NUMBA_CACHE_DIR`, beside the file, or at home."""
     import numba
 
     empty_function = FunctionType((lambda: None).__code__.replace(co_filename=source_file), {})

@@ -19,7 +19,7 @@ def silent(share: float, step: str) -> None:
 
 @contextmanager
 def progress_bar(*, enabled: bool = True) -> Iterator[Progress]:
-    """A bar on standard error, which appears once the job has taken a second."""
+    """Yield a bar on standard error, which appears once the job has taken a second."""
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar:20}| {desc}"

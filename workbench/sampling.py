@@ -4,7 +4,7 @@ import numpy as np
 
 
 def sample_rows(rows: int, most: int, seed: int = 0) -> np.ndarray:
-    """The sorted positions of a seeded sample, or of all rows if there are at most `most`."""
+    """Return the sorted positions of a seeded sample, or of all rows up to `most`."""
     if rows <= most:
         return np.arange(rows)
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))

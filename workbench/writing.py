@@ -12,7 +12,7 @@ from workbench.errors import WorkbenchError
 
 @contextmanager
 def replacing(path: str | Path, *, alone: bool = False) -> Iterator[Path]:
-    """Yields an empty file to fill, which replaces `path` only if the block succeeds.
+    """Yield an empty file to fill, which takes the place of `path` only if the block succeeds.
 
     A caller that is `alone` in writing to `path` reuses one name, and so clears up after a crash.
     """
@@ -39,7 +39,7 @@ def partial_name(path: Path) -> Path:
 
 
 def check_writable(path: str | Path, *inputs: str | Path | None, folder: bool = False) -> Path:
-    """Returns an output's real path. Raises if it is one of the `inputs` or cannot be written."""
+    """Return an output's real path. Refuse one of the `inputs`, or a bad place, before any work."""
     target = Path(path).expanduser().resolve()
     for source in (Path(each).expanduser().resolve() for each in inputs if each is not None):
         if source.exists() and target.exists() and target.samefile(source):

@@ -6,8 +6,8 @@ import pytest
 
 from workbench.rules import mask_all
 from workbench.views.axes import BOTTOM, LEVELS, TOP, axis_for
-from workbench.views.html import tag
 from workbench.views.lines import draw_lines
+from workbench.views.markup import tag
 from workbench.views.raster import ColourScale, shade
 from workbench.views.region import Window, in_polygon
 

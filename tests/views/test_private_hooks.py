@@ -14,6 +14,7 @@ from panel.io import document as queue
 from panel.io.notebook import Comm
 
 from workbench.views import private_hooks
+from workbench.views.markup import Html
 from workbench.views.private_hooks import WatchedColumn, drain_to_the_end
 
 
@@ -51,6 +52,11 @@ def test_a_column_hears_of_each_output_and_when_the_last_has_gone():
     assert column.heard == outputs
     private_hooks.clean_up_output(outputs[1])
     assert column.heard == [*outputs, "gone"]
+
+
+def test_a_light_component_is_neither_transpiled_nor_sent_back():
+    model = Html().get_root(Document())
+    assert model.bundle and not model.data.syncable
 
 
 def test_panel_is_not_loaded_outside_a_notebook():

@@ -31,7 +31,7 @@ __all__ = [
 
 
 def deserialise_detector(serialised: Serialised, index: NeighbourIndex | None = None) -> Detector:
-    """The fitted detector that `serialise` stored, whichever class it has.
+    """Return the fitted detector that `serialise` stored, whichever class it has.
 
     `index` is for a neighbour detector that was stored without its own.
     """

@@ -51,7 +51,7 @@ class PyODDetector(Detector):
         return super().serialise() | {"params": recipe}
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple]:
-        """Copies and worker processes get the plain form: a lock cannot be pickled."""
+        """Pickle the serialised form, since a lock cannot be pickled."""
         if hasattr(self, "decision_scores_"):
             return self.deserialise, (self.serialise(),)
         return type(self), (self.detector, self.params, self.seed)
@@ -60,7 +60,7 @@ class PyODDetector(Detector):
         return self.rows_.shape == (len(self.decision_scores_), self.n_features_in_)
 
     def recipe(self) -> tuple[str, dict[str, Any]]:
-        """Its name and parameters, as JSON."""
+        """Return the detector's name and parameters, as JSON."""
         named = isinstance(self.detector, str)
         name, params = (self.detector, {}) if named else describe_pyod(self.detector)
         return name, params | to_json(self.params or {})
@@ -117,7 +117,7 @@ class PyODDetector(Detector):
 
 
 def _ignores_batch(scorer: Scorer, fitted: np.ndarray, scores: np.ndarray) -> bool:
-    """Whether unseen rows score the same together, alone, reversed, and in a wild crowd."""
+    """Return whether unseen rows score the same together, alone, reversed, and in a wild crowd."""
     random = np.random.default_rng(0)
     spread = fitted.std(axis=0)
     rows = fitted[np.append(np.argmax(scores), random.integers(len(fitted), size=39))]
@@ -142,7 +142,7 @@ def _close(found: Any, expected: np.ndarray, among: np.ndarray | None = None) ->
 
 
 def _frozen_tails(fitted: np.ndarray, name: str) -> Scorer:
-    """ECOD's or COPOD's score from the fitted rows alone. PyOD adds the batch to those."""
+    """Return ECOD's or COPOD's score from the fitted rows alone; PyOD adds the batch."""
     from scipy.stats import skew
 
     ordered = np.sort(fitted.T, axis=1)

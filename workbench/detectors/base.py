@@ -34,11 +34,11 @@ class Detector(ABC):
 
     @abstractmethod
     def _score(self, rows: np.ndarray) -> np.ndarray:
-        """The scores of checked rows."""
+        """Return the scores of checked rows."""
 
     @abstractmethod
     def _is_complete(self) -> bool:
-        """Whether loaded arrays fit each other: kernels index them unchecked."""
+        """Return whether loaded arrays fit each other: kernels index them unchecked."""
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from `X`, of shape (rows, columns). `y` is ignored."""
@@ -48,7 +48,7 @@ class Detector(ABC):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """One score a row. It does not depend on the other rows of `X`."""
+        """Return one score a row. It does not depend on the other rows of `X`."""
         return self._score(self._checked(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -171,7 +171,7 @@ def _measure(
 
 @subkernel
 def _cover(minima: np.ndarray, groups: int, k: int) -> np.float32:
-    """A value with k of the minima at or under it, and few more, by bisection."""
+    """Return a value with k of the minima at or under it, and few more, by bisection."""
     low = high = np.float32(0)
     for group in range(k):
         high = np.float32(minima[group]) if minima[group] > high else high

@@ -21,12 +21,12 @@ OPAQUE = "python object"
 
 
 def pyod_catalogue() -> tuple[str, ...]:
-    """The names of PyOD's detectors for tables. Some need a further package, such as torch."""
+    """Return the names of PyOD's detectors for tables. Some need another package, such as torch."""
     return tuple(sorted(_class_paths()))
 
 
 def describe_pyod(detector: Any) -> tuple[str, dict[str, Any]]:
-    """A PyOD detector's name, and those of its parameters that are not the default, as JSON."""
+    """Return a PyOD detector's name, and its parameters that are not the default, as JSON."""
     if not _is_pyod(detector):
         # scikit-learn's detectors look alike, but score the other way round.
         raise WorkbenchError(f"A {type(detector).__name__} is not a PyOD detector.")
@@ -38,7 +38,7 @@ def describe_pyod(detector: Any) -> tuple[str, dict[str, Any]]:
 
 
 def build(name: str, params: Mapping[str, Any], seed: int, original: Any = None) -> Any:
-    """A new detector. `original`, which is left alone, supplies what JSON cannot hold."""
+    """Return a new detector. `original`, which is left alone, supplies what JSON cannot hold."""
     kind = _find_class(name) if original is None else type(original)
     own = {} if original is None else _changed_params(original)
     arguments = deepcopy(own) | {

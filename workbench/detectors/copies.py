@@ -6,7 +6,7 @@ from workbench.compute import map_blocks
 
 
 def first_copies(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows as float64, the positions of the distinct ones (shuffled), each row's first copy.
+    """Return the rows as float64, the distinct ones' positions (shuffled), and each row's first.
 
     Sorting by a hash brings equal rows together many times faster than `np.unique(axis=0)`.
     """
@@ -25,7 +25,7 @@ def first_copies(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def _hashes(rows: np.ndarray) -> np.ndarray:
-    """SplitMix64's mixing of each cell with its column number, summed along the row."""
+    """Hash each row: SplitMix64 mixes each cell with its column number, and the row is summed."""
     mixed = rows.view(np.uint64) + np.arange(rows.shape[1], dtype=np.uint64) * 0x9E3779B97F4A7C15
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> shift

@@ -107,7 +107,7 @@ class _Table(NamedTuple):
         return best
 
     def ellipsoid(self, support: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
-        """The location of the supporting rows, and the matrix that whitens offsets from it."""
+        """Return the location of the supporting rows, and the matrix that whitens offsets from it."""
         location, covariance = self.moments(support, factor)
         units = np.sqrt(np.maximum(covariance.diagonal(), 1))
         root = _root(covariance)
@@ -127,7 +127,7 @@ class _Table(NamedTuple):
 
 
 def _tightest(table: _Table, kept: int, random: np.random.Generator) -> np.ndarray:
-    """The `kept` rows whose covariance has the least determinant that the search finds.
+    """Return the `kept` rows with the least covariance determinant that the search finds.
 
     Many starts run on a few rows, and the best of them go on with more. A step costs the square of
     the width, so wide tables get fewer of both.
@@ -153,12 +153,12 @@ def _tightest(table: _Table, kept: int, random: np.random.Generator) -> np.ndarr
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:
-    """The Cholesky factor, with just enough added to the diagonal that it always exists."""
+    """Return the Cholesky factor, with just enough added to the diagonal that it always exists."""
     return np.linalg.cholesky(covariance + np.diag(FLAT * (1 + covariance.diagonal())))
 
 
 def _invert_triangle(lower: np.ndarray) -> np.ndarray:
-    """By halves. `np.linalg.inv` takes several times as long on a large matrix."""
+    """Invert a triangular matrix by halves, several times faster than `np.linalg.inv`."""
     half = len(lower) // 2
     if half < 32:
         return np.linalg.inv(lower.T).T
@@ -170,7 +170,7 @@ def _invert_triangle(lower: np.ndarray) -> np.ndarray:
 
 
 def _smallest(values: np.ndarray, count: int) -> np.ndarray:
-    """Positions of the smallest values; the earliest of equal ones, on any processor."""
+    """Return the positions of the smallest values; the earliest of equal ones, on any processor."""
     limit = np.partition(values, count - 1)[count - 1]
     under = np.flatnonzero(values < limit)
     return np.concatenate([under, np.flatnonzero(values == limit)[: count - len(under)]])
@@ -183,7 +183,7 @@ def _distances(values: np.ndarray, location: np.ndarray, whitening: np.ndarray) 
 
 
 def _standardise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows in units that keep the arithmetic well conditioned, with their centre and scale."""
+    """Return the rows in well-conditioned units, with their centre and scale."""
     centre = np.median(rows, axis=0).astype(float)
     values = np.subtract(rows, centre, order="C")
     sizes = np.sort(np.abs(values), axis=0)
@@ -194,7 +194,7 @@ def _standardise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _consistency(width: int, share: float) -> float:
-    """By how much a Gaussian's covariance exceeds that of its central `share`."""
+    """Return by how much a Gaussian's covariance exceeds that of its central `share`."""
     from scipy.special import chdtr, chdtri
 
     return share / chdtr(width + 2, chdtri(width, 1 - share))

@@ -35,7 +35,7 @@ class IsolationForest(Detector):
         self.contamination = contamination
 
     def leaves(self, X: ArrayLike) -> np.ndarray:
-        """The node at which each row ends in each tree, as int32 (rows, trees)."""
+        """Return the node at which each row ends in each tree, as int32 (rows, trees)."""
 
         def walk(columns: np.ndarray) -> np.ndarray:
             leaves = np.empty((len(self.splits_), columns.shape[1]), np.int32)
@@ -178,7 +178,7 @@ def _grow(
 
 @subkernel
 def _uniform(state: int) -> tuple[int, float]:
-    """Knuth's 64-bit congruential generator: its next state, and a number in [0, 1)."""
+    """Return the next state of Knuth's 64-bit congruential generator, and a number in [0, 1)."""
     state = state * 6364136223846793005 + 1442695040888963407
     return state, ((state >> 11) & (2**53 - 1)) / 2**53
 

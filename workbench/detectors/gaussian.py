@@ -9,12 +9,12 @@ from workbench.detectors.blocks import LANES, map_columns
 def gaussian_sums(
     rows: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: float
 ) -> np.ndarray:
-    """Each row's weighted sum of the kernel over the centres."""
+    """Return each row's weighted sum of the kernel over the centres."""
     return _gaussians(rows, centres, weights, gamma, summed=True)[:, 0]
 
 
 def gaussian_matrix(rows: np.ndarray, gamma: float) -> np.ndarray:
-    """The kernel between each pair of rows."""
+    """Return the kernel between each pair of rows."""
     matrix = _gaussians(rows, rows, np.ones(len(rows)), gamma, summed=False)
     return np.ascontiguousarray(matrix.T[: len(rows)])
 

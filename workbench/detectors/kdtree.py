@@ -32,7 +32,7 @@ class KDTree:
         return self._search(rows, k)[:2]
 
     def share_scanned(self, rows: np.ndarray, k: int) -> float:
-        """The share of the reference that a search for one of `rows` reads, on average."""
+        """Return the share of the reference that a search for one of `rows` reads, on average."""
         return self._search(rows, k)[2] / len(rows) / len(self.positions)
 
     def _search(self, rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, int]:
@@ -76,7 +76,7 @@ def _split(rows: np.ndarray, positions: np.ndarray, leaf_rows: int, nodes: np.nd
 
 @subkernel
 def _choose_split(rows: np.ndarray, start: int, stop: int) -> tuple[int, float]:
-    """The column that varies most in a sample of the rows, and its mean there."""
+    """Return the column that varies most in a sample of the rows, and its mean there."""
     size = min(stop - start, 128)
     step = (stop - start) // size
     best, widest, split = 0, -1.0, 0.0
@@ -189,7 +189,7 @@ def _descend(
 
 @subkernel
 def _gap(value: float, low: float, high: float) -> float:
-    """The squared distance from a value to an interval."""
+    """Return the squared distance from a value to an interval."""
     nearest = low if value < low else value
     nearest = high if nearest > high else nearest
     return (nearest - value) * (nearest - value)

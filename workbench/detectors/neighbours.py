@@ -61,7 +61,7 @@ class NeighbourIndex:
         return self.reference.shape, hashlib.sha256(self.reference.data).digest()
 
     def query(self, X: ArrayLike, k: int) -> Neighbours:
-        """The neighbours of each row of `X`. The first columns are the answer for a smaller k.
+        """Return the neighbours of each row of `X`. The first columns answer a smaller k.
 
         There are at most as many columns as distinct rows. A row that equals one of those then
         lacks a last neighbour, and repeats the one before.
@@ -83,7 +83,7 @@ class NeighbourIndex:
         return Neighbours(distances, indices, copies)
 
     def own_neighbours(self, k: int) -> Neighbours:
-        """At least k neighbours of each of `reference[distinct]`. The largest search is kept."""
+        """Return at least k neighbours of each of `reference[distinct]`, from one kept search."""
         own = self._own
         if own is None or own.distances.shape[1] < min(k, len(self.distinct)):
             own = self._own = self.query(self.reference.take(self.distinct, axis=0), k)

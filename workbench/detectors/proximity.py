@@ -27,7 +27,7 @@ class NeighbourDetector(Detector):
 
     @abstractmethod
     def _score_neighbours(self, rows: np.ndarray, neighbours: Neighbours) -> np.ndarray:
-        """The scores of `rows`, from `index_.query(rows, k)` for any k >= `n_neighbors_`."""
+        """Return the scores of `rows`, from `index_.query(rows, k)` for any k >= `n_neighbors_`."""
 
     @abstractmethod
     def _learn(self, rows: np.ndarray, own: Neighbours) -> np.ndarray:
@@ -69,7 +69,7 @@ class NeighbourDetector(Detector):
         return _score_on_one_search([self], rows)[:, 0]
 
     def _share_of_copies(self, neighbours: Neighbours) -> np.ndarray:
-        """How much of each row's neighbourhood its own copies would fill."""
+        """Return how much of each row's neighbourhood its own copies would fill."""
         return np.minimum(neighbours.copies / self.n_neighbors_, 1.0)
 
 
@@ -149,7 +149,7 @@ class LOF(NeighbourDetector):
         return super()._is_complete() and len(self.radii_) == len(self.densities_) == size
 
     def _means(self, neighbours: Neighbours) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's mean reachability distance, and its neighbours' mean density."""
+        """Return each row's mean reachability distance, and its neighbours' mean density."""
         distances, indices, _ = neighbours
         reach, density = np.empty((2, len(distances)))
         k = self.n_neighbors_
@@ -209,7 +209,7 @@ class ABOD(NeighbourDetector):
 
 
 def score_together(detectors: Sequence[Detector], X: ArrayLike) -> np.ndarray:
-    """Each detector's `decision_function(X)`, as (rows, detectors).
+    """Return each detector's `decision_function(X)`, as (rows, detectors).
 
     Neighbour detectors that were fitted on the same rows share one search.
     """
@@ -271,7 +271,7 @@ def _angle_variances(
     dots: np.ndarray,
     variances: np.ndarray,
 ) -> None:
-    """Products are summed less the first, so that a small variance is not lost to rounding."""
+    """Compute the variance of angles. Products are summed less the first, to limit rounding."""
     width, pairs = rows.shape[1], k * (k - 1) / 2
     for row in range(len(rows)):
         shift = total = squares = 0.0

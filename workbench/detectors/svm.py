@@ -106,7 +106,7 @@ class _Problem(NamedTuple):
         return gaussian_sums(rows, self.rows[weights != 0], weights[weights != 0], self.gamma)
 
     def rough_weights(self, nu: float, tol: float) -> np.ndarray:
-        """Weights that are often optimal already, for a fraction of the work.
+        """Return weights that are often optimal already, for a fraction of the work.
 
         A fit to a few rows ranks them all. The most outlying get full weight, and only those near
         the cut are optimised.
@@ -148,13 +148,13 @@ class _Problem(NamedTuple):
         return True
 
     def offset(self, weights: np.ndarray, sums: np.ndarray) -> float:
-        """The sum on the boundary, between the rows that have weight and those with room for it."""
+        """Return the sum on the boundary between rows with weight and rows with room for it."""
         takers, highest = sums[weights < self.counts], sums[weights > 0].max()
         return float((highest + takers.min()) / 2 if len(takers) else highest)
 
 
 def _working_set(takers: np.ndarray, givers: np.ndarray, recent: np.ndarray) -> np.ndarray:
-    """The keenest takers and givers, and last round's free rows, without which rounds zigzag."""
+    """Choose the keenest takers and givers, and last round's free rows, which stop zigzags."""
     if len(takers) <= WORKING_ROWS:
         return np.arange(len(takers))
     keenest = [np.argsort(keys, stable=True)[: WORKING_ROWS // 3] for keys in (takers, -givers)]

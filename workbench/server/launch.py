@@ -103,7 +103,7 @@ def _is_large(source: str | Path) -> bool:
 
 
 def _has_failed(opening: Job) -> bool:
-    """A question on how to read the table is no failure, since the app can ask it."""
+    """Return whether opening failed. A question on how to read the table is left to the app."""
     return opening.error is not None and not isinstance(opening.error, AmbiguityError)
 
 

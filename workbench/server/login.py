@@ -21,10 +21,10 @@ from tornado.web import RequestHandler
 from workbench.errors import WorkbenchError
 from workbench.storage.places import short_hash
 from workbench.views.access import made_by_another_site
-from workbench.views.html import asset
 from workbench.views.login import lockout, sign_ins
 from workbench.views.login.base import BROKEN, Login
 from workbench.views.login.users import read_passwords
+from workbench.views.markup import asset
 
 SIGN_IN_PATH, SIGN_OUT_PATH = "/login", "/logout"
 SIGN_IN_DAYS = 1
@@ -52,18 +52,18 @@ class FileLogin(Login):
 
     @abstractmethod
     def users(self) -> dict[str, str]:
-        """Who may sign in, each with a text whose change ends their sign-ins."""
+        """Return who may sign in, each with a text whose change ends their sign-ins."""
 
     @abstractmethod
     def sign_in_page(self) -> type["Page"]:
-        """The handler that signs people in."""
+        """Return the handler that signs people in."""
 
     def check(self) -> None:
         self.users()
         sign_ins.private_folder()
 
     def server_options(self) -> dict[str, Any]:
-        """The keywords that give Panel's server this login."""
+        """Return the keywords that give Panel's server this login."""
         host = self.public_url and self.public_url.removeprefix("https://")
         return {
             "auth_provider": _Provider(self),
@@ -94,7 +94,7 @@ class FileLogin(Login):
         return sign_ins.name_of(cookie, self._credential_of)
 
     def _credential_of(self, name: str) -> str | None:
-        """The path is part of it, so that a sign-in to one team's server is none to another's."""
+        """Return a user's credential. It holds the path, so that it fits no other team's server."""
         users = self.users()
         return json.dumps([str(self.path), users[name]]) if name in users else None
 
@@ -117,7 +117,7 @@ class PasswordLogin(FileLogin):
         return _PasswordPage
 
     def must_wait(self, name: str) -> bool:
-        """Whether too many wrong passwords were given for this name in the last minute."""
+        """Return whether too many wrong passwords were given for this name in the last minute."""
         while self._failures and self._failures[0][0] < time.monotonic() - 60:
             self._failures.popleft()
         return sum(tried == hash(name) for _, tried in self._failures) >= WRONG_PASSWORDS_A_MINUTE
@@ -151,7 +151,7 @@ class Page(RequestHandler):
         self.finish(_PAGE.generate(message=message, failed=status != 200, name=name))
 
     def destination(self) -> str:
-        """The app with the query that it was asked for, and never another site."""
+        """Return the app with the query that it was asked for, and never another site."""
         query = urlencode(parse_qsl(self.get_query_argument("next", "").partition("?")[2]))
         return f"/?{query}" if query else "/"
 
@@ -206,7 +206,7 @@ class _Provider(AuthProvider):
 
 
 def _origin(url: str) -> str:
-    """The address as a browser writes it in its Origin header."""
+    """Return the address as a browser writes it in its Origin header."""
     if not re.fullmatch(r"https://[a-z0-9.-]+(:\d{1,5})?/?", url.lower()):
         raise WorkbenchError(
             f"--public-url takes https:// and a host, as in https://workbench.example.org, "

@@ -102,7 +102,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _is_private(url: str) -> bool:
-    """Whether nobody can listen in on the way to this address."""
+    """Return whether nobody can listen in on the way to this address."""
     try:
         scheme, host = (parts := urlsplit(url)).scheme, parts.hostname
     except ValueError:

@@ -20,7 +20,7 @@ from workbench.state.open_projects import OpenRequest
 from workbench.views import raster
 from workbench.views.access import guard, is_served, signed_in
 from workbench.views.app import App
-from workbench.views.html import asset
+from workbench.views.markup import asset
 
 TITLE = "Anomaly workbench"
 REMEMBERED_TABS = 1_000
@@ -57,7 +57,7 @@ _warming = threading.Event()
 def app(
     source: str | Path = "transactions", *, page: str = "Explore", **options: Any
 ) -> pn.viewable.Viewable:
-    """The app for the tab being served. `options` are those of Workbench."""
+    """Return the app for the tab being served. `options` are those of Workbench."""
     document = pn.state.curdoc
     if (reason := guard(document)) is not None:
         return pn.pane.Str(f"{reason}.")
@@ -92,7 +92,7 @@ def prepare(source: OpenRequest) -> Job:
 
 
 def _warm_up(opening: Job) -> None:
-    """A small table goes first, as the two would share the GIL. A large fit leaves it free."""
+    """Compile the drawing code, after a small table has opened: the two would share the GIL."""
     opening.ends_within(_HEAD_START_SECONDS)
     raster.warm_up()
 
@@ -103,7 +103,7 @@ def _argument(name: str) -> str | None:
 
 
 def _resume(shown: App, earlier: Place) -> None:
-    """A reload takes over the selection and undo stack; a copied address, only table and page."""
+    """Give a reload its selection and undo history, and a copied address only table and page."""
     earlier.catch_up()
     shown.tab.page, before = earlier.page, earlier.app
     if before is not None and not earlier.connected and before.author == shown.author:

@@ -31,7 +31,7 @@ class KindMemory:
     def grouped(
         self, fit: Fit, judgements: Judgements, in_rules: Iterable[str]
     ) -> tuple["KindMemory", Kinds]:
-        """The kinds of these labels, and the memory of them."""
+        """Return the kinds of these labels, and the memory of them."""
         anomalies = judgements.take(judgements.anomalous)
         anomalies = anomalies.take(np.argsort(anomalies.positions))
         positions, given = anomalies.positions, anomalies.kinds
@@ -57,7 +57,7 @@ class KindMemory:
         return memory.coloured([*kinds.names, *in_rules]), kinds
 
     def coloured(self, names: list[str]) -> "KindMemory":
-        """With a colour for just these kinds. Each new one takes the least used."""
+        """Return the memory with colours for just these kinds. A new one takes the least used."""
         colours = {name: self.colours[name] for name in names if name in self.colours}
         for name in names:
             uses = Counter(colours.values())

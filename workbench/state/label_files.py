@@ -122,7 +122,7 @@ def _positions(given: pd.DataFrame, table: Table, *, by_index: bool) -> np.ndarr
 
 
 def _by_id(wanted: pd.Series, ids: pd.Series, named: np.ndarray | None) -> np.ndarray:
-    """Where an id repeats, the row's name chooses among its rows, and only among those."""
+    """Find rows by id. Where one repeats, the row's name chooses among its rows only."""
     once = ~ids.duplicated(keep=False).to_numpy()
     found = np.append(np.flatnonzero(once), -1)[pd.Index(ids[once]).get_indexer(wanted)]
     if named is not None:

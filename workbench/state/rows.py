@@ -12,7 +12,7 @@ RowNames: TypeAlias = Hashable | Iterable[Hashable]
 
 
 def positions_of(index: pd.Index, rows: Any) -> np.ndarray:
-    """Where rows stand, named as in `.loc`: one label, several, or a boolean mask."""
+    """Return where rows stand, named as in `.loc`: one label, several, or a boolean mask."""
     one_tuple = isinstance(rows, tuple) and isinstance(index, pd.MultiIndex) and rows in index
     if one_tuple or not pd.api.types.is_list_like(rows):
         rows = [rows]
@@ -39,7 +39,7 @@ def _masked(index: pd.Index, mask: RowNames) -> np.ndarray:
 
 
 def locate_keys(table_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The position of each row key in a table, or -1 where the table has no such row."""
+    """Return the position of each row key in a table, or -1 where the table has no such row."""
     present = np.flatnonzero(pd.Index(table_keys).isin(keys))
     found = pd.Index(table_keys[present]).get_indexer(keys)
     return np.append(present, -1)[found]

@@ -60,7 +60,7 @@ class Simulation:
 
 
 def truth_of(table: Table) -> np.ndarray:
-    """Whether each row is an anomaly, where the table can be evaluated."""
+    """Return whether each row is an anomaly, where the table can be evaluated."""
     if table.truth is None:
         raise WorkbenchError(f"{table.name} has no truth column: name the one with the answers.")
     if table.truth.all() or not table.truth.any():
@@ -69,14 +69,14 @@ def truth_of(table: Table) -> np.ndarray:
 
 
 def detector_curves(now: Ranking) -> dict[str, Curves]:
-    """For each detector, by its title. Labels do not move these."""
+    """Return each detector's curves, by its title. Labels do not move these."""
     truth = truth_of(now.fit.table)
     names, scores = detector_scores(now.fit)
     return {_title(name): curves(scores[:, at], truth) for at, name in enumerate(names)}
 
 
 def ensemble_curves(now: Ranking) -> dict[str, Curves]:
-    """For the weighted ensemble, and for what the labels taught, if there are any."""
+    """Return the curves of the weighted ensemble, and of what any labels taught."""
     truth, labelled = truth_of(now.fit.table), now.judgements.positions
     found = {ENSEMBLE: curves(now.base, truth)}
     if now.relevance.scores is not now.base:

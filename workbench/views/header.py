@@ -66,9 +66,7 @@ class Header(Pane):
         link.on(self._paint_status, self.bench.project.saver.param.saved, tab.param.signed_in)
 
     def _label(self, label: str, seen: int) -> None:
-        if seen != self.bench.selection.version:
-            raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
-        self.label_selection(label, (self._kind.value or None) if label == ANOMALY else None)
+        self.label_selection(label, (self._kind.value or None) if label == ANOMALY else None, seen)
 
     def _undo(self, seen: object) -> None:
         if seen not in self.bench.history.steps[-1:]:

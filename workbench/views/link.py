@@ -20,7 +20,7 @@ from workbench.views.tab import Tab
 # Up to here a new ranking is quicker than a second repaint; above, it is computed on a worker.
 INLINE_RANKING_ROWS = 20_000
 
-Dependency: TypeAlias = param.Parameter | param.Parameterized | str
+Dependency: TypeAlias = param.Parameter | param.Parameterized
 """A parameter; or an object, which stands for its `version`, or else for all its parameters."""
 
 
@@ -53,7 +53,6 @@ class Link(param.Parameterized):
         self._ranking_job: Job | None = None
         self._closers: list[Callable[[], None]] = []
         self._colouring: tuple[object, np.ndarray, ColourScale] | None = None
-        self._topics: dict[str, list[Stream]] = {}
         self._listen(bench.ranker, lambda *_: self._schedule())
 
     def stream(self, *dependencies: Dependency) -> Stream:
@@ -65,18 +64,6 @@ class Link(param.Parameterized):
             self._schedule()
 
         for dependency in dependencies:
-            if isinstance(dependency, str):  # TEMPORARY: topics, until every pane names parameters
-                known = {
-                    "ranking": self.param.ranking,
-                    "job": self.bench.ensemble.refits,
-                    "saved": self.bench.project.saver.param.saved,
-                }
-                if (
-                    found := known.get(dependency, getattr(self.bench, dependency, None))
-                ) is None or dependency == "table":
-                    self._topics.setdefault(dependency, []).append(stream)
-                    continue
-                dependency = found
             self._listen(dependency, mark)
         return stream
 
@@ -84,16 +71,6 @@ class Link(param.Parameterized):
         """Call `repaint` now, and once for each gesture that changes any of the dependencies."""
         self.stream(*dependencies).add_subscriber(lambda **_: repaint())
         repaint()
-
-    def watch(self, owner: param.Parameterized, names: str | list[str], topic: str) -> None:
-        """TEMPORARY."""
-        watcher = owner.param.watch(lambda *_: self.touch(topic), names)
-        self._closers.append(partial(owner.param.unwatch, watcher))
-
-    def touch(self, topic: str) -> None:
-        """TEMPORARY."""
-        self._stale.update(self._topics.get(topic, ()))
-        self._schedule()
 
     def on_new_table(self, rebuild: Callable[[], None]) -> None:
         """Call `rebuild`, in place of any repaint, when the project's table is replaced."""

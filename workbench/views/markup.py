@@ -12,7 +12,8 @@ from typing import Any, ClassVar, NewType
 
 import param
 from markupsafe import Markup, escape
-from panel.custom import JSComponent
+
+from workbench.views.private_hooks import LightComponent
 
 Click = NewType("Click", str)
 """Stands for a Python call in an element's `data-click`."""
@@ -25,7 +26,7 @@ def asset(module: str, name: str) -> str:
     return Path(module).with_name(name).read_text(encoding="utf-8")
 
 
-class Html(JSComponent):
+class Html(LightComponent):
     """Shows markup, and makes the call that was bound to an element when it is clicked.
 
     `data-key="a"` gives a clickable element a key. Its second click in a row is dropped, unless it
@@ -71,12 +72,6 @@ class Html(JSComponent):
     def download(self, filename: str, content: bytes) -> None:
         """Have the browser save a file."""
         self._send_msg({"filename": filename, "content": content})
-
-    def _get_properties(self, doc: Any) -> dict[str, Any]:
-        properties = super()._get_properties(doc)
-        properties["data"].syncable = False  # a notebook would send each drawing back
-        # A bundle runs as it is. Else the browser transpiles the script for each instance.
-        return properties | {"bundle": str(hash(self._esm))}
 
     def _handle_msg(self, data: Any) -> None:
         if data.get("drawn"):

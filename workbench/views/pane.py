@@ -1,14 +1,14 @@
 """The base of every pane and page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 import panel as pn
 
+from workbench.errors import WorkbenchError
 from workbench.tables.notes import counted
-from workbench.views import markup
-from workbench.views.html import Action, Html
 from workbench.views.link import Link
+from workbench.views.markup import Html
 from workbench.views.widgets import Button, Field
 
 AnyField = TypeVar("AnyField", bound=Field)
@@ -25,20 +25,10 @@ class Pane(pn.viewable.Viewer):
         self.link, self.bench, self.table = link, link.bench, link.table
         self._drawn_from: dict[str, tuple[object, ...]] = {}
 
-    def form(
-        self, name: str, actions: Mapping[str, Callable[[Action], Any]], **params: Any
-    ) -> Html:
-        """Markup of the CSS class `name`, in this pane's style, whose actions are gestures."""
-        gestures = {key: self.link.gesture(action) for key, action in actions.items()}
-        styles = [self.stylesheet] if self.stylesheet else []
-        return Html(gestures, css_classes=[name], stylesheets=styles, **params)
-
-    def markup(self, name: str = "", **params: Any) -> markup.Html:
+    def markup(self, name: str = "", **params: Any) -> Html:
         """Return empty markup of the CSS class `name`, whose clicks are gestures."""
         styles = [self.stylesheet] if self.stylesheet else []
-        return markup.Html(
-            self.link.gesture, css_classes=name.split(), stylesheets=styles, **params
-        )
+        return Html(self.link.gesture, css_classes=name.split(), stylesheets=styles, **params)
 
     def button(self, label: str, action: Callable[[], object], **params: Any) -> Button:
         """Return a button whose click is a gesture. One whose target can change is markup."""
@@ -51,11 +41,14 @@ class Pane(pn.viewable.Viewer):
         return field
 
     def changed(self, part: str, *inputs: object) -> bool:
-        """Whether a part must be drawn again. Sending one that has not changed costs a repaint."""
+        """Return whether a part's inputs have changed since this was last asked of it."""
         before, self._drawn_from[part] = self._drawn_from.get(part), inputs
         return before != inputs
 
-    def label_selection(self, label: str, kind: str | None) -> None:
+    def label_selection(self, label: str, kind: str | None, seen: int) -> None:
+        """Label the selected rows, unless the selection has moved on from the version `seen`."""
+        if seen != self.bench.selection.version:
+            raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
         positions = self.bench.selection.positions
         source = "single" if len(positions) == 1 else "brush"
         count = self.bench.labels.mark_at(positions, label, kind, source=source)

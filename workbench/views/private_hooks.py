@@ -15,6 +15,7 @@ from bokeh.document import Document
 from bokeh.model import Model
 from panel.auth import BasicLoginHandler, LogoutHandler, OAuthLoginHandler
 from panel.config import _cleanup_panel
+from panel.custom import JSComponent
 from panel.io import document as write_queue
 from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
@@ -69,6 +70,16 @@ def never_frozen(document: Document | None) -> Iterator[None]:
         yield
     finally:
         vars(document.models).pop("freeze", None)
+
+
+class LightComponent(JSComponent):
+    """A browser component that is cheap to have many of. Its parameters go one way only."""
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        properties = super()._get_properties(doc)
+        properties["data"].syncable = False  # a notebook would send each drawing back
+        # A bundle runs as it is. Else the browser transpiles the script for each instance.
+        return properties | {"bundle": str(hash(self._esm))}
 
 
 def clean_up_output(output: str) -> None:

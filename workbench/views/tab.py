@@ -68,7 +68,7 @@ class Tab(param.Parameterized):
             self._loop = shell.kernel.io_loop.asyncio_loop
 
     def wait_until_drawn(self, part: Html) -> None:
-        """A notebook drops what it is sent before it has drawn the output, so hold repaints."""
+        """Hold repaints until a notebook has drawn the output, as it drops what comes before."""
         self._held = self._held or []
         part.when_drawn(self._release)
 

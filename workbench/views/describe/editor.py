@@ -20,6 +20,7 @@ BRUSH_NAMES = {
     "rank-scatter": "the brush on ranks",
     "components": "the selected components",
     "search": "the search",
+    "label filter": "the filter on labels",
     "pick": "the clicked rows",
 }
 

@@ -1,6 +1,5 @@
 """The controls over the map: what a click labels a row as, and labelling the selection."""
 
-from workbench.errors import WorkbenchError
 from workbench.state.label_records import ANOMALY, NORMAL
 from workbench.views import widgets
 from workbench.views.link import Link
@@ -22,10 +21,8 @@ class LabelControls(Pane):
         label, kind = self._menu.value
         return label, kind if kind in self.bench.rules.colours else None  # else just renamed
 
-    def _label(self, seen: tuple[object, ...]) -> None:
-        if seen != self.bench.selection.signature():
-            raise WorkbenchError("The selection changed as you clicked, so nothing was labelled.")
-        self.label_selection(*self.chosen())
+    def _label(self, seen: int) -> None:
+        self.label_selection(*self.chosen(), seen)
 
     def _paint_menu(self) -> None:
         kinds = {name: (ANOMALY, name) for name in self.bench.rules.colours}
@@ -35,8 +32,5 @@ class LabelControls(Pane):
 
     def _paint_button(self) -> None:
         selection = self.bench.selection
-        count, click = (
-            len(selection.positions),
-            self._every.bind(self._label, selection.signature()),
-        )
+        count, click = len(selection.positions), self._every.bind(self._label, selection.version)
         self._every.show(line(button(f"Label the {count:,} selected", click)) if count else "")

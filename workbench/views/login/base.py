@@ -23,14 +23,14 @@ class Login(ABC):
 
     @abstractmethod
     def _name_of(self, cookie: str) -> str | None:
-        """Whose cookie this is, if it still holds."""
+        """Return whose cookie this is, if it still holds."""
 
     def cookie_in(self, request: HTTPServerRequest) -> str:
         cookie = request.cookies.get(self.cookie_name)
         return "" if cookie is None else cookie.value
 
     def name_of(self, cookie: str) -> str | None:
-        """Who is signed in with this cookie. Nobody is while the login is broken."""
+        """Return who is signed in with this cookie. Nobody is while the login is broken."""
         try:
             self.check()
             return self._name_of(cookie) if cookie else None

@@ -73,7 +73,7 @@ def watch(login: Login, request: HTTPServerRequest, document: Document | None = 
 
 
 def websocket_of(request: HTTPServerRequest) -> IOStream | None:
-    """The connection that this request has turned into a websocket, if it has."""
+    """Return the connection that this request has turned into a websocket, if it has."""
     if request.headers.get("Upgrade", "").lower() != "websocket":
         return None
     return request.server_connection.stream  # type: ignore[attr-defined]

@@ -35,7 +35,7 @@ class PanelLogin(Login):
 
     @classmethod
     def of(cls, application: Application) -> "PanelLogin | None":
-        """The login of the server that runs `application`, if it has one."""
+        """Return the login of the server that runs `application`, if it has one."""
         if "basic_auth" in (settings := serve_settings(application)):
             return cls(settings["basic_auth"])
         if pn.config.oauth_provider:
@@ -94,7 +94,7 @@ class PanelLogin(Login):
         return read_passwords(Path(self._users))
 
     def _is_fresh(self, cookie: str) -> bool:
-        """Whether this process issued it, against the users file as it now is.
+        """Return whether this process issued it, against the users file as it now is.
 
         An older cookie may come from a time when the file was missing.
         """
@@ -108,7 +108,7 @@ class PanelLogin(Login):
 
 
 def _process_start() -> float:
-    """When the logging module was loaded, which is before any server listens."""
+    """Return when the logging module was loaded, which is before any server listens."""
     record = logging.makeLogRecord({})
     return record.created - record.relativeCreated / 1000
 

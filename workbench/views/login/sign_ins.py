@@ -36,7 +36,7 @@ def is_recorded(cookie: str) -> bool:
 
 
 def name_of(cookie: str, credential_of: Callable[[str], str | None]) -> str | None:
-    """Whose sign-in this is, or None if it never began or has ended."""
+    """Return whose sign-in this is, or None if it never began or has ended."""
     record = _read(_path(cookie))
     if "name" not in record or record["expires"] < time.time():
         return None
@@ -49,7 +49,7 @@ def name_of(cookie: str, credential_of: Callable[[str], str | None]) -> str | No
 
 
 def private_folder() -> Path:
-    """Where the records are kept. Whoever could write here could sign in."""
+    """Return where the records are kept. Whoever could write here could sign in."""
     folder = data_folder("sign-ins")
     try:
         if folder.stat().st_mode & 0o077:
@@ -70,7 +70,7 @@ def _proof(cookie: str, credential: str) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    """A missing or half-written record counts as an ended one."""
+    """Read a record. A missing or half-written one counts as ended."""
     try:
         return json.loads(path.read_text(encoding="ascii"))
     except (OSError, ValueError):

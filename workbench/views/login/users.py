@@ -8,7 +8,7 @@ from workbench.errors import WorkbenchError
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """The JSON object in a login's file. No error quotes the file, which holds secrets."""
+    """Read the JSON object in a login's file. No error quotes the file, which holds secrets."""
     try:
         settings = json.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -23,7 +23,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def read_passwords(path: Path) -> dict[str, str]:
-    """Each user's password, from a file like {"ana": "her password"}."""
+    """Return each user's password, from a file like {"ana": "her password"}."""
     return checked_passwords(read_settings(path), str(path))
 
 
