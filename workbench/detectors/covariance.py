@@ -107,7 +107,7 @@ class _Table(NamedTuple):
         return best
 
     def ellipsoid(self, support: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return the location of the supporting rows, and the matrix that whitens offsets from it."""
+        """Return the supporting rows' location, and the matrix that whitens offsets from it."""
         location, covariance = self.moments(support, factor)
         units = np.sqrt(np.maximum(covariance.diagonal(), 1))
         root = _root(covariance)
