@@ -18,6 +18,10 @@ READING_OPTIONS = (
     "not_missing",
     "where",
     "keep_case",
+    "time",
+    "entities",
+    "context",
+    "derived",
 )
 FITTING_OPTIONS = ("components", "preset", "bagging", "normaliser", "seed")
 
@@ -36,7 +40,7 @@ class Parser(argparse.ArgumentParser):
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that the user gave, as keywords."""
     options = {x: value for x in names if (value := getattr(arguments, x, None)) is not None}
-    return options | {"roles": dict(options["roles"])} if "roles" in options else options
+    return options | {x: dict(options[x]) for x in ("roles", "derived") if x in options}
 
 
 def table_arguments(
@@ -237,12 +241,23 @@ def _add_reading_options(parser: Parser) -> None:
         type=_role,
         dest="roles",
         metavar="COLUMN=ROLE",
-        help="* numeric, categorical, datetime, id, text, truth or ignored",
+        help="* numeric, categorical, datetime, entity, id, text, truth or ignored",
     )
     add("--missing", action="append", metavar="[COLUMN=]VALUE", help="* a code for a gap")
     add("--not-missing", action="append", metavar="[COLUMN=]VALUE", help="* a number, not a code")
     add("--where", metavar="CONDITION", help='keep only some rows, as in "quality >= 8"')
     add("--keep-case", action="store_const", const=True, help='tell "yes" from "Yes"')
+    add("--time", metavar="COLUMN", help="the time that orders the rows")
+    add("--entity", action="append", dest="entities", metavar="COLUMN", help="* a card, a sensor")
+    add("--no-context", action="store_const", const=False, dest="context", help="derive nothing")
+    add(
+        "--derive",
+        action="append",
+        type=_derived,
+        dest="derived",
+        metavar="NAME=FORMULA",
+        help='* a column of your own, as in "price=amount / items"; NAME=off drops a derived one',
+    )
     _add_file_options(group)
 
 
@@ -263,6 +278,13 @@ def _role(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"give COLUMN=ROLE, not {text!r}")
     return column, role
+
+
+def _derived(text: str) -> tuple[str, str | bool]:
+    name, equals, formula = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"give NAME=FORMULA or NAME=off, not {text!r}")
+    return name.strip(), formula.strip() != "off" and formula
 
 
 def _add_count(group: Any, flag: str, help: str, least: int = 1, **settings: Any) -> None:

@@ -5,6 +5,7 @@ from workbench.detectors.base import Detector
 from workbench.detectors.catalogue import describe_pyod, pyod_catalogue
 from workbench.detectors.covariance import RobustCovariance
 from workbench.detectors.forest import IsolationForest
+from workbench.detectors.largest import Largest
 from workbench.detectors.neighbours import NeighbourIndex, Neighbours
 from workbench.detectors.proximity import ABOD, KNN, LOF, NeighbourDetector, score_together
 from workbench.detectors.svm import OCSVM
@@ -18,6 +19,7 @@ __all__ = [
     "OCSVM",
     "Detector",
     "IsolationForest",
+    "Largest",
     "NeighbourDetector",
     "NeighbourIndex",
     "Neighbours",
@@ -38,7 +40,7 @@ def deserialise_detector(serialised: Serialised, index: NeighbourIndex | None = 
     for near in (ABOD, KNN, LOF):
         if near.__name__ == serialised["class"]:
             return near.deserialise(serialised, index)
-    for kind in (OCSVM, IsolationForest, RobustCovariance, PyODDetector):
+    for kind in (OCSVM, IsolationForest, RobustCovariance, Largest, PyODDetector):
         if kind.__name__ == serialised["class"]:
             return kind.deserialise(serialised)
     raise WorkbenchError(f"This version has no detector of the class {serialised['class']!r}.")

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from workbench.compute import map_blocks
-from workbench.detectors import NeighbourDetector, NeighbourIndex, RobustCovariance
+from workbench.detectors import Largest, NeighbourDetector, NeighbourIndex, RobustCovariance
 from workbench.detectors.blocks import multiply
 from workbench.ensembles.combination import checked_weights
 from workbench.ensembles.members import Member, raw_scores
@@ -22,8 +22,9 @@ _FLOOR = 0.01
 class Attribution:
     """Each component hands its part of the score to the features that it finds out of place.
 
-    Robust covariance goes by each feature's residual given the others. All other detectors go by
-    how much further the row is from its neighbours, along each feature, than rows usually are.
+    A family goes by each column's surprise, and robust covariance by each feature's residual given
+    the others. All other detectors go by how much further the row is from its neighbours, along
+    each feature, than rows usually are.
     """
 
     def __init__(self, model: EnsembleModel, ordinary: np.ndarray, order: np.ndarray) -> None:
@@ -59,6 +60,8 @@ class Attribution:
         rows = np.array(member.see(values), float, order="C")
         if isinstance(member.detector, RobustCovariance):
             return _residuals(member, member.detector, rows)
+        if isinstance(member.detector, Largest):
+            return np.square(np.square(rows))
         kind = _kind(member)
         if kind not in self._indexes:
             if isinstance(member.detector, NeighbourDetector):
@@ -74,7 +77,7 @@ class Attribution:
 
 def _kind(member: Member) -> Hashable:
     """Equal for members that blame the same features."""
-    if isinstance(member.detector, RobustCovariance):
+    if isinstance(member.detector, RobustCovariance | Largest):
         return member.component.id
     if isinstance(member.detector, NeighbourDetector):
         return member.subspace, member.detector.index_.fingerprint

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from workbench.context import FAMILIES
 from workbench.serialised import Serialised
 
 SCORE_COLUMN = "column"
@@ -33,18 +34,17 @@ BUILT_IN = {
 
 
 def detector_info(detector: str) -> DetectorInfo:
-    return BUILT_IN.get(detector) or DetectorInfo(
-        "Score column" if detector == SCORE_COLUMN else detector
-    )
+    titles = FAMILIES | {SCORE_COLUMN: "Score column"}
+    return BUILT_IN.get(detector) or DetectorInfo(titles.get(detector, detector))
 
 
 @dataclass(frozen=True)
 class Component:
     """One detector, with its parameters, on some of the table's columns.
 
-    `detector` is one of the six built in, the name of a PyOD class, or "column". An empty `id`,
-    `columns` or `params` is filled in at fitting. `bagging` says how the columns were chosen;
-    with "rotated", the detector sees a few random directions through them.
+    `detector` is one of the six built in, the name of a PyOD class, a family of derived columns,
+    or "column". An empty `id`, `columns` or `params` is filled in at fitting. `bagging` says how
+    the columns were chosen; with "rotated", the detector sees a few random directions through them.
 
     The detector is fitted on a reference sample of at most `reference_rows` rows, drawn from the
     least suspicious share `calm` of the table, and then scores every row.

@@ -23,7 +23,9 @@ class Expectation:
         self, model: EnsembleModel, ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray
     ) -> None:
         self._scaled, self._column_of = np.array(ordinary.T, order="C"), column_of
-        self._clues, self._relevance = _clues(ordinary, order, column_of)
+        # A derived column would give away the value that it was derived from.
+        is_own = [feature.kind != "derived" for feature in model.encoder.features]
+        self._clues, self._relevance = _clues(ordinary, order, column_of, np.array(is_own))
         self._number_at = np.full(len(self._clues), -1)
         self._categories: dict[int, tuple[np.ndarray, list[Any]]] = {}
         encoder, (self._unscaled, codes) = model.encoder, model.ordinary
@@ -68,7 +70,7 @@ class Expectation:
 
 
 def _clues(
-    ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray
+    ordinary: np.ndarray, order: np.ndarray, column_of: np.ndarray, usable: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each column: features of other columns that tell most about it, and how much they do."""
     values, owners = ordinary[:, order], column_of[order]
@@ -78,6 +80,7 @@ def _clues(
         related = np.square(values.T @ values) + np.float32(_LEAST_RELEVANCE)
     relevance = related[np.unique(owners, return_index=True)[1]]
     relevance[owners, np.arange(len(owners))] = 0
+    relevance[:, ~usable[order]] = 0
     count = min(_CLUES, len(owners))
     clues = np.sort(np.argpartition(relevance, -count, axis=1)[:, -count:], axis=1)
     return order[clues], np.take_along_axis(relevance, clues, axis=1)

@@ -1,5 +1,6 @@
 """Why a row scores high: which columns drive its score, and what similar rows have there."""
 
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -47,8 +48,9 @@ _explainers: WeakKeyDictionary[EnsembleModel, _Explainer] = WeakKeyDictionary()
 def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
     """For the one row of a typed frame, by column and largest share first.
 
-    `expected` is what rows that are similar in the other columns have; a date has none. Only the
-    first column keeps its share if its value is just that.
+    `expected` is the usual value of the row's own group, or else what rows that are similar in the
+    other columns have; a date has none. A column whose value is the expected one gets no share,
+    unless it is the first.
     """
     if len(frame) != 1:
         raise WorkbenchError(f"An explanation is of one row, not {len(frame)}.")
@@ -56,7 +58,7 @@ def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> p
     shares = explainer.shares(values, weights)[0]
     own, numbers = frame[explainer.columns].to_numpy(object), np.arange(len(shares))
     gaps = pd.isna(own)
-    usual = explainer.expectation.values(values, gaps, np.zeros_like(numbers), numbers)
+    usual = _expected(model, frame, values, gaps, np.zeros_like(numbers), numbers)
     expected = np.array(usual, object)
     idle = np.where(gaps[0], np.nan, own[0]) == expected
     shares[idle & (numbers != shares.argmax())] = 0
@@ -84,30 +86,64 @@ def _explainer(model: EnsembleModel) -> _Explainer:
     return _explainers[model]
 
 
+def _expected(
+    model: EnsembleModel,
+    frame: pd.DataFrame,
+    values: np.ndarray,
+    gaps: np.ndarray,
+    rows: np.ndarray,
+    numbers: np.ndarray,
+) -> list[Any]:
+    """Return the expected value for each pair of a row and a column's number."""
+    explainer = _explainer(model)
+    expected = explainer.expectation.values(values, gaps, rows, numbers)
+    by_group = model.context.usual_values(frame)
+    for at, (row, number) in enumerate(zip(rows.tolist(), numbers.tolist(), strict=True)):
+        column = explainer.columns[number]
+        if column in by_group and not np.isnan(by_group[column][row]):
+            expected[at] = float(by_group[column][row])
+        elif column in model.encoder.usual:
+            expected[at] = model.encoder.usual[column]
+    return expected
+
+
 def _reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> list[str]:
     explainer, space = _explainer(model), model.space(frame)
     shares = explainer.shares(space.values, weights)
-    gaps = frame[explainer.columns].isna().to_numpy()
+    derived = model.context.by_name
+    gaps = frame[explainer.columns].isna().to_numpy() & ~np.isin(explainer.columns, list(derived))
     gap_shares = shares * gaps
     shares = _with_gaps_pooled(shares, gap_shares)
     ranked = np.argsort(-shares, axis=1, kind="stable")[:, :_MOST_NAMED]
     largest = np.take_along_axis(shares, ranked, axis=1)
     rows, places = np.nonzero(largest >= _NAMED_SHARE * largest[:, :1])
     numbers = ranked[rows, places]
-    expected = explainer.expectation.values(space.values, gaps, rows, numbers)
+    expected = _expected(model, frame, space.values, gaps, rows, numbers)
     cells = {n: frame[explainer.columns[n]].tolist() for n in np.unique(numbers).tolist()}
     codes = dict(zip(model.encoder.code_columns, space.codes.T, strict=True))
-    clauses: list[list[str]] = [[] for _ in range(len(frame))]
+    records = frame.to_dict("records") if derived else []
+    grouped = {name: each.name for name, each in model.context.against_groups.items()}
+    # By row, and by the column that it is about: a derived column's clause replaces its source's.
+    clauses: list[dict[str, str]] = [{} for _ in range(len(frame))]
     for row, number, usual in zip(rows.tolist(), numbers.tolist(), expected, strict=True):
         column, value = explainer.columns[number], cells[number][row]
-        if gaps[row, number]:
+        if column in grouped and not pd.isna(records[row][grouped[column]]):
+            column = grouped[column]  # its sentence gives the value, and names the group
+        if column in derived:
+            if not pd.isna(value) and (said := derived[column].sentence(records[row])):
+                subject = derived[column].subject(records[row])
+                clauses[row].pop(subject, None)
+                clauses[row][f"{subject}\n{column}"] = said
+        elif any(subject.startswith(f"{column}\n") for subject in clauses[row]):
+            continue
+        elif gaps[row, number]:
             count = np.count_nonzero(gap_shares[row] >= _GAP_SHARE * shares[row, number])
             missing = np.argsort(-gap_shares[row], kind="stable")[: max(count, 1)]
-            clauses[row].append(gap_clause([explainer.columns[each] for each in missing]))
+            clauses[row][column] = gap_clause([explainer.columns[each] for each in missing])
         elif value != usual or not clauses[row]:
             unseen = column in codes and codes[column][row] < 0
-            clauses[row].append(value_clause(column, value, usual, unseen=unseen))
-    return ["; ".join(parts) for parts in clauses]
+            clauses[row][column] = value_clause(column, value, usual, unseen=unseen)
+    return ["; ".join(parts.values()) for parts in clauses]
 
 
 def _with_gaps_pooled(shares: np.ndarray, gap_shares: np.ndarray) -> np.ndarray:

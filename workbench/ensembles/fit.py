@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.context import FAMILIES, Context, ContextTable, own_columns, with_context
 from workbench.detectors.base import check_count
 from workbench.ensembles import recipes
 from workbench.ensembles.components import SCORE_COLUMN, Component
 from workbench.ensembles.health import Health, distinct_rows, problems, stability
 from workbench.ensembles.model import EnsembleModel
-from workbench.ensembles.normalise import Normaliser, check_normaliser
+from workbench.ensembles.normalise import SURPRISE, Normaliser, check_normaliser
 from workbench.ensembles.references import References
 from workbench.ensembles.results import Result, run_components
 from workbench.ensembles.scaling import Scaler, Space
-from workbench.ensembles.subspaces import column_names
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.features import Encoded, Encoder
 from workbench.progress import Progress, silent
@@ -46,6 +46,8 @@ class Fit:
     health: tuple[Health, ...]
     failures: dict[str, str]
     """By id, why each component that could not be fitted was left out."""
+    preset: str | None
+    """None if the components were given. With "default", each family that is found gets one."""
 
     @property
     def components(self) -> tuple[Component, ...]:
@@ -54,6 +56,10 @@ class Fit:
     @property
     def ids(self) -> tuple[str, ...]:
         return self.model.ids
+
+    @property
+    def context(self) -> Context:
+        return self.model.context
 
     @property
     def seed(self) -> int:
@@ -76,7 +82,8 @@ class Fit:
             for problem in health.problems:
                 affected.setdefault(problem, []).append(id)
         notes += [f"{', '.join(ids)}: {problem}" for problem, ids in affected.items()]
-        sizes = {len(m.detector.decision_scores_) for m in self.model.members if m.detector}
+        learning = (m for m in self.model.members if m.component.detector not in FAMILIES)
+        sizes = {len(m.detector.decision_scores_) for m in learning if m.detector}
         if sizes and min(sizes) < self.references.rows:
             span = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
             notes.append(f"Detectors are fitted on samples of {span} rows, and score every row.")
@@ -87,7 +94,7 @@ class Fit:
         component = recipes.as_component(wanted, self.seed + len(self.ids))
         if component.detector == SCORE_COLUMN and component.source is None:
             component = self._with_its_scores(component, self.table)
-        return self._with_all([component], progress)
+        return self._with_all([recipes.with_family_columns(component, self.context)], progress)
 
     def without(self, id: str) -> "Fit":
         if id not in self.ids and id not in self.failures:
@@ -97,19 +104,27 @@ class Fit:
 
     def with_table(self, table: Table, progress: Progress = silent) -> "Fit":
         """The same recipes, as far as they still apply, fitted to another table."""
-        empty = _without_components(table, self.seed, self.normaliser, progress)
-        before, after = column_names(self.space), column_names(empty.space)
+        empty = _without_components(table, self.seed, self.normaliser, self.preset, progress)
         components = [
             self._with_its_scores(component, table)
             if component.detector == SCORE_COLUMN
-            else recipes.carried_over(component, before, after)
+            else recipes.carried_over(component, self.space, empty.space)
             for component in self.components
+            if component.detector not in FAMILIES
         ]
+        # A family that the user removed stays out, and one that is new comes in.
+        had = {each.detector for each in recipes.for_families(self.context)}
+        kept = {each.detector: each for each in self.components}
+        for new in recipes.for_families(empty.context):
+            if new.detector in kept:
+                components.append(replace(kept[new.detector], columns=new.columns))
+            elif self.preset == "default" and new.detector not in had:
+                components.append(new)
         return empty._holding(*empty._run(components, progress))
 
     def with_bagging(self, method: str, progress: Progress = silent) -> "Fit":
         """Draw every detector's columns again."""
-        drawn = [component for component in self.components if component.detector != SCORE_COLUMN]
+        drawn = [x for x in self.components if x.detector not in (SCORE_COLUMN, *FAMILIES)]
         return self._with_all(recipes.rebagged(drawn, method, self.seed), progress)
 
     def with_normaliser(self, name: str) -> "Fit":
@@ -125,6 +140,8 @@ class Fit:
         if not len(table):
             raise WorkbenchError(f"{table.name} is empty: it has no rows.")
         model = model or self.model
+        if getattr(table, "context", None) is not model.context:
+            table = with_context(table, model.context, is_known=False)
         space = model.space(table.frame)
         raw = tuple(model.raw_scores(space, progress).T)
         references = References.fit(space, self.seed)
@@ -134,7 +151,8 @@ class Fit:
             for member, scores in zip(model.members, raw, strict=True)
         )
         scores, failures = model.normalised(raw), self.failures if model is self.model else {}
-        return Fit(table, model, space, references, self.normaliser, raw, scores, health, failures)
+        rest = health, failures, self.preset
+        return Fit(table, model, space, references, self.normaliser, raw, scores, *rest)
 
     def serialise(self) -> Serialised:
         """All but the table."""
@@ -145,11 +163,14 @@ class Fit:
             "raw": list(self.raw),
             "problems": [list(health.problems) for health in self.health],
             "failures": self.failures,
+            "preset": self.preset,
         }
 
     @classmethod
     def deserialise(cls, serialised: Serialised, table: Table) -> "Fit":
         model, raw = EnsembleModel.deserialise(serialised["model"]), tuple(serialised["raw"])
+        # The rows may be those of another file, which were scored by this model for a review.
+        table = with_context(table, model.context, is_known=False)
         space, references = model.space(table.frame), References(**serialised["references"])
         health = tuple(
             Health(tuple(found), partial(stability, member, scores, space, references))
@@ -158,9 +179,8 @@ class Fit:
             )
         )
         normaliser, scores = serialised["normaliser"], model.normalised(raw)
-        return cls(
-            table, model, space, references, normaliser, raw, scores, health, serialised["failures"]
-        )
+        rest = health, serialised["failures"], serialised["preset"]
+        return cls(table, model, space, references, normaliser, raw, scores, *rest)
 
     def _results(self) -> dict[str, Result]:
         return dict(zip(self.ids, map(Result, self.model.members, self.raw), strict=True))
@@ -194,7 +214,12 @@ class Fit:
             )
             for member, scores in results.values()
         )
-        normalisers = tuple(Normaliser.fit(self.normaliser, scores) for scores in raw)
+        normalisers = tuple(
+            SURPRISE
+            if self.normaliser == "robust" and member.component.detector in FAMILIES
+            else Normaliser.fit(self.normaliser, scores)
+            for member, scores in results.values()
+        )
         model = replace(self.model, members=members, normalisers=normalisers)
         scores = model.normalised(raw)
         return replace(self, model=model, raw=raw, scores=scores, health=health, failures=failures)
@@ -219,24 +244,35 @@ def fit_ensemble(
 ) -> Fit:
     """Fit `components` (names, PyOD instances, Components, Series of scores), or else a preset.
 
-    One that fails is left out, and named in `Fit.failures`.
+    One that fails is left out, and named in `Fit.failures`. The fit's table also has the derived
+    columns, and the default preset gives each of their families a component.
     """
     seed = check_count("seed", seed, least=0)
     normaliser = normaliser or ("minmax" if preset == "paper" else "robust")
     check_normaliser(normaliser)
     wanted = recipes.requested(components, preset, bagging, seed)
-    empty = _without_components(table, seed, normaliser, progress)
+    preset = preset or ("default" if components is None else None)
+    empty = _without_components(table, seed, normaliser, preset, progress)
+    wanted = [recipes.with_family_columns(component, empty.context) for component in wanted]
+    if preset == "default":
+        wanted += recipes.for_families(empty.context)
     return empty._holding(*empty._run(wanted, progress))
 
 
-def _without_components(table: Table, seed: int, normaliser: str, progress: Progress) -> Fit:
+def _without_components(
+    table: Table, seed: int, normaliser: str, preset: str | None, progress: Progress
+) -> Fit:
+    progress(0.0, "Deriving columns")
+    table = own_columns(table)
+    context = Context.fit(table, automatic=preset != "paper" and table.choices.context is not False)
+    table = with_context(table, context)
     progress(0.0, "Scaling columns")
     if not table.scored_columns:
         raise WorkbenchError(
             f"{table.name} has nothing to score: {listed(table.roles)} can only be shown, as free"
             " text and ids are. To change a role, give roles= (--role)."
         )
-    encoder = Encoder.fit(table)
+    encoder = Encoder.fit(table, table.surprises() if isinstance(table, ContextTable) else None)
     encoded = encoder.transform(table.frame)
     if not any((values != values[:1]).any() for values in (*encoded.values.T, *encoded.codes.T)):
         raise WorkbenchError("No column varies, so no row can stand out.")
@@ -246,5 +282,6 @@ def _without_components(table: Table, seed: int, normaliser: str, progress: Prog
     most = min(_ORDINARY_ROWS, max(200, _ORDINARY_CELLS // len(encoder.features)))
     rows = references.draw(_ORDINARY_SHARE, most)
     ordinary = Encoded(encoded.values[rows], encoded.codes[rows])
-    model = EnsembleModel(encoder, scaler, (), (), ordinary)
-    return Fit(table, model, space, references, normaliser, (), np.empty((len(space), 0)), (), {})
+    model = EnsembleModel(context, encoder, scaler, (), (), ordinary)
+    scores = np.empty((len(space), 0))
+    return Fit(table, model, space, references, normaliser, (), scores, (), {}, preset)

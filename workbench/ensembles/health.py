@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from workbench.context import FAMILIES
 from workbench.detectors import NeighbourDetector
 from workbench.detectors.copies import first_copies
 from workbench.ensembles.components import BUILT_IN
@@ -51,6 +52,8 @@ def distinct_rows(space: Space) -> np.ndarray:
 
 def problems(member: Member, raw: np.ndarray, distinct: np.ndarray) -> tuple[str, ...]:
     """Ties are counted among `distinct` rows: equal rows are meant to score the same."""
+    if member.component.detector in FAMILIES:  # a family that finds nothing odd is sound
+        return ()
     found = []
     detector = member.detector
     if isinstance(detector, NeighbourDetector) and detector.n_neighbors_ < detector.n_neighbors:

@@ -10,6 +10,7 @@ import numpy as np
 
 from workbench import detectors
 from workbench.compute import map_blocks, one_blas_thread
+from workbench.context import FAMILIES
 from workbench.detectors import Detector, NeighbourDetector, NeighbourIndex
 from workbench.detectors.blocks import map_columns, multiply
 from workbench.detectors.copies import first_copies
@@ -86,7 +87,7 @@ def raw_scores(
     ours: dict[bytes, list[int]] = defaultdict(list)
     theirs: list[int] = []
     for place, member in enumerate(members):
-        built_in = member.component.detector in BUILT_IN
+        built_in = member.component.detector in (*BUILT_IN, *FAMILIES)
         (ours[member.subspace] if built_in else theirs).append(place)
 
     def fill(groups: Sequence[list[int]], rows: np.ndarray, out: np.ndarray, block: slice) -> None:
@@ -159,6 +160,8 @@ def _blurred(rows: np.ndarray, seed: int) -> np.ndarray:
 def _unfitted(component: Component, rows: int, width: int) -> Detector:
     """The component's detector, for a reference of `rows` by `width`."""
     name, params = component.detector, dict(component.params)
+    if name in FAMILIES:
+        return detectors.Largest().set_params(**params)
     if name not in BUILT_IN:
         source = name if component.source is None else component.source
         return detectors.PyODDetector(source, params, component.seed)

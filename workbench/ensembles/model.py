@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.compute import map_blocks
+from workbench.context import Context
 from workbench.ensembles.components import Component
 from workbench.ensembles.members import Member, deserialise_members, raw_scores, serialise_members
 from workbench.ensembles.normalise import Normaliser
@@ -20,8 +21,9 @@ _BLOCK_ROWS = 32_768
 
 @dataclass(frozen=True, eq=False)
 class EnsembleModel:
-    """Scores any row. A row's scores do not depend on the others in its batch."""
+    """Scores the rows of a frame that has its derived columns, each without regard to the rest."""
 
+    context: Context
     encoder: Encoder
     scaler: Scaler
     members: tuple[Member, ...]
@@ -71,6 +73,7 @@ class EnsembleModel:
 
     def serialise(self) -> Serialised:
         return {
+            "context": self.context.serialise(),
             "encoder": self.encoder.serialise(),
             "scaler": self.scaler.serialise(),
             "members": serialise_members(self.members),
@@ -83,6 +86,7 @@ class EnsembleModel:
         encoder = Encoder.deserialise(serialised["encoder"])
         values, codes = (np.array(serialised["ordinary"][name]) for name in ("values", "codes"))
         return cls(
+            Context.deserialise(serialised["context"]),
             encoder,
             Scaler.deserialise(serialised["scaler"], encoder.features),
             deserialise_members(serialised["members"]),

@@ -23,6 +23,8 @@ class Normaliser:
     one extreme row flattens nothing. Past the end of the component's own tail it climbs steeply,
     so that what only one component can see is not averaged away.
     "minmax" and "rank" put the fitted rows in [0, 1].
+    "surprise" stands in for "robust" where the scores are already z-scores. It is not fitted, so
+    that the oddest row of a table in which nothing is odd still scores low.
     """
 
     method: str
@@ -50,6 +52,8 @@ class Normaliser:
             climb = _CLIMB * np.arcsinh(np.square(np.minimum(scaled[beyond] / end, 1e100) - 1))
             scaled = np.arcsinh(scaled) / np.arcsinh(self.tail)
             scaled[beyond] += climb
+        elif self.method == "surprise":
+            scaled = _CLIMB * np.arcsinh(np.square(scaled))
         elif self.knots is not None:
             known, percentiles = self.knots
             outside = (raw - raw.clip(known[0], known[-1])) / self.spread
@@ -62,6 +66,10 @@ class Normaliser:
     @classmethod
     def deserialise(cls, serialised: Serialised) -> "Normaliser":
         return cls(**serialised)
+
+
+SURPRISE = Normaliser("surprise", 0.0, 9.0)
+"""Gives 1 at a z-score of 2.6, where the top hundredth of a normal distribution starts."""
 
 
 def check_normaliser(method: str) -> None:

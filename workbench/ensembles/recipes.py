@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.context import FAMILIES, Context
 from workbench.detectors import Detector, PyODDetector, describe_pyod, pyod_catalogue
 from workbench.ensembles.components import BUILT_IN, SCORE_COLUMN, Component, detector_info
 from workbench.ensembles.scaling import Space
@@ -46,6 +47,28 @@ _DEFAULT = tuple(
         ("abod", 1.0, 1024, 0.01, {}),
     )
 )
+
+# Beside the 12 that the detectors above have together.
+_FAMILY_WEIGHTS = {"group": 8.0, "relation": 6.0, "history": 12.0, "cell": 12.0, "text": 12.0}
+
+
+def for_families(context: Context) -> list[Component]:
+    """Return a component for each family that has derived columns."""
+    components = []
+    for family, weight in _FAMILY_WEIGHTS.items():
+        if columns := tuple(each.name for each in context.columns if each.family == family):
+            components.append(Component(family, family, columns=columns, weight=weight))
+    return components
+
+
+def with_family_columns(component: Component, context: Context) -> Component:
+    """Give a family that was asked for by name its derived columns."""
+    if component.detector not in FAMILIES or component.columns:
+        return component
+    for whole in for_families(context):
+        if whole.detector == component.detector:
+            return replace(component, columns=whole.columns, bagging=MANUAL)
+    raise WorkbenchError(f"This table has no derived column of the {component.detector} family.")
 
 
 def requested(
@@ -139,14 +162,14 @@ def rebagged(components: Sequence[Component], method: str, seed: int) -> list[Co
     ]
 
 
-def carried_over(component: Component, before: Sequence[str], after: Sequence[str]) -> Component:
-    """The component for a table whose scored columns were `before` and are now `after`."""
-    if set(before) == set(after):
-        return component
+def carried_over(component: Component, before: Space, after: Space) -> Component:
+    """Return the component for a table whose space was `before` and is now `after`."""
     if component.bagging != MANUAL:
-        return replace(component, columns=())
+        is_same = set(column_names(before)) == set(column_names(after))
+        return component if is_same else replace(component, columns=())
+    present = {feature.column for feature in after.features}
     # With none of its columns left it keeps their names, and fails with one of them as the cause.
-    kept = tuple(column for column in component.columns if column in after)
+    kept = tuple(column for column in component.columns if column in present)
     return replace(component, columns=kept or component.columns)
 
 
@@ -171,7 +194,7 @@ def _check(component: Component) -> None:
 
 def _detector_name(name: str) -> str:
     """Ours are in lower case and PyOD's as it spells them. Otherwise case does not matter."""
-    if name in BUILT_IN or name == SCORE_COLUMN or name in pyod_catalogue():
+    if name in (*BUILT_IN, *FAMILIES, SCORE_COLUMN) or name in pyod_catalogue():
         return name
     known = {known.lower(): known for known in (*pyod_catalogue(), *BUILT_IN)}
     if name.lower() in known:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from workbench.context import FAMILIES
 from workbench.detectors import NeighbourIndex
 from workbench.ensembles.components import BUILT_IN, SCORE_COLUMN, Component
 from workbench.ensembles.members import Member, as_raw, fit_member, raw_scores
@@ -45,7 +46,7 @@ def run_components(
         try:
             if component.detector == SCORE_COLUMN:
                 results[component.id] = _given(component, index)
-            elif component.detector in BUILT_IN:
+            elif component.detector in (*BUILT_IN, *FAMILIES):
                 reference = references.draw(component.calm, component.reference_rows)
                 waiting.append(fit_member(component, space, reference, indexes))
             else:

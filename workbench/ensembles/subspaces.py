@@ -19,14 +19,18 @@ _LAPLACIAN_NEIGHBOURS = 5
 
 
 def column_names(space: Space) -> tuple[str, ...]:
-    """The scored columns, in the table's order."""
-    return tuple(dict.fromkeys(feature.column for feature in space.features))
+    """Return the columns that detectors see by default, in the table's order.
+
+    They are the table's own scored columns, or the derived ones if it has no others.
+    """
+    own = [feature for feature in space.features if feature.kind != "derived"]
+    return tuple(dict.fromkeys(feature.column for feature in own or space.features))
 
 
 def feature_positions(space: Space, columns: Sequence[str]) -> np.ndarray:
     """The features of `columns`, in an order that does not depend on the table's."""
     wanted = set(columns)
-    if unknown := wanted - set(column_names(space)):
+    if unknown := wanted - {feature.column for feature in space.features}:
         raise UnknownNameError(f"{min(unknown)!r} is not one of the scored columns.")
     named = [(_sort_key(f.name), at) for at, f in enumerate(space.features) if f.column in wanted]
     return np.array([position for _, position in sorted(named)], dtype=np.int64)

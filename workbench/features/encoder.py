@@ -1,12 +1,13 @@
 """From a typed frame to the matrix that detectors see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from workbench.features.surprise import Surprise
 from workbench.serialised import Serialised
 from workbench.tables.reading import each_column
 from workbench.tables.values.cycles import CYCLES, DAY, clock_seconds, cycles_covered
@@ -20,7 +21,7 @@ GAP_HEIGHT = 1.5  # a gap alone is a mild surprise, in standard deviations
 class Feature(NamedTuple):
     name: str
     column: str
-    kind: Literal["number", "rarity", "cycle", "gap"]
+    kind: Literal["number", "rarity", "cycle", "gap", "derived"]
 
 
 class Encoded(NamedTuple):
@@ -104,8 +105,25 @@ class Cycles:
             np.multiply(np.cos(angle), present, out[2 * place + 1])
 
 
-Part = Numbers | Levels | Cycles
-PARTS = {"numbers": Numbers, "levels": Levels, "cycles": Cycles}
+@dataclass(frozen=True)
+class DerivedNumbers:
+    """A derived column as the surprise of each value. A gap means that there is nothing to say."""
+
+    column: str
+    centre: float
+    below: float
+    above: float
+    offset: float | None
+
+    def features(self) -> Iterator[Feature]:
+        yield Feature(self.column, self.column, "derived")
+
+    def encode(self, cells: pd.Series, out: np.ndarray) -> None:
+        out[0] = Surprise(self.centre, self.below, self.above, self.offset)(cells.to_numpy(float))
+
+
+Part = Numbers | Levels | Cycles | DerivedNumbers
+PARTS = {"numbers": Numbers, "levels": Levels, "cycles": Cycles, "derived": DerivedNumbers}
 
 
 class Encoder:
@@ -121,18 +139,22 @@ class Encoder:
         self.levels = {part.column: part.levels for part in parts if isinstance(part, Levels)}
         """What each code stands for. The code after the last level stands for a gap."""
         self.code_columns = tuple(self.levels)
+        self.usual = {x.column: x.centre for x in parts if isinstance(x, DerivedNumbers)}
+        """The value of each derived column that is no surprise."""
 
     @classmethod
-    def fit(cls, table: "Table") -> Self:
+    def fit(cls, table: "Table", surprises: Mapping[str, Surprise] | None = None) -> Self:
+        """Fit on the table's own scored columns, and the derived ones that `surprises` names."""
         parts: list[Part] = []
         gap_patterns: set[bytes] = set()
-        for column in table.scored_columns:
+        for column in table.reading.scored_columns:
             cells, role = table.frame[column], table.roles[column]
             if role == "numeric":
                 parts.append(_fit_numbers(column, cells, gap_patterns))
             else:
                 parts.append((Levels if role == "categorical" else Cycles).fit(column, cells))
-        return cls(_balanced(parts, table.frame))
+        derived = [DerivedNumbers(name, *each) for name, each in (surprises or {}).items()]
+        return cls([*_balanced(parts, table.frame), *derived])
 
     def transform(self, frame: pd.DataFrame) -> Encoded:
         values = np.empty((len(self.features), len(frame)))

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.context import Context
 from workbench.errors import WorkbenchError
 from workbench.model.frozen import Model, joined
 from workbench.model.output import write_table
@@ -33,7 +34,7 @@ def score_lazily(model: Model, frame: Any, keep: str) -> Any:
     """A Dask DataFrame of results. A missing column is refused now, not on a worker."""
     from dask import delayed
 
-    meta = _score_partition(frame._meta, model, keep, None)
+    meta = _score_partition(frame._meta, model, keep, None, None)
     shipped = delayed(model, name=f"model-{secrets.token_hex(8)}", traverse=False)
     survey = None
     if written := _written_columns(model, frame._meta):
@@ -41,14 +42,48 @@ def score_lazily(model: Model, frame: Any, keep: str) -> Any:
         parts = frame.iloc[:, list(written)].to_delayed()
         columns = delayed(written, traverse=False)
         survey = delayed(_added)([delayed(_survey)(columns, part) for part in parts])
-    return frame.map_partitions(_score_partition, shipped, keep, survey, meta=meta)
+    whole = None
+    if model.context.memory is not None:
+        needed = _history_columns(model, frame._meta)
+        histories = [
+            delayed(_partition_history)(part, shipped, survey)
+            for part in frame.iloc[:, needed].to_delayed()
+        ]
+        whole = delayed(_with_history)(shipped, histories)
+    return frame.map_partitions(_score_partition, shipped, keep, survey, whole, meta=meta)
 
 
 def _score_partition(
-    partition: pd.DataFrame, model: Model, keep: str, survey: Survey | None
+    partition: pd.DataFrame, model: Model, keep: str, survey: Survey | None, whole: Context | None
 ) -> pd.DataFrame:
-    rows = _read(model, partition.reset_index(drop=True), survey)
-    return score_rows(model, rows, keep)[0].set_axis(partition.index)
+    rows = _read(model, _numbered(model, partition), survey)
+    return score_rows(model, rows, keep, whole=whole)[0].set_axis(partition.index)
+
+
+def _numbered(model: Model, partition: pd.DataFrame) -> pd.DataFrame:
+    """Number the rows, since Dask's labels may repeat. Times in the index become a column."""
+    index, time = partition.index, model.context.time[:1]
+    if isinstance(index, pd.DatetimeIndex) and time and time[0] not in partition:
+        partition = partition.assign(**{time[0]: index})
+    return partition.reset_index(drop=True)
+
+
+def _history_columns(model: Model, empty: pd.DataFrame) -> list[int]:
+    """Return the places of the columns that reading a partition's history takes."""
+    loaded = model.reading.load(empty)[0]
+    needed = {*model.reading.scored_columns, *model.context.sources, *model.context.time}
+    names = {name: column.name for name, column in model.reading.match(loaded).items()}
+    return [at for at, name in enumerate(loaded.cells) if names.get(name, name) in needed]
+
+
+def _partition_history(
+    partition: pd.DataFrame, model: Model, survey: Survey | None
+) -> pd.DataFrame:
+    return model.context.history_of(_read(model, _numbered(model, partition), survey))
+
+
+def _with_history(model: Model, histories: list[pd.DataFrame]) -> Context:
+    return model.context.with_history(histories)
 
 
 def _written_columns(model: Model, empty: Any) -> Written:
@@ -124,7 +159,14 @@ def _run(
         if written:
             surveys = client.map(partial(_survey_piece, written), pieces, pure=False)
             survey = client.submit(_added, surveys, pure=False)
-        waiting = (client.submit(task, shipped, x, survey, *arguments, pure=False) for x in pieces)
+        whole = None
+        if model.context.memory is not None:
+            histories = [
+                client.submit(_piece_history, shipped, x, survey, pure=False) for x in pieces
+            ]
+            whole = client.submit(_with_history, shipped, histories, pure=False)
+        shared = survey, whole, *arguments
+        waiting = (client.submit(task, shipped, x, *shared, pure=False) for x in pieces)
         running: deque[Any] = deque()
         for done in range(len(pieces)):
             ahead = 2 * sum(client.nthreads().values()) + 1
@@ -160,14 +202,22 @@ def _survey_piece(written: Written, piece: Piece) -> Survey:
     return _survey(written, piece.read()[0].iloc[:, list(written)])
 
 
-def _score_piece(model: Model, piece: Piece, survey: Survey | None) -> Outcome:
-    return score_rows(model, _read(model, piece.read()[0], survey))
+def _piece_history(model: Model, piece: Piece, survey: Survey | None) -> pd.DataFrame:
+    return model.context.history_of(_read(model, piece.read()[0], survey))
 
 
-def _write_piece(model: Model, piece: Piece, survey: Survey | None, folder: Path) -> Outcome:
+def _score_piece(
+    model: Model, piece: Piece, survey: Survey | None, whole: Context | None
+) -> Outcome:
+    return score_rows(model, _read(model, piece.read()[0], survey), whole=whole)
+
+
+def _write_piece(
+    model: Model, piece: Piece, survey: Survey | None, whole: Context | None, folder: Path
+) -> Outcome:
     """The input's columns go out with their own Arrow types, so that all files have one schema."""
     cells, table = piece.read()
-    results, seen = score_rows(model, _read(model, cells, survey), "none")
+    results, seen = score_rows(model, _read(model, cells, survey), "none", whole=whole)
     cells = table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     write_table(joined(cells, results), folder / f"part-{piece.rows.start:012}.parquet")
     return None, seen

@@ -34,6 +34,8 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
         The share of the fitted rows to call outliers. Rows that tie with the last are called too.
     ignore, roles
         For frames, as for `read_table`. Columns are matched by name, in any order.
+    context : bool, default=True
+        Whether to derive columns. None of them depends on the order of the rows.
     random_state : int, RandomState or None, default=0
 
     Attributes
@@ -66,6 +68,7 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
         normaliser: str | None = None,
         ignore: Sequence[str] | None = None,
         roles: Mapping[str, str] | None = None,
+        context: bool = True,
         random_state: Any = 0,
     ) -> None:
         self.components = components
@@ -75,6 +78,7 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
         self.normaliser = normaliser
         self.ignore = ignore
         self.roles = roles
+        self.context = context
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -96,9 +100,9 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
             frame = _numbered(X)
         else:
             frame = self._checked(X, reset=False).set_axis(self._columns, axis="columns")
-        return -self.model_.scores(
-            self.model_.ensemble.space(self.model_.reading.read(frame).frame)
-        )
+        model = self.model_
+        frame = model.context.frame_of(model.reading.read(frame))
+        return -model.scores(model.ensemble.space(frame))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Negative for outliers."""
@@ -118,7 +122,11 @@ class EnsembleDetector(OutlierMixin, BaseEstimator):
             raise WorkbenchError(f"contamination is above 0 and at most 0.5, not {share!r}.")
         frame = self._checked(X, reset=True)
         roles = {} if _is_frame(X) else dict.fromkeys(frame.columns, "numeric")
-        table = read_table(frame, ignore=self.ignore or (), roles=roles | dict(self.roles or {}))
+        roles |= self.roles or {}
+        # With no time there is no history, so no row's score depends on the order of the others.
+        table = read_table(
+            frame, ignore=self.ignore or (), roles=roles, time=False, context=self.context
+        )
         judgements = _judgements(y, len(frame))
         seed = self.random_state
         if not isinstance(seed, int | np.integer):

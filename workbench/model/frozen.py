@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.context import Context
 from workbench.ensembles import EnsembleModel, Fit, Space, combine, reasons
 from workbench.feedback import Correction
 from workbench.model.drift import Baseline
@@ -66,7 +67,11 @@ class Percentiles:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Scores any row as it scored the fitted ones. A row's result never depends on its batch."""
+    """Scores any row as it scored the fitted ones.
+
+    A row's result may depend on the fitted rows and on earlier rows of its own file, but never on
+    later rows, the file's order or the size of a batch.
+    """
 
     reading: Reading
     ensemble: EnsembleModel
@@ -79,14 +84,18 @@ class Model:
     def freeze(cls, fit: Fit, blend: Blend, scores: np.ndarray, describer: Describer) -> "Model":
         """`scores` are those that `blend` gives the fitted rows."""
         table = fit.table
-        baseline = Baseline.fit(table.frame, table.roles, scores >= blend.threshold)
+        baseline = Baseline.fit(table.frame, table.reading.roles, scores >= blend.threshold)
         return cls(table.reading, fit.model, blend, describer, Percentiles.fit(scores), baseline)
+
+    @property
+    def context(self) -> Context:
+        return self.ensemble.context
 
     def scores(self, space: Space) -> np.ndarray:
         return self.blend.scores(space, self.ensemble.score(space))
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The result columns for a typed frame."""
+        """Return the result columns for a typed frame that has its derived columns."""
         space = self.ensemble.space(frame)
         return self.describe(frame, space, self.scores(space))
 

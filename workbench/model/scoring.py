@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from workbench.context import Context
 from workbench.errors import WorkbenchError
 from workbench.model.drift import DriftCounts
 from workbench.model.frozen import Model, joined
@@ -28,7 +29,7 @@ class ScoringWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Seen:
-    """What one batch adds to a report."""
+    """The counts that one batch adds to a report."""
 
     tally: DriftCounts
     ruled: int
@@ -74,12 +75,19 @@ def batch_rows(model: Model) -> int:
 
 
 def score_rows(
-    model: Model, rows: Rows, keep: str = "all", types: Mapping[str, pa.DataType] | None = None
+    model: Model,
+    rows: Rows,
+    keep: str = "all",
+    types: Mapping[str, pa.DataType] | None = None,
+    whole: Context | None = None,
 ) -> tuple[pd.DataFrame, Seen]:
-    """The input's columns that are to be kept, with `types` if given, then the results."""
+    """Return the input's columns that are to be kept, with `types` if given, then the results.
+
+    If the rows are only a part of a file, `whole` is the context that has the history of all parts.
+    """
     if keep not in KEEP:
         raise WorkbenchError(f"`keep` is 'extra', 'all' or 'none', not {keep!r}.")
-    results = model.score(rows.frame)
+    results = model.score((whole or model.context).frame_of(rows, is_known=whole is not None))
     cells = with_types(rows, types or {})
     if keep != "all":
         cells = cells[[name for name in cells if keep == "extra" and name not in rows.columns]]
@@ -95,17 +103,19 @@ def score_file(
     progress: Progress = silent,
     **file_options: Any,
 ) -> Iterator[pd.DataFrame]:
-    """A file, or a folder of Parquet files, scored by the report's model in bounded memory.
+    """Yield a file, or a folder of Parquet files, scored by the report's model a batch at a time.
 
     With `typed`, a text file's columns get the types that hold all of their cells. That takes
-    another pass over the file, as its last line may rule a type out.
+    another pass over the file, as its last line may rule a type out. So does a model with
+    history, which holds the time, the entities and the numbers that it needs of every row.
     """
     model, source = report.model, path if is_demo(path) else as_file(path)
     chunks = partial(model.reading.chunks, source, batch_rows(model), **file_options)
-    types = None
+    types, context = None, model.context
+    whole = context.with_history(map(context.history_of, chunks()))
     for rows in chunks(progress=progress):
         if types is None:
             types = lossless_types(chunks()) if typed and rows.is_text else {}
-        scored, seen = score_rows(model, rows, types=types)
+        scored, seen = score_rows(model, rows, types=types, whole=whole)
         report.add(seen, rows.notes)
         yield scored

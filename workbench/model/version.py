@@ -37,7 +37,10 @@ class Version:
     def of(cls, model: Model, table: Table, scores: np.ndarray, labels: int) -> "Version":
         spread = np.arange(0, len(scores), len(scores) // _PROBE_ROWS + 1)
         positions = np.union1d(spread, [scores.argmax()])
-        probe = table.frame[table.scored_columns].take(positions).set_axis(positions)
+        context = model.context
+        needed = {*table.scored_columns, *context.sources}
+        shown = [x for x in table.frame if x in needed or x not in model.reading.roles]
+        probe = table.frame[shown].take(positions).set_axis(positions)
         for name in probe.select_dtypes("category"):
             probe[name] = probe[name].cat.remove_unused_categories()
         return cls("", _now(), "", labels, probe, scores[positions], model)

@@ -10,10 +10,35 @@ from workbench.tables.values.columns import Cells
 
 def upgraded(part: Serialised, format: int, table: Callable[[], Serialised]) -> Serialised:
     """Return a part in the present format. `table` gives the file's table, as it is stored."""
-    if format == 1 and "reading" in part:
+    if format < 2:
+        part = _to_format_2(part, table)
+    return _to_format_3(part) if format < 3 else part
+
+
+def _to_format_3(part: Serialised) -> Serialised:
+    """Give each model an empty context, so that it scores as before until it is refitted."""
+    empty = {"context": {"columns": [], "time": [], "memory": None, "off": []}}
+    if "held" in part:
+        return part | {"held": part["held"] | {"ensemble": part["held"]["ensemble"] | empty}}
+    if "fit" in part:
+        fit = part["fit"]
+        return part | {"fit": fit | {"model": fit["model"] | empty, "preset": _preset(fit)}}
+    return part
+
+
+def _preset(fit: Serialised) -> str | None:
+    """Tell the preset, which was not stored, from the components that it gave."""
+    components = [member["component"] for member in fit["model"]["members"]["each"]]
+    if any(component["weight"] != 1 for component in components):
+        return "default"
+    return "paper" if fit["normaliser"] == "minmax" and len(components) >= 12 else None
+
+
+def _to_format_2(part: Serialised, table: Callable[[], Serialised]) -> Serialised:
+    if "reading" in part:
         file = part["file"] | {"headers": {}, "path": None}
         return part | {"reading": _reading_of_format_1(part["reading"], part), "file": file}
-    if format == 1 and "held" in part:
+    if "held" in part:
         reading = _reading_of_format_1(part["held"]["reading"], table())
         return part | {"held": part["held"] | {"reading": reading}}
     return part

@@ -18,7 +18,7 @@ from workbench.serialised import Serialised
 from workbench.storage.codec import decode, encode
 from workbench.storage.migrations import upgraded
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".workbench"
 LABELS = "labels"
 

@@ -26,7 +26,7 @@ def read_again(source: Any, before: Table, **keywords: Any) -> tuple[Table, list
     loaded, notes = _load_again(source, before, asked)
     columns = list(loaded.cells)
     earlier = before.choices.renamed_for(columns)
-    if absent := [x for x in before.roles if x in earlier.roles and x not in columns]:
+    if absent := [x for x in before.reading.roles if x in earlier.roles and x not in columns]:
         notes.append(f"The table no longer has {listed(absent)}. A role that was chosen is kept.")
     for old in (name for name in absent if earlier.roles[name] == "ignored"):
         for new in _new_names_of(old, before, loaded.cells):
@@ -41,11 +41,12 @@ def read_again(source: Any, before: Table, **keywords: Any) -> tuple[Table, list
         pass
     # Leaving a column out cannot fail, and is the one choice whose loss would publish it.
     safe = {x: role for x, role in earlier.roles.items() if role == "ignored" or x not in columns}
-    kept = replace(earlier, roles=safe, anomalies=[], where="")
+    time = False if earlier.time is False else None
+    kept = replace(earlier, roles=safe, anomalies=[], where="", time=time)
     table = Table.inferred(loaded, kept.updated(columns, **keywords))
     for title, choice in _choices_that_can_fail(earlier, safe):
-        trial = kept.updated(columns, **choice)
         try:
+            trial = kept.updated(columns, **choice)
             table, kept = Table.inferred(loaded, trial.updated(columns, **keywords)), trial
         except WorkbenchError as error:
             notes.append(f"The earlier choice of {title} no longer applies. {error}")
@@ -54,11 +55,12 @@ def read_again(source: Any, before: Table, **keywords: Any) -> tuple[Table, list
 
 def _new_names_of(old: str, before: Table, cells: pd.DataFrame) -> Iterator[str]:
     """The new columns that stand in a vanished column's place, or hold mostly its values."""
-    place, known = list(before.roles).index(old), set(map(folded, before.roles))
+    names = list(before.reading.roles)
+    place, known = names.index(old), set(map(folded, names))
     values = before.cells[old].dropna().astype("str")
     for at, name in enumerate(cells):
         if folded(name) not in known:
-            is_in_place = at == place and cells.shape[1] == len(before.roles)
+            is_in_place = at == place and cells.shape[1] == len(names)
             if is_in_place or cells[name].dropna().astype("str").isin(values).mean() > 0.5:
                 yield name
 
@@ -70,6 +72,8 @@ def _choices_that_can_fail(
         yield f"a role for {quoted(name)}", {"roles": {name: earlier.roles[name]}}
     if earlier.anomalies:
         yield "anomalous values", {"anomalies": earlier.anomalies}
+    if earlier.time:
+        yield "a time", {"time": earlier.time}
     if earlier.where:
         yield "a filter", {"where": earlier.where}
 

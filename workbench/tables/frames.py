@@ -32,6 +32,9 @@ def to_frame(source: Any) -> pd.DataFrame:
     elif not isinstance(source, pd.DataFrame):
         source = _converted(source)
     check_shape(*source.shape)
+    if isinstance(source.index, pd.DatetimeIndex) and not source.index.is_unique:
+        # Repeated times cannot name the rows, so they become a column.
+        source = source.reset_index(names=index_name(source.index), allow_duplicates=True)
     if not source.index.is_unique:
         raise WorkbenchError(
             f"The index repeats {quoted(source.index[source.index.duplicated()][0])}, so rows have"
@@ -41,6 +44,11 @@ def to_frame(source: Any) -> pd.DataFrame:
     frame.index = frame.index.copy(deep=True)
     frame.attrs = {}
     return frame
+
+
+def index_name(index: pd.Index) -> str:
+    """Return the name by which the times in a frame's index go."""
+    return "time" if index.name is None else str(index.name)
 
 
 def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:

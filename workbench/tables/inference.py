@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from workbench.errors import WorkbenchError
 from workbench.tables.conventions import Context, Survey, given_conventions, settle, usual_days
+from workbench.tables.entities import with_entities
 from workbench.tables.findings import gap_notes
 from workbench.tables.notes import Note, listed, quoted
 from workbench.tables.options import EVERY_COLUMN, SCORED_ROLES, Options
@@ -58,7 +59,7 @@ def infer(loaded: Loaded, options: Options) -> tuple[Reading, pd.DataFrame, list
 def _columns(
     loaded: Loaded, cells: dict[str, Cells], options: Options, notes: list[Note]
 ) -> list[Column]:
-    chosen, rows = options.roles, len(loaded.cells)
+    chosen, rows = options.chosen_roles, len(loaded.cells)
 
     def with_kind(name: str) -> Column:
         column = Column(name, find_kind(name, cells[name], chosen.get(name)))
@@ -73,6 +74,8 @@ def _columns(
     given = given_conventions(options.decimal, options.dayfirst, options.yearfirst)
     settled = settle(by_name, Survey.of(by_name, cells), Context(given, loaded.is_program_made))
     columns = each_column(with_role, enumerate(settled.columns.values()), rows)
+    if options.context is not False:
+        columns = with_entities(columns, cells, options, loaded.named)
     columns = [settled.answered(column.name, column) for column in columns]
     for column in (column for column in columns if column.role in SCORED_ROLES):
         notes += [x[column.name] for x in (settled.overruled, settled.inferred) if column.name in x]
@@ -134,7 +137,8 @@ def _is_scored_date(column: Column) -> bool:
 
 def _role_notes(inferred: list[Column], cells: dict[str, Cells]) -> Iterator[Note]:
     tests: dict[str, Callable[[Column], bool]] = {
-        "Kept for display and not scored, as ids or free text": lambda c: c.role in ("id", "text"),
+        "Not scored as values, as ids or free text": lambda c: c.role in ("id", "text"),
+        "Read as entities, which say whose row it is": lambda c: c.role == "entity",
         "Read as dates": lambda c: c.kind == "date" and cells[c.name].numbers is not None,
         "Read as numbers with a unit": lambda c: c.role == "numeric" and c.unit.isalpha(),
         "Empty, and so ignored": lambda c: c.role == "ignored",

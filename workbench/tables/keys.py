@@ -62,6 +62,25 @@ def carried_keys(keys: np.ndarray, old: pd.DataFrame, new: pd.DataFrame) -> np.n
     return np.where(at >= 0, row_keys(new)[at], keys)
 
 
+def value_hashes(cells: pd.Series) -> np.ndarray:
+    """Return a uint64 for each cell that depends on its value and not its dtype; 0 for a gap."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        levels = value_hashes(pd.Series(cells.cat.categories))
+        return np.append(levels, np.uint64(0))[cells.cat.codes]
+    if not len(cells):
+        return np.zeros(0, np.uint64)
+    hashes, places = _hash_cells(cells)
+    return hashes[places]
+
+
+def combined_hashes(*hashes: np.ndarray) -> np.ndarray:
+    """Return one uint64 for each row of several 64-bit columns, whose order matters."""
+    combined = np.zeros(len(hashes[0]), np.uint64)
+    for each in hashes:
+        combined = _mix(combined + GOLDEN + each.view(np.uint64))
+    return combined
+
+
 def _occurrences(hashes: np.ndarray) -> np.ndarray:
     ordered = np.sort(hashes)
     if (ordered[1:] != ordered[:-1]).all():

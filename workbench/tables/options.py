@@ -13,7 +13,7 @@ import numpy as np
 from workbench.errors import UnknownNameError, WorkbenchError
 from workbench.tables.notes import listed, quoted
 
-ROLES = ("numeric", "categorical", "datetime", "id", "text", "truth", "ignored")
+ROLES = ("numeric", "categorical", "datetime", "entity", "id", "text", "truth", "ignored")
 SCORED_ROLES = ROLES[:3]
 EVERY_COLUMN = ""
 CONVENTION_OPTIONS = ("decimal", "dayfirst", "yearfirst")
@@ -59,6 +59,14 @@ class Options:
     dayfirst: bool | None = None
     yearfirst: bool | None = None
     keep_case: bool = False
+    time: str | bool | None = None
+    """The column that orders the rows; False for none, and None to find it."""
+    entities: list[str] | None = None
+    """The columns that say whose row it is; None to find them."""
+    context: bool | None = None
+    """False to derive no columns."""
+    derived: dict[str, str | bool] = field(default_factory=dict)
+    """By name: the user's formula, or False for a derived column that is switched off."""
 
     def updated(
         self,
@@ -70,6 +78,9 @@ class Options:
         anomalies: Any = None,
         missing: Any = None,
         not_missing: Any = None,
+        time: Any = None,
+        entities: Any = None,
+        derived: Mapping[str, str | bool] | None = None,
         **simple: Any,
     ) -> Self:
         """These options with more on top. Roles and missing codes add up; the rest replace."""
@@ -87,6 +98,13 @@ class Options:
             changes["anomalies"] = []
         changes["missing"] = _by_column(columns, self.missing, missing)
         changes["not_missing"] = _by_column(columns, self.not_missing, not_missing)
+        if time is not None:
+            is_found = time is True or time == AUTOMATIC
+            changes["time"] = None if is_found else time is not False and _time(time, columns)
+        if entities is not None:
+            named = [find_column(name, columns) for name in _values(entities) if name != AUTOMATIC]
+            changes["entities"] = None if _values(entities) == [AUTOMATIC] else named
+        changes["derived"] = _derived(self.derived, derived or {})
         return replace(self, **changes)
 
     def renamed_for(self, columns: list[str]) -> Self:
@@ -101,6 +119,8 @@ class Options:
         changes: dict[str, Any] = {
             x: dict(zip(map(now, y), y.values(), strict=True)) for x, y in held.items()
         }
+        changes["time"] = now(self.time) if isinstance(self.time, str) else self.time
+        changes["entities"] = self.entities and list(map(now, self.entities))
         return replace(self, **changes)
 
     def limited_to(self, columns: Collection[str]) -> Self:
@@ -112,7 +132,18 @@ class Options:
         }
         if _truths(changes["roles"]) != _truths(self.roles):
             changes["anomalies"] = []
+        if isinstance(self.time, str) and self.time not in present:
+            changes["time"] = None
+        changes["entities"] = self.entities and [name for name in self.entities if name in present]
         return replace(self, **changes)
+
+    @property
+    def chosen_roles(self) -> dict[str, str]:
+        """The roles that were given, also by naming the time and the entities."""
+        named = dict.fromkeys(self.entities or (), "entity")
+        if isinstance(self.time, str):
+            named[self.time] = "datetime"
+        return named | self.roles
 
     def missing_in(self, column: str) -> list[Any]:
         return [*self.missing.get(EVERY_COLUMN, ()), *self.missing.get(column, ())]
@@ -152,7 +183,7 @@ def _roles(columns: list[str], truth: Any, ignore: Any, roles: Mapping[Any, str]
     given = {find_column(name, columns): "ignored" for name in _values(ignore)}
     for name, role in roles.items():
         if role not in ROLES:
-            raise WorkbenchError(f"{quoted(role)} is not a role. The roles are {listed(ROLES, 7)}.")
+            raise WorkbenchError(f"{quoted(role)} is not a role. The roles are {listed(ROLES, 8)}.")
         given[find_column(name, columns)] = role
     if truth is not None:
         if not np.isscalar(truth):
@@ -163,6 +194,28 @@ def _roles(columns: list[str], truth: Any, ignore: Any, roles: Mapping[Any, str]
     if len(truths := _truths(given)) > 1:
         raise WorkbenchError(f"Only one column can be the truth, not {listed(truths)}.")
     return given
+
+
+def _time(name: Any, columns: list[str]) -> str:
+    if not np.isscalar(name):
+        raise WorkbenchError(f"time is the name of one column, not {name!r}.")
+    return find_column(name, columns)
+
+
+def _derived(earlier: dict[str, str | bool], given: Mapping[str, Any]) -> dict[str, str | bool]:
+    """Add choices on derived columns. True switches one on again, and False drops a formula."""
+    choices = dict(earlier)
+    for name, choice in given.items():
+        if not isinstance(name, str) or not name.strip() or not isinstance(choice, str | bool):
+            raise WorkbenchError(
+                f"derived maps a name to a formula, False or True; not {name!r} to {choice!r}."
+            )
+        has_formula = isinstance(choices.get(name), str)
+        if isinstance(choice, str) or not (choice or has_formula):
+            choices[name] = choice
+        elif choice != has_formula:
+            choices.pop(name, None)
+    return choices
 
 
 def _truths(roles: Mapping[str, str]) -> list[str]:

@@ -16,6 +16,7 @@ from workbench.tables.conventions import Context, Survey, given_conventions, set
 from workbench.tables.demos import is_demo
 from workbench.tables.files import TableFile, Upload, as_file, read_blocks, stacked
 from workbench.tables.findings import Stray, Strays
+from workbench.tables.frames import index_name
 from workbench.tables.notes import Note, counted, listed
 from workbench.tables.options import SCORED_ROLES, FileOptions, folded
 from workbench.tables.sources import Loaded, load
@@ -109,6 +110,11 @@ class Reading:
         """The cells of new rows, and the conventions that `options` choose for them."""
         file_options, given = self._split(**options)
         cells = source.saved if isinstance(source, Rows) else source
+        if isinstance(cells, pd.DataFrame) and isinstance(cells.index, pd.DatetimeIndex):
+            name = index_name(cells.index)
+            if self.roles.get(name) == "datetime" and name not in cells:
+                cells = cells.assign(**{name: cells.index}).rename_axis(None)
+                cells = cells if cells.index.is_unique else cells.reset_index(drop=True)
         return load(cells, file_options, expected=list(self.roles), usual_sheet=self.sheet), given
 
     def apply(

@@ -82,7 +82,8 @@ def read_sample(
         note = Note(f"This is a random sample of {rows:,} of the {drawn.total:,} rows.")
         loaded = replace(loaded, notes=[note, *loaded.notes])
         counters = {name: "id" for name in loaded.cells if name in drawn.counters}
-        options = replace(options, roles=counters | options.roles)
+        # A sample has gaps between its rows, so their history would not be that of the whole.
+        options = replace(options, roles=counters | options.chosen_roles, time=False)
     return Table.inferred(loaded, options)
 
 

@@ -35,7 +35,7 @@ class Table(Rows):
     cells
         The same rows as they were saved: long ids, leading zeros and stray words intact.
     roles
-        Each column's role: numeric, categorical, datetime, id, text, truth or ignored.
+        Each column's role: numeric, categorical, datetime, entity, id, text, truth or ignored.
     notes
         What was assumed, left out or found suspicious.
     reading
@@ -85,9 +85,9 @@ class Table(Rows):
 
     @cached_property
     def public_keys(self) -> np.ndarray:
-        """As `keys`, but they can be published: no ignored cell can be guessed from them."""
-        shown = [name for name, role in self.roles.items() if role != "ignored"]
-        if len(shown) == len(self.roles):
+        """Row keys that are safe to publish, as no ignored cell can be guessed from them."""
+        shown = [name for name, role in self.reading.roles.items() if role != "ignored"]
+        if len(shown) == len(self.reading.roles):
             return self.keys
         return row_keys(self._loaded.cells[shown])[self._kept]
 
@@ -111,8 +111,8 @@ class Table(Rows):
         """The keywords of `read_table` that were given so far."""
         given = asdict(self._options) | asdict(self._loaded.options)
         given["header"] = "none" if given["header"] == 0 else given["header"]
-        kept = {name: value for name, value in given.items() if value}
-        return kept | ({"dayfirst": False} if given["dayfirst"] is False else {})
+        may_be_empty = ("dayfirst", "time", "entities", "context")
+        return {x: y for x, y in given.items() if y or (x in may_be_empty and y is not None)}
 
     @property
     def found_codes(self) -> dict[str, tuple[Any, ...]]:
@@ -171,7 +171,7 @@ class Table(Rows):
                     "To change the sheet, header, separator or encoding, read the file again."
                 )
             loaded = replace(load(loaded.file, file_options), name=self.name)
-            if (columns := list(loaded.cells.columns)) != list(self.roles):
+            if (columns := list(loaded.cells.columns)) != list(self.reading.roles):
                 # Other roles may not fit the new columns, but an ignored one must stay private.
                 ignored = {x: role for x, role in options.roles.items() if role == "ignored"}
                 options = replace(options, roles=ignored, anomalies=[], where="")
@@ -185,8 +185,9 @@ class Table(Rows):
         """At most this many of the rows, drawn at random and read as they are here."""
         chosen = sample_rows(len(self), rows)
         loaded = replace(self._loaded, saved=self.saved.iloc[chosen], file=None)
-        options = replace(self._options, where="")
-        return Table(loaded, options, self.reading, self.frame.iloc[chosen], list(self.notes))
+        options = replace(self._options, where="", time=False)  # a sample has no history
+        frame = self._whole.iloc[self._kept].iloc[chosen]
+        return Table(loaded, options, self.reading, frame, list(self.notes))
 
     def like(self, source: Any, reading: Reading | None = None, /, **options: Any) -> "Table":
         """Return new rows as a table, read as this one is or by an earlier `reading` of it.
@@ -271,6 +272,10 @@ def read_table(
     dayfirst: bool | None = None,
     yearfirst: bool | None = None,
     keep_case: bool | None = None,
+    time: str | int | bool | None = None,
+    entities: Iterable[str | int] | str | None = None,
+    context: bool | None = None,
+    derived: Mapping[str, str | bool] | None = None,
 ) -> Table:
     """Read a table as it was saved, and work out what each column is for.
 
@@ -295,6 +300,14 @@ def read_table(
         Settle what the file leaves open. `yearfirst` is for dates such as 23/06/18.
     keep_case
         Keep categories apart that differ only in letter case.
+    time, entities
+        The column that orders the rows, and those that say whose row it is, such as a card or a
+        sensor. They are found if not given. With ``time=False`` no row depends on earlier ones.
+    context
+        With False, a fit derives no columns, and judges each row on its own values.
+    derived
+        Maps a new column's name to a formula such as ``"amount / items"``, or the name of a
+        derived column to False to switch it off, or True to switch it on again.
 
     Raises
     ------

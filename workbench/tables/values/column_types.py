@@ -38,9 +38,9 @@ def find_kind(name: str, cells: Cells, role: str | None) -> Kind:
                 f"{quoted(name)} cannot be a datetime: none of its cells is a date."
             )
         return "date"
-    if role in ("categorical", "truth") and kind == "number" and cells.numbers is None:
+    if role in ("categorical", "entity", "truth") and kind == "number" and cells.numbers is None:
         return kind if (cells.numerals.found == cells.written).all() else "text"
-    return "text" if role == "categorical" and kind in ("date", "time") else kind
+    return "text" if role in ("categorical", "entity") and kind in ("date", "time") else kind
 
 
 def _natural_kind(name: str, cells: Cells, role: str | None) -> Kind:

@@ -189,7 +189,8 @@ class Column:
     def typed(self, cells: Cells) -> tuple[Any, np.ndarray]:
         """The column of the typed frame, and which cells could not be read and became gaps."""
         displayed = self.role in ("id", "text")
-        grouped = self.role == "categorical" or (self.role == "truth" and self.kind == "text")
+        grouped = self.role in ("categorical", "entity")
+        grouped |= self.role == "truth" and self.kind == "text"
         if (displayed and cells.stored_as != "O") or (self.kind == "text" and not grouped):
             return cells.series.array, np.zeros(len(cells.series), bool)
         values, strays = self.values(cells)

@@ -1,0 +1,135 @@
+"""The derived columns of a fitted table, frozen so that they can be derived for any rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from workbench.context.cell import find_odd_cells
+from workbench.context.clock import find_time, read_times
+from workbench.context.derived import Derived, Inputs
+from workbench.context.formula import Formula
+from workbench.context.group import AgainstGroup, find_groups
+from workbench.context.history import HistoryColumn, Memory, find_history
+from workbench.context.history.memory import remembered
+from workbench.context.relation import find_relations
+from workbench.context.text import find_texts
+from workbench.errors import UnknownNameError, WorkbenchError
+from workbench.serialised import Serialised
+from workbench.tables import Rows, Table
+from workbench.tables.notes import listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """The derived columns, and what they remember of the fitted rows. It may have none."""
+
+    columns: tuple[Derived, ...] = ()
+    time: list[str] = field(default_factory=list)
+    """The column that orders the rows, and then any column of their clock times."""
+    memory: Memory | None = None
+    switched_off: list[str] = field(default_factory=list)
+    """The columns that were found, and that the user does not want."""
+
+    @classmethod
+    def fit(cls, table: Table, *, automatic: bool = True) -> Self:
+        """Find the columns that explain something. Without `automatic`, keep only formulas."""
+        roles, choices = table.reading.roles, table.choices.derived
+        context = cls(time=find_time(table) if automatic else [])
+        inputs, found = context._inputs(table), list[Derived]()
+        if automatic:
+            with np.errstate(all="ignore"):
+                for find in (find_groups, find_relations, find_history, find_texts):
+                    found += find(inputs, roles)
+                found += find_odd_cells(inputs, table.reading.columns)
+        found = [replace(x, name=f"{x.name} (derived)") if x.name in roles else x for x in found]
+        columns = {each.name: each for each in found if each.name not in choices}
+        for name, text in choices.items():
+            if isinstance(text, str):
+                if name in roles:
+                    raise WorkbenchError(f"The table already has a column {quoted(name)}.")
+                columns[name] = Formula.parse(name, text, roles)
+        off = [each.name for each in found if choices.get(each.name) is False]
+        context = replace(context, columns=tuple(columns.values()), switched_off=off)
+        if not context._history:
+            return context
+        return replace(context, memory=Memory.of(context._remembered(inputs), context._history))
+
+    @cached_property
+    def by_name(self) -> dict[str, Derived]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def against_groups(self) -> dict[str, AgainstGroup]:
+        """By a column of the table, the derived one that sets it beside its group's usual."""
+        return {x.sources[0]: x for x in self.columns if isinstance(x, AgainstGroup)}
+
+    @property
+    def sources(self) -> list[str]:
+        """The table's columns that new rows must have, apart from the time."""
+        return list(dict.fromkeys(name for column in self.columns for name in column.sources))
+
+    def history_of(self, rows: Rows) -> pd.DataFrame:
+        """Return the few columns of some rows that the history of other rows depends on."""
+        return self._remembered(self._inputs(rows))
+
+    def with_history(self, parts: Iterable[pd.DataFrame]) -> Self:
+        """Return the context for a file that is derived in parts, given `history_of` each part."""
+        if self.memory is None:
+            return self
+        return replace(self, memory=self.memory.joined_by(pd.concat(parts), self._history))
+
+    def frame_of(self, rows: Rows, *, is_known: bool = False) -> pd.DataFrame:
+        """Return the typed frame of some rows, with the derived columns after its own.
+
+        `is_known` says that the rows were fitted, or have been given to `with_history`.
+        """
+        if not self.columns:
+            return rows.frame
+        inputs, history = self._inputs(rows), {}
+        if self.memory is not None:
+            own = self._remembered(inputs)
+            memory = self.memory if is_known else self.memory.joined_by(own, self._history)
+            history = memory.recall(own)
+        derived: dict[str, Any] = {}
+        with np.errstate(all="ignore"):
+            for column in self.columns:
+                name = column.name
+                derived |= {name: history[name]} if name in history else column.derive(inputs)
+                derived[name] = np.where(np.isfinite(derived[name]), derived[name], np.nan)
+        own_columns = rows.frame.drop(columns=list(derived), errors="ignore")
+        return pd.concat([own_columns, pd.DataFrame(derived, rows.frame.index)], axis=1)
+
+    def usual_values(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Return, by column, the usual value in each row's group; NaN where that is unknown."""
+        return {name: frame[x.detail].to_numpy() for name, x in self.against_groups.items()}
+
+    def serialise(self) -> Serialised:
+        memory = self.memory and {"rows": self.memory.rows, "values": self.memory.values}
+        columns = [column.serialise() for column in self.columns]
+        return {"columns": columns, "time": self.time, "memory": memory, "off": self.switched_off}
+
+    @classmethod
+    def deserialise(cls, serialised: Serialised) -> Self:
+        columns = tuple(map(Derived.deserialise, serialised["columns"]))
+        memory = serialised["memory"] and Memory(**serialised["memory"])
+        return cls(columns, serialised["time"], memory, serialised["off"])
+
+    @property
+    def _history(self) -> list[HistoryColumn]:
+        return [column for column in self.columns if isinstance(column, HistoryColumn)]
+
+    def _remembered(self, inputs: Inputs) -> pd.DataFrame:
+        return remembered(inputs, sorted({x for column in self._history for x in column.sources}))
+
+    def _inputs(self, rows: Rows) -> Inputs:
+        if absent := [name for name in self.sources if name not in rows.frame]:
+            noun = "column" if len(absent) == 1 else "columns"
+            raise UnknownNameError(f"The new rows lack the fitted {noun} {listed(absent, 10)}.")
+        names = {name: column.name for name, column in rows.columns.items()}
+        cells = {names.get(name, name): cells for name, cells in rows.cells.items()}
+        uses_time = not self.columns or any(column.uses_time for column in self.columns)
+        return Inputs(rows.frame, cells, read_times(self.time * uses_time, rows.frame, cells))
