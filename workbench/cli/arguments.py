@@ -25,7 +25,7 @@ READING_OPTIONS = (
 )
 FITTING_OPTIONS = ("components", "preset", "bagging", "normaliser", "seed")
 
-_TABLE = "a table's file, or a demo: transactions, breast-cancer, glass"
+_TABLE = "a table's file, or a demo: transactions, payments, sensors, breast-cancer, glass"
 
 
 class UsageError(WorkbenchError):
@@ -89,7 +89,7 @@ _HELP = {
         workbench serve claims.csv --ignore zip
         workbench serve claims.workbench --port 8080 --no-browser
         workbench serve claims.csv --users users.json --public-url https://workbench.example.org""",
-    "inspect": """show how a table is read: its rows, roles and notes
+    "inspect": """show how a table is read: its rows, roles, derived columns and notes
         workbench inspect claims.csv
         workbench inspect sensors.xlsx --sheet March --missing 999 --json""",
     "detect": """fit an ensemble on a table, and score its rows
@@ -132,7 +132,7 @@ def _serve(parser: Parser) -> None:
 
 def _inspect(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help=f"a project, {_TABLE}")
-    parser.add_argument("--json", action="store_true", help="print rows, roles and notes as JSON")
+    parser.add_argument("--json", action="store_true", help="print it as JSON")
     _add_reading_options(parser)
 
 

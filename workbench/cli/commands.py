@@ -31,21 +31,34 @@ def serve(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
+    from workbench.context import Context
     from workbench.storage import is_project
     from workbench.tables import read_table
 
     if is_project(arguments.file):
-        table = _bench(arguments).table
+        fit = _bench(arguments).ensemble.fit
+        table, context = fit.table, fit.context
     else:
         table = read_table(arguments.file, **given(arguments, *READING_OPTIONS))
+        context = Context.fit(table)
+    roles = table.reading.roles
     if arguments.json:
-        show(json.dumps({"rows": len(table), "roles": table.roles, "notes": table.notes}, indent=2))
+        derived = {x.name: {"family": x.family, "meaning": x.meaning} for x in context.columns}
+        found = {"time": next(iter(context.time), None), "derived": derived}
+        show(
+            json.dumps({"rows": len(table), "roles": roles, "notes": table.notes} | found, indent=2)
+        )
         return
-    lines = [f"{table.name}: {len(table):,} rows, {len(table.roles):,} columns", ""]
-    width = min(max(map(len, table.roles)), 40)
-    for name, role in table.roles.items():
+    lines = [f"{table.name}: {len(table):,} rows, {len(roles):,} columns", ""]
+    width = min(max(map(len, roles)), 40)
+    for name, role in roles.items():
         gaps = table.frame[name].isna().sum()
         lines.append(f"  {name:{width}}  {role:11}  {f'{gaps:,} missing' if gaps else ''}".rstrip())
+    if context.time:
+        lines += ["", f"Time: {' and '.join(context.time)}"]
+    if context.columns:
+        lines += ["", "Derived columns:"]
+        lines += [f"  {x.name} ({x.family}): {x.meaning}" for x in context.columns]
     show(*map(printable, [*lines, "", *table.notes] if table.notes else lines))
 
 

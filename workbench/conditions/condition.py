@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MEMBERSHIPS = ("in", "not in")
 GAP_TESTS = ("is missing", "is not missing")
+CONTAINS = "contains"
 DATE_PARTS = ("hour", "weekday")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 OPERATORS = (
     *COMPARISONS,
     *MEMBERSHIPS,
     *GAP_TESTS,
+    CONTAINS,
     *(f"hour {test}" for test in COMPARISONS),
     *(f"weekday {test}" for test in MEMBERSHIPS),
 )
@@ -32,8 +34,8 @@ class Condition(NamedTuple):
     """A test of one column, such as `("amount", ">", 500.0)`.
 
     A comparison takes a number, or text such as "2025-03-31 18:00" or "08:30". "in" and "not in"
-    take a tuple. A date can also be tested by its part: `("time", "hour <", 5)` or
-    `("time", "weekday in", ("Sunday",))`.
+    take a tuple, and "contains" takes text, in which letter case matters. A date can also be tested
+    by its part: `("time", "hour <", 5)` or `("time", "weekday in", ("Sunday",))`.
 
     As in SQL, a missing cell passes no test but "is missing".
     """
@@ -64,6 +66,9 @@ class Condition(NamedTuple):
             return compared(COMPARISONS[test], cells, value)
         if test in MEMBERSHIPS:
             return _membership(cells, self.value, wanted=test == "in")
+        if test == CONTAINS:
+            found = cells.astype("str").str.contains(self.value, regex=False)
+            return found.to_numpy(bool, na_value=False)
         if test in GAP_TESTS:
             return cells.isna().to_numpy() == (test == "is missing")
         raise WorkbenchError(f"{self.operator!r} is not one of: {', '.join(OPERATORS)}.")

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.conditions.combinations import AllOf, AnyOf, ColumnComparison, Not, Predicate
-from workbench.conditions.condition import DATE_PARTS, Condition
+from workbench.conditions.condition import CONTAINS, DATE_PARTS, Condition
 from workbench.conditions.moments import CLOCK
 from workbench.errors import WorkbenchError
 
@@ -35,7 +35,7 @@ def parse(text: str, frame: pd.DataFrame, find_column: ColumnFinder) -> Predicat
     Parameters
     ----------
     text
-        Comparisons, `in (...)` and `is missing`, joined by `and`, `or` and `not`.
+        Comparisons, `in (...)`, `contains` and `is missing`, joined by `and`, `or` and `not`.
     frame
         A typed frame. The names of its columns need no quotes, even with spaces or signs in them.
     find_column
@@ -75,6 +75,8 @@ class _Parser:
             subject = self._by_name.get(token["name"]) or (self._find(token["ticked"]), "")
             self._by_identifier[identifier := f"_column_{token.start()}"] = subject
             return identifier
+        if token[0].lower() == CONTAINS:
+            return "@"
         if token["clock"]:
             return repr(token[0])
         if token[0].lower() in ("and", "or", "not", "in", "is"):
@@ -88,6 +90,8 @@ class _Parser:
                 return joined(list(map(self._predicate, parts)))
             case ast.UnaryOp(op=ast.Not(), operand=part):
                 return Not(self._predicate(part))
+            case ast.BinOp(left=subject, op=ast.MatMult(), right=ast.Constant(value=str(text))):
+                return Condition(self._subject(subject)[0], CONTAINS, text)
             case ast.Compare(left=first, ops=tests, comparators=rest):
                 links = list(map(self._comparison, [first, *rest], tests, rest))
                 return AllOf(links) if len(links) > 1 else links[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from workbench.conditions.condition import COMPARISONS, MEMBERSHIPS, Condition
+from workbench.conditions.condition import COMPARISONS, CONTAINS, MEMBERSHIPS, Condition
 
 
 def simplified(conditions: Iterable[Condition]) -> list[Condition]:
@@ -27,4 +27,4 @@ def _merged(group: list[Condition]) -> list[Condition]:
         lists = [allowed[0]._replace(value=tuple(v for v in common if v not in barred))]
     else:
         lists = [each._replace(value=barred) for each in tests("not in")[:1]]
-    return lower[-1:] + upper[:1] + lists + tests("is missing", "is not missing")
+    return lower[-1:] + upper[:1] + lists + tests(CONTAINS, "is missing", "is not missing")

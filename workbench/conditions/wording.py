@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from workbench.conditions.condition import GAP_TESTS, MEMBERSHIPS, Condition
+from workbench.conditions.condition import CONTAINS, GAP_TESTS, MEMBERSHIPS, Condition
 
 _TIME_OF_DAY = re.compile(r"1970-01-01 (\d\d:\d\d)(?::00|(:\d\d(?:\.\d+)?))?")
 # Written in full, these two may be real dates, as in `born < 1970-01-01 00:00:00`.
@@ -40,6 +40,8 @@ def _phrase(condition: Condition, is_clock: bool) -> str:
     subject = f"{condition.part} of {condition.column}" if condition.part else condition.column
     if condition.test in GAP_TESTS:
         return f"{subject} {condition.test}"
+    if condition.test == CONTAINS:
+        return f"{subject} contains {condition.value!r}"
     texts = map(shown, _values(condition))
     values = ", ".join(_MIDNIGHTS.get(text, text) if is_clock else text for text in texts)
     if condition.test not in MEMBERSHIPS:

@@ -2,6 +2,14 @@
 
 from workbench.context.context import Context
 from workbench.context.derived import FAMILIES, Derived
-from workbench.context.table import ContextTable, own_columns, with_context
+from workbench.context.table import ContextTable, describing_columns, own_columns, with_context
 
-__all__ = ["FAMILIES", "Context", "ContextTable", "Derived", "own_columns", "with_context"]
+__all__ = [
+    "FAMILIES",
+    "Context",
+    "ContextTable",
+    "Derived",
+    "describing_columns",
+    "own_columns",
+    "with_context",
+]

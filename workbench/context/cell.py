@@ -28,6 +28,8 @@ WEIGHTS = {
     "blank": 1.1,
 }
 _HABIT = 0.04
+_OPEN_DISCOUNT = 0.6
+"""Where many values are rare anyway, as names are, one may well be like another by chance."""
 _FEWEST_ROWS = 50
 _LEAST_COMMON = 0.6
 """Spellings are checked where this share of the cells have a common value."""
@@ -97,6 +99,8 @@ def find_odd_cells(inputs: Inputs, columns: tuple[Column, ...]) -> Iterator[Deri
             kind: WEIGHTS[kind] * float(rarity(max(count, 0.5) / rows))
             for kind, count in rare.items()
         }
+        if "near miss" in rare and profile.get("is_open"):
+            profile["surprises"]["near miss"] *= _OPEN_DISCOUNT
         return profile, any(rare.values())
 
     found = each_column(profiled, judged, rows)
@@ -127,6 +131,7 @@ def _profile(column: Column, typed: pd.Series, saved: pd.Series) -> Profile:
                 profile["shapes"] = usual.index.tolist()
         if (common := counts[counts >= 3]).sum() >= _LEAST_COMMON * counts.sum() > 0:
             profile["common"] = common.index[:_MOST_COMMON].tolist()
+            profile["is_open"] = bool(common.sum() < (1 - _HABIT) * counts.sum())
             # A value that was seen often enough is a value of its own, however like another.
             profile["established"] = common.index[_MOST_COMMON:].tolist()
     return profile

@@ -13,7 +13,7 @@ from workbench.context.clock import find_time, read_times
 from workbench.context.derived import Derived, Inputs
 from workbench.context.formula import Formula
 from workbench.context.group import AgainstGroup, find_groups
-from workbench.context.history import HistoryColumn, Memory, find_history
+from workbench.context.history import HistoryColumn, Level, Memory, find_history
 from workbench.context.history.memory import remembered
 from workbench.context.relation import find_relations
 from workbench.context.text import find_texts
@@ -38,6 +38,7 @@ class Context:
     def fit(cls, table: Table, *, automatic: bool = True) -> Self:
         """Find the columns that explain something. Without `automatic`, keep only formulas."""
         roles, choices = table.reading.roles, table.choices.derived
+        automatic = automatic and table.choices.context is not False
         context = cls(time=find_time(table) if automatic else [])
         inputs, found = context._inputs(table), list[Derived]()
         if automatic:
@@ -66,6 +67,11 @@ class Context:
     def against_groups(self) -> dict[str, AgainstGroup]:
         """By a column of the table, the derived one that sets it beside its group's usual."""
         return {x.sources[0]: x for x in self.columns if isinstance(x, AgainstGroup)}
+
+    @property
+    def wanders(self) -> bool:
+        """Whether the rows are readings that drift, so that a value alone says little."""
+        return any(isinstance(column, Level) and column.wanders for column in self.columns)
 
     @property
     def sources(self) -> list[str]:

@@ -4,7 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.context.cell import OddCell
 from workbench.context.context import Context
+from workbench.context.group import Mismatch
 from workbench.features import Surprise
 from workbench.tables import Table
 
@@ -64,6 +66,15 @@ def with_context(table: Table, context: Context, *, is_known: bool = True) -> Ta
 def own_columns(table: Table) -> Table:
     """Return a table without any derived columns."""
     return table.plain if isinstance(table, ContextTable) else table
+
+
+def describing_columns(table: Table) -> list[str]:
+    """Return the scored columns from which rules are learnt.
+
+    A column that only sums up how odd a row is would make a rule that restates the score.
+    """
+    derived = table.context.by_name if isinstance(table, ContextTable) else {}
+    return [x for x in table.scored_columns if not isinstance(derived.get(x), OddCell | Mismatch)]
 
 
 def _varies(values: pd.Series) -> bool:

@@ -264,7 +264,7 @@ def _without_components(
 ) -> Fit:
     progress(0.0, "Deriving columns")
     table = own_columns(table)
-    context = Context.fit(table, automatic=preset != "paper" and table.choices.context is not False)
+    context = Context.fit(table, automatic=preset != "paper")
     table = with_context(table, context)
     progress(0.0, "Scaling columns")
     if not table.scored_columns:

@@ -49,15 +49,17 @@ _DEFAULT = tuple(
 )
 
 # Beside the 12 that the detectors above have together.
-_FAMILY_WEIGHTS = {"group": 8.0, "relation": 6.0, "history": 12.0, "cell": 12.0, "text": 12.0}
+_FAMILY_WEIGHTS = {"group": 16.0, "relation": 6.0, "history": 12.0, "cell": 12.0, "text": 12.0}
+_WANDERING_BOOST = 16
+"""To the detectors, all later readings of a sensor that drifts would be outliers."""
 
 
 def for_families(context: Context) -> list[Component]:
     """Return a component for each family that has derived columns."""
-    components = []
+    components, boost = [], _WANDERING_BOOST if context.wanders else 1
     for family, weight in _FAMILY_WEIGHTS.items():
         if columns := tuple(each.name for each in context.columns if each.family == family):
-            components.append(Component(family, family, columns=columns, weight=weight))
+            components.append(Component(family, family, columns=columns, weight=boost * weight))
     return components
 
 

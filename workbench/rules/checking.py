@@ -9,6 +9,7 @@ import pandas as pd
 from workbench.conditions.combinations import AllOf, AnyOf, ColumnComparison, Not, Predicate
 from workbench.conditions.condition import (
     COMPARISONS,
+    CONTAINS,
     GAP_TESTS,
     MEMBERSHIPS,
     OPERATORS,
@@ -27,7 +28,9 @@ from workbench.tables.options import find_column
 OPERATORS_BY_ROLE = {
     "numeric": (*COMPARISONS, *MEMBERSHIPS, *GAP_TESTS),
     "categorical": (*MEMBERSHIPS, *GAP_TESTS),
-    "datetime": tuple(each for each in OPERATORS if each not in MEMBERSHIPS),
+    "datetime": tuple(each for each in OPERATORS if each not in (*MEMBERSHIPS, CONTAINS)),
+    "entity": (*MEMBERSHIPS, *GAP_TESTS),
+    "text": (CONTAINS,),
 }
 REFUSALS = {
     AnyOf: "A rule cannot hold 'or'. Use in (...), or add a rule for each side.",
@@ -61,7 +64,7 @@ def operators_for(column: str, table: Table) -> tuple[str, ...]:
     if column not in table.roles:
         raise UnknownNameError(f"The table has no column {column!r}.")
     if (role := table.roles[column]) not in OPERATORS_BY_ROLE:
-        raise WorkbenchError(f"Rules use only scored columns, and {column!r} has the role {role}.")
+        raise WorkbenchError(f"Rules cannot use {column!r}, which has the role {role}.")
     return OPERATORS_BY_ROLE[role]
 
 
@@ -98,6 +101,10 @@ def _checked(parts: Sequence[Any], table: Table) -> Condition:
         raise WorkbenchError(f"{column!r} cannot take {operator!r}. Use: {', '.join(allowed)}.")
     if condition.test in GAP_TESTS:
         return condition
+    if condition.test == CONTAINS:
+        if not isinstance(value, str) or not value:
+            raise WorkbenchError(f"The condition on {column!r} needs some text, not {value!r}.")
+        return condition._replace(value=value)
     role, cells = table.roles[condition.column], table.frame[condition.column]
     if condition.test in COMPARISONS:
         is_moment = role == "datetime" and not condition.part
@@ -106,6 +113,10 @@ def _checked(parts: Sequence[Any], table: Table) -> Condition:
     values = value if pd.api.types.is_list_like(value) else [value]
     if role == "numeric":
         values = [_number(each, column) for each in values]
+    elif role == "entity" and cells.cat.categories.dtype.kind in "if":
+        # A watch list may name a card that has no rows yet.
+        numbers = (_number(each, column) for each in values)
+        values = [int(each) if each.is_integer() else each for each in numbers]
     elif role == "categorical" and cells.cat.categories.dtype.kind == "M":
         dates = cells.cat.categories.to_series(name=column)
         values = [_moment(each, dates) for each in values]

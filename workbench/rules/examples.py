@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from workbench.context import describing_columns
 from workbench.feedback import Judgements
 from workbench.rules.grid import Grid
 from workbench.rules.kinds import Kinds
@@ -48,7 +49,7 @@ class Sampler:
         suspicion: np.ndarray,
         seed: int,
     ) -> None:
-        self.frame, self._columns = table.frame, list(table.scored_columns)
+        self.frame, self._columns = table.frame, describing_columns(table)
         self.values, self.judgements, self.kinds = values, judgements, kinds
         self.seed, rows = seed, len(values)
         self._lots = np.random.default_rng(seed).random(rows)

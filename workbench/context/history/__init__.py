@@ -3,9 +3,9 @@
 from workbench.context.derived import Derived, Inputs
 from workbench.context.history.events import find_events
 from workbench.context.history.memory import HistoryColumn, Memory, Timeline
-from workbench.context.history.series import find_series
+from workbench.context.history.series import Level, find_series
 
-__all__ = ["HistoryColumn", "Memory", "find_history"]
+__all__ = ["HistoryColumn", "Level", "Memory", "find_history"]
 
 _FEWEST_ROWS = 50
 

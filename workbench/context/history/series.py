@@ -23,6 +23,8 @@ from workbench.features import Surprise
 _FEWEST_READINGS = 40
 _MOST_WITH_NOVELTY = 3
 _LATELY, _JUST_NOW = 20, 5
+_CLIP = 6.0
+_WANDERING = 8.0
 _STATE_ROWS = (12, 72)
 _BREAK = 200
 """A pause of this many usual steps starts a series afresh."""
@@ -97,6 +99,7 @@ class Level(SeriesColumn):
     """The mean of the latest readings, which shows a shift that the noise hides."""
 
     weight: float
+    wanders: bool
 
     @property
     def meaning(self) -> str:
@@ -104,10 +107,12 @@ class Level(SeriesColumn):
 
     def measure(self, readings: _Readings, scaled: np.ndarray) -> np.ndarray:
         # Clipping keeps one spike from lifting the rows after it. Absent readings count as usual.
-        return readings.window(scaled.clip(-6, 6), _LATELY).sum().to_numpy() / _LATELY
+        return readings.window(scaled.clip(-_CLIP, _CLIP), _LATELY).sum().to_numpy() / _LATELY
 
     def surprise(self, values: np.ndarray) -> Surprise:
-        return Surprise.fit(values, self.weight, self.weight, least=0.5 / np.sqrt(_LATELY))
+        # Neighbouring levels are much alike, so there are too few to measure each side's tail.
+        scale = self.weight / max(float(np.nanstd(values)), 0.5 / _LATELY**0.5)
+        return Surprise(float(np.nanmedian(values)), scale, scale)
 
     def sentence(self, row: Row) -> str:
         size, side = number(abs(row[self.name]), 2), "above" if row[self.name] > 0 else "below"
@@ -118,6 +123,8 @@ class Level(SeriesColumn):
 class Jump(SeriesColumn):
     """A reading's distance from the few before it."""
 
+    weight: float
+
     @property
     def meaning(self) -> str:
         return f"the reading minus the median of the {_JUST_NOW} before it, in spreads"
@@ -126,7 +133,7 @@ class Jump(SeriesColumn):
         return scaled - readings.window(scaled, _JUST_NOW, lag=1).median().to_numpy()
 
     def surprise(self, values: np.ndarray) -> Surprise:
-        return Surprise.fit(values, 0.6, 0.6, least=0.05)
+        return Surprise.fit(values, self.weight, self.weight, least=0.05)
 
     def sentence(self, row: Row) -> str:
         column, verb = self.sources[0], "rose" if row[self.name] > 0 else "fell"
@@ -185,7 +192,7 @@ class Novelty(SeriesColumn):
         return np.where(is_judged, np.sqrt(squares) * age / (age + 200), np.nan)
 
     def surprise(self, values: np.ndarray) -> Surprise:
-        return Surprise.fit(values, 0.0, 1.0, least=0.1)
+        return Surprise.fit(values, 0.0, 1.3, least=0.1)
 
     def sentence(self, row: Row) -> str:
         column, size = self.sources[0], number(row[self.name], 2)
@@ -214,24 +221,39 @@ def find_series(timeline: Timeline, roles: dict[str, str]) -> Iterator[HistoryCo
     if not numbers or (found := _series_key(timeline, roles, numbers)) is None:
         return
     key, step = found
-    for column in numbers:
+    fields: dict[str, dict[str, Any]] = {
+        name: {"sources": [name, *key], "step": step}
+        | usual_values(_groups(timeline, key), timeline[name])
+        for name in numbers
+    }
+    wanders = {name: _wander(timeline, fields[name]) for name in numbers}
+    has_novelty = len(numbers) <= _MOST_WITH_NOVELTY
+    for column, shared in fields.items():
         values = _in_runs(timeline, key, timeline[column])
-        usual = usual_values(_groups(timeline, key), timeline[column])
-        shared: dict[str, Any] = {"sources": [column, *key], "step": step, **usual}
-        level = Level(name="", weight=1.0, **shared).compute(timeline)
-        # A level that wanders anyway has few independent values, and says little by moving on.
-        wander = max(_lagged_correlation(_in_runs(timeline, key, level), 2 * _LATELY), 0)
-        weight = float(max(1 - wander, 0.1))
-        yield Level(name=f"{column} of late", weight=weight, **shared)
-        if _lagged_correlation(_scaled(timeline, key, column)) > 0.5:
-            yield Jump(name=f"{column} jump", **shared)
+        # A level that wanders anyway says less by moving on, and novelty says much the same.
+        weight = (0.35 if has_novelty else 1.0) * min(2 / wanders[column], 1) ** 0.25
+        is_wandering = wanders[column] > _WANDERING
+        yield Level(name=f"{column} of late", weight=weight, wanders=is_wandering, **shared)
+        if max(wanders.values()) > _WANDERING:
+            yield Jump(name=f"{column} jump", weight=0.5 if has_novelty else 0.7, **shared)
         if (repeats := float(np.mean(np.diff(values) == 0))) < 0.2:
             unit = unit_for(step)
             name = f"{unit}s {column} is unchanged"
             yield Unchanged(name=name, unit=unit, repeats=repeats, **shared)
-        if len(numbers) <= _MOST_WITH_NOVELTY:
+        if has_novelty:
             reach = int(np.clip(_SEARCH_BUDGET / len(timeline), 500, _FURTHEST_BACK))
             yield Novelty(name=f"{column} novelty", reach=reach, **shared)
+
+
+def _wander(timeline: Timeline, fields: dict[str, Any]) -> float:
+    """Return the variance of a series' level, over what its noise from step to step would give."""
+    column, *key = fields["sources"]
+    groups = _groups(timeline, key)
+    spreads = looked_up(fields["groups"], fields["spreads"], groups, np.nan)
+    steps = np.diff(_in_runs(timeline, key, timeline[column] / spreads))
+    steps = steps[np.diff(timeline.runs(*key).first) == 0].clip(-2 * _CLIP, 2 * _CLIP)
+    level = Level(name="", weight=1.0, wanders=False, **fields).compute(timeline)
+    return float(np.nan_to_num(np.nanvar(level) / np.nanvar(steps) * 2 * _LATELY)) or 1.0
 
 
 def _series_key(
@@ -283,8 +305,8 @@ def _scaled(timeline: Timeline, key: list[str], column: str) -> np.ndarray:
     return pd.Series(timeline[column][runs.order]).groupby(runs.first).rank(pct=True).to_numpy()
 
 
-def _lagged_correlation(values: np.ndarray, lag: int = 1) -> float:
+def _lagged_correlation(values: np.ndarray) -> float:
     values = values[np.isfinite(values)]
-    if len(values) <= lag + 2:
+    if len(values) <= 3:
         return 0.0
-    return float(np.nan_to_num(np.corrcoef(values[lag:], values[:-lag])[0, 1]))
+    return float(np.nan_to_num(np.corrcoef(values[1:], values[:-1])[0, 1]))

@@ -8,7 +8,8 @@ from itertools import product
 
 import pandas as pd
 
-from workbench.conditions.condition import COMPARISONS, Condition
+from workbench.conditions.condition import COMPARISONS, CONTAINS, Condition
+from workbench.rules.export import derived
 from workbench.rules.export.date_shapes import MONTH_NAME, WEEKDAY, fitted_counts, fitted_shapes
 from workbench.rules.export.saved import Saved
 from workbench.rules.ruleset import NORMAL, RuleSet
@@ -38,7 +39,7 @@ def to_pandas(rules: RuleSet, table: Table) -> str:
     columns = "".join(f"    {name!r}: {_column(saved)},\n" for name, saved in used.items())
     cases = "".join(
         "    ({},\n     {!r}),\n".format(
-            "\n     & ".join(_test(each, used[each.column]) for each in rule.conditions), rule.kind
+            "\n     & ".join(_test(each, table, used) for each in rule.conditions), rule.kind
         )
         for rule in rules
         if rule.decides
@@ -47,9 +48,12 @@ def to_pandas(rules: RuleSet, table: Table) -> str:
     return f"(lambda df, pd: {normal}.case_when([\n{cases}]))({read}, pd)"
 
 
-def _test(condition: Condition, saved: Saved) -> str:
-    cells, test, value = f"df[{condition.column!r}]", condition.test, condition.value
-    if saved.is_date and test.endswith("in") and not condition.part:
+def _test(condition: Condition, table: Table, used: dict[str, Saved]) -> str:
+    name, test, value = condition.column, condition.test, condition.value
+    cells = f"df[{name!r}]" if name in used else derived.as_pandas(name, table)
+    if test == CONTAINS:
+        return f"{cells}.astype('str').str.contains({value!r}, regex=False)"
+    if name in used and used[name].is_date and test.endswith("in") and not condition.part:
         cells += ".map(str, na_action='ignore')"
     cells += {"": "", "hour": ".dt.hour", "weekday": ".dt.day_name()"}[condition.part]
     if test in COMPARISONS:
@@ -68,7 +72,7 @@ def _column(saved: Saved) -> str:
     name, header = saved.column.name, saved.header
     key = repr(name) if header == name else f"{header!r} if {header!r} in df else {name!r}"
     kinds = {"text": _categories, "number": _numbers, "boolean": _booleans}
-    steps = kinds.get(saved.column.kind, _dates)(saved)
+    steps = [] if saved.is_prose else kinds.get(saved.column.kind, _dates)(saved)
     return f"df[{key}]" + "".join(f"\n        .pipe(lambda c, pd=pd: {step})" for step in steps)
 
 

@@ -10,10 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.conditions.condition import COMPARISONS, GAP_TESTS, Condition
+from workbench.rules.export import derived
 from workbench.rules.ruleset import RuleSet
 from workbench.tables import Table
 from workbench.tables.values.columns import Cells, Column, level_keys
 from workbench.tables.values.text import MISSING
+
+
+def deciding_conditions(rules: RuleSet) -> list[Condition]:
+    return [each for rule in rules if rule.decides for each in rule.conditions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,8 @@ class Saved:
     @classmethod
     def used_by(cls, rules: RuleSet, table: Table) -> dict[str, "Saved"]:
         """Each column on which a row's kind depends, by name."""
-        conditions = [each for rule in rules if rule.decides for each in rule.conditions]
+        conditions = deciding_conditions(rules)
+        conditions += derived.source_conditions(conditions, table)
         used, earlier = {}, set()
         for name, column in table.columns.items():
             header = table.headers.get(name, name)
@@ -43,6 +49,11 @@ class Saved:
     @property
     def is_text(self) -> bool:
         return self.cells.stored_as == "O"
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether it is free text, which rules test as it is written."""
+        return self.column.role == "text"
 
     @property
     def is_date(self) -> bool:

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.conditions.condition import COMPARISONS, GAP_TESTS, WEEKDAYS, Condition
+from workbench.conditions.condition import COMPARISONS, CONTAINS, GAP_TESTS, WEEKDAYS, Condition
 from workbench.conditions.wording import in_words
 from workbench.errors import WorkbenchError
+from workbench.rules.export import derived
 from workbench.rules.export.literals import (
     Formula,
     as_text,
@@ -58,7 +59,7 @@ def to_sql(rules: RuleSet, table: Table, *, typed: bool = False) -> str:
             checks.append((f"{as_text(cell)} = {literal(header)}", failure("no such column", cell)))
         columns[name] = _Column(saved, table, cell, typed)
         checks += columns[name].checks
-    return _case(rules, columns, checks)
+    return _case(rules, table, columns, checks)
 
 
 def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False) -> str:
@@ -91,7 +92,7 @@ def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False)
     if dialect == "duckdb" and not typed and file.suffix.lower() in (".csv", ".tsv", ".txt"):
         # As text, DuckDB guesses neither the order of a date nor the decimal mark.
         source = f"read_csv({literal(file.name)}, header = true, all_varchar = true)"
-    kinds = f"SELECT *, {_case(rules, columns, [])} AS {new_column('kind')}"
+    kinds = f"SELECT *, {_case(rules, table, columns, [])} AS {new_column('kind')}"
     if not readings:
         return f"{kinds}\nFROM {source} AS t;"
     rows = identifier(f"rows of {file.stem}")
@@ -99,9 +100,20 @@ def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False)
     return f"WITH {rows} AS (SELECT * FROM {source})\n{kinds}\nFROM (\n{read}\n);"
 
 
-def _case(rules: RuleSet, columns: dict[str, "_Column"], checks: list[tuple[str, str]]) -> str:
+def _case(
+    rules: RuleSet, table: Table, columns: dict[str, "_Column"], checks: list[tuple[str, str]]
+) -> str:
+    values = {name: column.value for name, column in columns.items()}
+    cells = {name: column.cell for name, column in columns.items()}
+    typed = any(column.typed for column in columns.values())
+
+    def test(condition: Condition) -> str:
+        if condition.column in columns:
+            return columns[condition.column].test(condition)
+        return _test(derived.as_sql(condition.column, table, values, cells, typed), condition)
+
     cases = checks + [
-        ("\n   AND ".join(columns[c.column].test(c) for c in rule.conditions), literal(rule.kind))
+        ("\n   AND ".join(map(test, rule.conditions)), literal(rule.kind))
         for rule in rules
         if rule.decides
     ]
@@ -118,8 +130,9 @@ class _Column:
         if (first := next(each for each in table.roles if each.lower() == name.lower())) != name:
             raise WorkbenchError(f"SQL cannot tell the column {name!r} from {first!r}. Rename one.")
         self.saved, self.typed, self.value = saved, typed, cell
+        self.cell = cell
         self.checks: list[tuple[str, str]] = []
-        if not typed:
+        if not typed and not saved.is_prose:
             self.value, doubt = _exact_on_fitted_cells(saved, cell)
             advice = "Load the column as text, or clean it and export typed SQL"
             message = f"The rules cannot be sure of a cell in {name}. {advice}"
@@ -130,12 +143,9 @@ class _Column:
 
     def test(self, condition: Condition) -> str:
         if condition.test in GAP_TESTS:
-            return f"{self.value} IS {'NULL' if condition.test == 'is missing' else 'NOT NULL'}"
+            return _test(self.value, condition)
         subject, convert = self._part(condition.part)
-        if condition.test in COMPARISONS:
-            test = f"{subject} {condition.test} {literal(convert(condition.value))}"
-        else:
-            test = f"{subject} {condition.test.upper()} {listed(map(convert, condition.value))}"
+        test = _test(subject, condition, convert)
         if self.saved.is_date and not self.typed:  # The words hold no text of the user's.
             test += f" /* {in_words([condition._replace(column='the time')])} */"
         return test
@@ -159,6 +169,17 @@ class _Column:
             return weekday, lambda day: str((WEEKDAYS.index(day) + 1) % 7)
         # Without their closing zeros, stamps of any precision sort as text.
         return f"RTRIM({value}, '0:. ')", lambda moment: str(pd.Timestamp(moment)).rstrip("0:. ")
+
+
+def _test(subject: str, condition: Condition, convert: Callable[[Any], Any] = lambda x: x) -> str:
+    test, value = condition.test, condition.value
+    if test in GAP_TESTS:
+        return f"{subject} IS {'NULL' if test == 'is missing' else 'NOT NULL'}"
+    if test == CONTAINS:
+        return f"INSTR({as_text(subject)}, {literal(value)}) > 0"
+    if test in COMPARISONS:
+        return f"{subject} {test} {literal(convert(value))}"
+    return f"{subject} {test.upper()} {listed(map(convert, value))}"
 
 
 def _in_duckdb(saved: Saved, table: Table) -> str:
