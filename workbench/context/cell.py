@@ -25,7 +25,7 @@ WEIGHTS = {
     "near miss": 1.6,
     "shape": 1.4,
     "spelling": 1.4,
-    "blank": 1.1,
+    "blank": 1.2,
 }
 _HABIT = 0.04
 _OPEN_DISCOUNT = 0.6
@@ -94,7 +94,8 @@ def find_odd_cells(inputs: Inputs, columns: tuple[Column, ...]) -> Iterator[Deri
         profile, counts = _profile(column, *cells), dict.fromkeys(WEIGHTS, 0)
         for fault in _faults(*cells, profile):
             counts[fault.kind] += len(fault.rows)
-        rare = {kind: count for kind, count in counts.items() if count <= _HABIT * rows}
+        most = dict.fromkeys(WEIGHTS, _HABIT) | {"blank": _HABIT / 4}
+        rare = {kind: count for kind, count in counts.items() if count <= most[kind] * rows}
         profile["surprises"] = {
             kind: WEIGHTS[kind] * float(rarity(max(count, 0.5) / rows))
             for kind, count in rare.items()

@@ -77,11 +77,6 @@ class Derived:
         """Say what is odd about a row that has its own and the derived columns."""
         return f"{self.name} is {number(row[self.name])}"
 
-    def subject(self, row: Row) -> str:
-        """Return the column whose value the sentence states, so that a reason says it once."""
-        said = self.sentence(row)
-        return next((name for name in row if said.startswith(f"{name} is ")), "")
-
     @property
     def detail(self) -> str:
         return f"{self.name} (detail)"

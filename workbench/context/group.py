@@ -19,6 +19,7 @@ _MOST_ROWS_JUDGED = 50_000
 _LEAST_EXPLAINED = 0.25
 _FEWEST_VALUES = 15
 _SMALL_GROUP = 100
+_WIDE_IN_LOGS = 0.25
 _SPREAD_PRIOR_ROWS = 5
 _MOST_EXCEPTIONS = 0.05
 
@@ -95,8 +96,9 @@ class AgainstGroup(Derived):
 
     def surprise(self, values: np.ndarray) -> Surprise:
         if self.as_ratio:  # a small amount is seldom the worry
-            return Surprise.fit(values, below=0.5, offset=1.0, least=0.05)
-        return Surprise.fit(values, least=1.0)
+            return Surprise.fit(values, below=0.5, offset=0.5, least=0.02)
+        weight = 0.7 if self.by_calendar else 1.0
+        return Surprise.fit(values, weight, weight, least=1.0)
 
     def sentence(self, row: Row) -> str:
         column, usual = self.sources[0], number(row[self.detail])
@@ -178,10 +180,14 @@ def _against_groups(
         values, by_calendar = inputs.numbers(column), key not in roles
         is_small = np.median(np.bincount(codes[key])) < _SMALL_GROUP
         is_positive = (values > 0).sum() >= 0.9 * np.isfinite(values).sum()
-        as_ratio = bool(roles.get(key) == "entity" and is_small and is_positive)
-        usual = usual_values(keys[key], np.log(values) if as_ratio else values)
+        as_ratio = bool(is_positive and not by_calendar)
         if as_ratio:
+            usual = usual_values(keys[key], np.log(values))
             usual["centres"] = np.exp(usual["centres"])
+            # Readings that keep close to their level each have a spread of their own.
+            as_ratio = bool(is_small or np.median(usual["spreads"]) > _WIDE_IN_LOGS)
+        if not as_ratio:
+            usual = usual_values(keys[key], values)
         yield AgainstGroup(
             name=f"{column} for its {key}",
             sources=[column] if by_calendar else [column, key],

@@ -133,9 +133,8 @@ def find_texts(inputs: Inputs, roles: dict[str, str]) -> Iterator[Derived]:
             yield WordRarity(name=f"{column} word rarity", **shared, **words)
         for counts, (pattern, _, weight) in COUNTS.items():
             is_trouble = pattern == _TROUBLE
-            if is_log if is_trouble else texts.str.count(pattern).nunique() > 1:
-                # A template fixes the length and the characters, so they add little to it.
-                weight *= 0.5 if has_templates and not is_trouble else 1
+            # A template fixes the length and the characters, so they would add nothing to it.
+            if (is_log if is_trouble else not has_templates) and texts.str.count(pattern).any():
                 name = f"{column} {counts}"
                 yield TextCount(name=name, sources=[column], counts=counts, weight=weight)
 

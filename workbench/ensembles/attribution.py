@@ -40,7 +40,8 @@ class Attribution:
         alike: dict[Hashable, list[tuple[Member, np.ndarray]]] = defaultdict(list)
         for place, scores in zip(places, raw.T, strict=True):
             member, score = self._members[place], self._normalisers[place](scores)
-            alike[_kind(member)].append((member, weights[place] * (score.clip(0) + _FLOOR)))
+            floor = _FLOOR**4 if isinstance(member.detector, Largest) else _FLOOR
+            alike[_kind(member)].append((member, weights[place] * (score.clip(0) + floor)))
         if not alike:  # only scores from elsewhere have weight: all we know is how the row differs
             whole = Member(self._members[0].component, None, self._order)
             alike[None].append((whole, np.ones(len(values))))
@@ -56,7 +57,7 @@ class Attribution:
         return shares / _row_sums(shares[:, self._order])[:, None]
 
     def _blame(self, member: Member, values: np.ndarray) -> np.ndarray:
-        """(rows, the member's features), on any scale."""
+        """Return how far out each of a member's features is: (rows, features), on any scale."""
         rows = np.array(member.see(values), float, order="C")
         if isinstance(member.detector, RobustCovariance):
             return _residuals(member, member.detector, rows)
@@ -76,7 +77,7 @@ class Attribution:
 
 
 def _kind(member: Member) -> Hashable:
-    """Equal for members that blame the same features."""
+    """Return a key that is equal for members that blame the same features."""
     if isinstance(member.detector, RobustCovariance | Largest):
         return member.component.id
     if isinstance(member.detector, NeighbourDetector):

@@ -19,10 +19,12 @@ _NAMED_SHARE = 0.25
 _GAP_SHARE = 0.01
 """Missing cells make one clause, which counts those with at least this much of its share."""
 _BLOCK_CELLS = 500_000
+_GAPS = ""
+"""Stands for all of a row's missing cells, as what a clause is about."""
 
 
 class _Explainer:
-    """What explanations need beyond the model, worked out once. Columns are in name order."""
+    """Holds what explanations need beyond the model, with the columns in name order."""
 
     def __init__(self, model: EnsembleModel) -> None:
         ordinary = model.scaler.transform(model.ordinary)
@@ -46,7 +48,7 @@ _explainers: WeakKeyDictionary[EnsembleModel, _Explainer] = WeakKeyDictionary()
 
 
 def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    """For the one row of a typed frame, by column and largest share first.
+    """Return the value, expected value and share of each column of one row, largest share first.
 
     `expected` is the usual value of the row's own group, or else what rows that are similar in the
     other columns have; a date has none. A column whose value is the expected one gets no share,
@@ -74,7 +76,7 @@ def explain(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> p
 
 
 def reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> list[str]:
-    """A line for each row of a typed frame, on the columns with the largest shares."""
+    """Return a sentence for each row of a typed frame, on its columns with the largest shares."""
     size = 1 + _BLOCK_CELLS // len(model.scaler.features)
     blocks = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
     return [reason for block in blocks for reason in _reasons(model, block, weights)]
@@ -123,31 +125,35 @@ def _reasons(model: EnsembleModel, frame: pd.DataFrame, weights: np.ndarray) -> 
     codes = dict(zip(model.encoder.code_columns, space.codes.T, strict=True))
     records = frame.to_dict("records") if derived else []
     grouped = {name: each.name for name, each in model.context.against_groups.items()}
-    # By row, and by the column that it is about: a derived column's clause replaces its source's.
+    # By row, and by the column that it is about. A column gets one clause.
     clauses: list[dict[str, str]] = [{} for _ in range(len(frame))]
+    stated: list[set[str]] = [set() for _ in clauses]  # by a derived column
     for row, number, usual in zip(rows.tolist(), numbers.tolist(), expected, strict=True):
         column, value = explainer.columns[number], cells[number][row]
         if column in grouped and not pd.isna(records[row][grouped[column]]):
             column = grouped[column]  # its sentence gives the value, and names the group
         if column in derived:
-            if not pd.isna(value) and (said := derived[column].sentence(records[row])):
-                subject = derived[column].subject(records[row])
-                clauses[row].pop(subject, None)
-                clauses[row][f"{subject}\n{column}"] = said
-        elif any(subject.startswith(f"{column}\n") for subject in clauses[row]):
-            continue
-        elif gaps[row, number]:
-            count = np.count_nonzero(gap_shares[row] >= _GAP_SHARE * shares[row, number])
-            missing = np.argsort(-gap_shares[row], kind="stable")[: max(count, 1)]
-            clauses[row][column] = gap_clause([explainer.columns[each] for each in missing])
+            said = "" if pd.isna(value) else derived[column].sentence(records[row])
+            about = next((x for x in frame if said.startswith(f"{x} is ")), column)
+            if said != gap_clause([about]) or not gaps[row].any():
+                about = _GAPS if said and pd.isna(records[row][about]) else about
+                if said and about not in stated[row]:
+                    clauses[row][about] = said  # it says more than the column's own clause
+                    stated[row].add(about)
+                continue
+        if gaps[row, number] or column in derived:
+            count = np.count_nonzero(gap_shares[row] >= _GAP_SHARE * gap_shares[row].sum())
+            missing = np.argsort(-(gap_shares[row] + gaps[row]), kind="stable")
+            names = [explainer.columns[x] for x in missing[: max(count, 1)] if gaps[row, x]]
+            clauses[row].setdefault(_GAPS, gap_clause(names))
         elif value != usual or not clauses[row]:
             unseen = column in codes and codes[column][row] < 0
-            clauses[row][column] = value_clause(column, value, usual, unseen=unseen)
+            clauses[row].setdefault(column, value_clause(column, value, usual, unseen=unseen))
     return ["; ".join(parts.values()) for parts in clauses]
 
 
 def _with_gaps_pooled(shares: np.ndarray, gap_shares: np.ndarray) -> np.ndarray:
-    """Each row's gaps as one cause, in the largest one's place: an outage spreads over many."""
+    """Add up the shares of each row's gaps under the largest one, since an outage is one cause."""
     pooled = shares - gap_shares
     pooled[np.arange(len(shares)), gap_shares.argmax(axis=1)] += gap_shares.cumsum(axis=1)[:, -1]
     return pooled

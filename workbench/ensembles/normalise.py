@@ -53,7 +53,7 @@ class Normaliser:
             scaled = np.arcsinh(scaled) / np.arcsinh(self.tail)
             scaled[beyond] += climb
         elif self.method == "surprise":
-            scaled = _CLIMB * np.arcsinh(np.square(scaled))
+            scaled = _CLIMB * 2 / 3 * np.arcsinh(scaled**3)  # far out, it climbs as "robust" does
         elif self.knots is not None:
             known, percentiles = self.knots
             outside = (raw - raw.clip(known[0], known[-1])) / self.spread
@@ -68,8 +68,8 @@ class Normaliser:
         return cls(**serialised)
 
 
-SURPRISE = Normaliser("surprise", 0.0, 9.0)
-"""Gives 1 at a z-score of 2.6, where the top hundredth of a normal distribution starts."""
+SURPRISE = Normaliser("surprise", 0.0, 7.0)
+"""Gives 1 at a z-score of 3.5, and so little below 2.5 that a family's noise blurs no ranking."""
 
 
 def check_normaliser(method: str) -> None:

@@ -49,7 +49,7 @@ _DEFAULT = tuple(
 )
 
 # Beside the 12 that the detectors above have together.
-_FAMILY_WEIGHTS = {"group": 16.0, "relation": 6.0, "history": 12.0, "cell": 12.0, "text": 12.0}
+_FAMILY_WEIGHTS = {"group": 18.0, "relation": 6.0, "history": 18.0, "cell": 20.0, "text": 12.0}
 _WANDERING_BOOST = 16
 """To the detectors, all later readings of a sensor that drifts would be outliers."""
 

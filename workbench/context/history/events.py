@@ -61,7 +61,7 @@ class SinceLast(EventColumn):
             return Surprise.fit(values, 0.5, 0.5, offset=self.pace / 10, least=0.5)
         # No repeat at all is as usual as one of long ago.
         long_ago, recent = 100 * self.pace, np.mean(values <= 5 * self.pace)
-        at_once = float(rarity(max(recent, 1 / len(values))))
+        at_once = 1.3 * float(rarity(max(recent, 1 / len(values))))
         return Surprise(long_ago, at_once / np.log(long_ago / self.pace / 5), 0.0, 5 * self.pace)
 
     def sentence(self, row: Row) -> str:
@@ -74,7 +74,10 @@ class SinceLast(EventColumn):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class InWindow(EventColumn):
-    """The entities' rows, or their total amount, in the window that ends at a row's time."""
+    """The entities' rows, or their total amount, in the window that ends at a row's time.
+
+    A row that is alone in its window has no total, which would only repeat its amount.
+    """
 
     window: int
     amount: str = ""
@@ -94,11 +97,12 @@ class InWindow(EventColumn):
         # Each run has its own sums, so that rounding carries nothing over from another.
         sums = amounts.groupby(runs.first).cumsum().to_numpy()
         totals = sums[ends - 1] - np.where(starts > runs.first, sums[starts - 1], 0)
-        return timeline.spread(runs, totals.round(6))
+        return timeline.spread(runs, np.where(ends - starts > 1, totals.round(6), np.nan))
 
     def surprise(self, values: np.ndarray) -> Surprise:
         if self.amount:
-            usual = float(np.median(np.abs(np.nan_to_num(values)))) or 1.0
+            totals = np.abs(values[np.isfinite(values)])
+            usual = (float(np.median(totals)) if len(totals) else 0.0) or 1.0
             return Surprise.fit(values, 0.2, 0.8, offset=usual, least=0.1)
         return Surprise.fit(values, 0.2, 0.8, offset=2.0, least=0.2)
 
@@ -141,8 +145,10 @@ def find_events(timeline: Timeline, roles: dict[str, str]) -> Iterator[HistoryCo
     paces = {name: pace for name in entities if (pace := _pace(timeline, name))}
     if not (entities := list(paces)):
         return
+    tick = np.gcd.reduce(np.diff(timeline.times))
     for name, pace in paces.items():
-        unit, window = unit_for(pace), _window(pace)
+        # A window that seldom holds two rows shows a burst best.
+        unit, window = unit_for(pace), _window(max(pace / 30, tick))
         own: dict = {"sources": [name], "entities": [name]}
         yield SinceLast(
             name=f"{unit}s since last {name}", unit=unit, pace=pace / UNITS[unit], **own
@@ -157,12 +163,19 @@ def find_events(timeline: Timeline, roles: dict[str, str]) -> Iterator[HistoryCo
             yield FirstMeeting(name=name, sources=entities, entities=entities)
     numbers = [name for name in with_role(roles, "numeric") if name in timeline.rows]
     variety = {name: len(pd.unique(timeline[name][:_SAMPLE_ROWS])) for name in numbers}
-    if numbers and variety[amount := max(numbers, key=variety.__getitem__)] >= 20:
+    if numbers := [name for name in numbers if variety[name] >= 20]:
+        amount = max(numbers, key=lambda name: (_is_money(timeline[name]), variety[name]))
         unit, window = unit_for(pace), _window(pace)
         own = {"sources": [amount, *whose], "entities": whose, "amount": amount}
         name = f"{unit}s since same {amount}"
         yield SinceLast(name=name, unit=unit, pace=pace / UNITS[unit], **own)
         yield InWindow(name=f"total {amount} in {in_words(window)}", window=window, **own)
+
+
+def _is_money(values: np.ndarray) -> bool:
+    """Tell whether nearly all rows have a number of whole cents, and some are not whole tenths."""
+    values = values[:_SAMPLE_ROWS]
+    return bool(np.mean(values.round(2) == values) > 0.99 > np.mean(values.round(1) == values))
 
 
 def _parties(timeline: Timeline, entities: list[str]) -> list[str]:

@@ -181,7 +181,8 @@ class Novelty(SeriesColumn):
         return "the distance to the most similar earlier state of the series, in spreads"
 
     def measure(self, readings: _Readings, scaled: np.ndarray) -> np.ndarray:
-        short, long = (readings.window(scaled, rows) for rows in _STATE_ROWS)
+        steady = readings.window(scaled, 3).median().to_numpy()  # one spike leaves no wake
+        short, long = (readings.window(steady, rows) for rows in _STATE_ROWS)
         states = np.array([scaled, 1.5 * short.mean(), 2 * short.std(), 2 * long.mean()]).T
         states = np.ascontiguousarray(np.nan_to_num(states))
         squares = np.empty(len(states))
@@ -192,7 +193,7 @@ class Novelty(SeriesColumn):
         return np.where(is_judged, np.sqrt(squares) * age / (age + 200), np.nan)
 
     def surprise(self, values: np.ndarray) -> Surprise:
-        return Surprise.fit(values, 0.0, 1.3, least=0.1)
+        return Surprise.fit(values, 0.0, 1.8, least=0.1)
 
     def sentence(self, row: Row) -> str:
         column, size = self.sources[0], number(row[self.name], 2)

@@ -46,7 +46,7 @@ def source_conditions(conditions: Iterable[Condition], table: Table) -> list[Con
 def as_sql(
     name: str, table: Table, values: dict[str, str], cells: dict[str, str], typed: bool
 ) -> str:
-    """Return SQL for a derived column, given SQL for the `values` and the `cells` of its sources."""
+    """Return SQL for a derived column, given SQL for its sources' `values` and `cells`."""
     column = _column(name, table)
     if isinstance(column, Formula):
         numbers = {source: f"CAST({values[source]} AS DOUBLE)" for source in column.sources}
@@ -160,7 +160,8 @@ def _window(
     if isinstance(column, InWindow):
         frame = f"{over} RANGE BETWEEN {column.window - 1} PRECEDING AND CURRENT ROW)"
         total = f"ROUND(COALESCE(SUM({values.get(column.amount)}) {frame}, 0), 6)"
-        value = total if column.amount else f"COUNT(*) {frame}"
+        count = f"COUNT(*) {frame}"
+        value = first_of([(f"{count} > 1", total)]) if column.amount else count
     else:
         is_tied = f"COUNT(*) {over} RANGE BETWEEN CURRENT ROW AND CURRENT ROW) > 1"
         since = f"({time} - LAG({time}) {over})) / {UNITS[column.unit]}e0"
