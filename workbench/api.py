@@ -15,6 +15,7 @@ from workbench.state.project import Project
 from workbench.state.workspace import Workspace
 from workbench.storage import is_project
 from workbench.tables import is_dask
+from workbench.tables.options import find_column
 
 # Views and the export are imported when they are first used, so that a batch job never loads Panel.
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ class Workbench(Workspace):
     progress
         False hides the bar. A function is called with the share done and the step.
     **reading
-        The keywords of `read_table`, such as `truth="fraud"` or `ignore=["zip"]`.
+        The keywords of `read_table`, such as `truth="fraud"`, `ignore=["zip"]`, `time="paid_at"`,
+        `entities=["card"]`, or `context=False` to judge each row on its own values.
     """
 
     def __init__(
@@ -69,6 +71,29 @@ class Workbench(Workspace):
             with progress_bar(enabled=progress is True) as bar:
                 source = new_project(source, options, progress if callable(progress) else bar)
         super().__init__(source, author)
+
+    @property
+    def context(self) -> pd.DataFrame:
+        """The derived columns, by row."""
+        fit = self.ensemble.fit
+        return fit.table.frame[list(fit.context.by_name)]
+
+    def derive(self, name: str, formula: str | bool) -> None:
+        """Add a derived column of your own, or switch one off or on, and refit. Labels stay.
+
+        Parameters
+        ----------
+        name
+            The column's name.
+        formula
+            Arithmetic on numeric columns, such as "amount / items". It is parsed, and never run as
+            code. False switches the derived column of that name off, and True on again.
+        """
+        context = self.ensemble.fit.context
+        if isinstance(formula, bool):
+            known = [*context.by_name, *context.switched_off, *self.table.choices.derived]
+            name = find_column(name, list(dict.fromkeys(known)))
+        self.ensemble.set_table(self.table.with_options(derived={name: formula}))
 
     def score(
         self, new: Any, *, version: str | None = None, keep: str = "extra", **file_options: Any

@@ -40,7 +40,7 @@ def stored(plain):
 
 
 def test_the_default_is_two_components_of_six_detectors_on_three_searches(fit):
-    assert fit.ids == tuple(f"{name}-{number}" for name in BUILT_IN for number in (1, 2))
+    assert fit.ids == (*(f"{name}-{number}" for name in BUILT_IN for number in (1, 2)), "cell")
     assert fit.prior.sum() == pytest.approx(1) and fit.prior.min() > 0
     assert len(fit.serialise()["model"]["members"]["references"]) == 3
     assert fit.notes == (

@@ -24,7 +24,8 @@ def test_the_example_in_its_docstring():
     assert doctest.testmod(estimator) == (0, 2)
 
 
-def test_it_scores_a_mixed_frame_with_partial_labels_as_the_workbench_does(bench):
+def test_it_scores_a_mixed_frame_with_partial_labels_as_the_workbench_does():
+    bench = wb.Workbench("transactions", time=False)  # the estimator has no history
     frame = bench.table.cells.drop(columns="fraud")
     rows = bench.suggest(15)
     y = pd.Series(None, frame.index, object)

@@ -41,12 +41,13 @@ def test_fitted_rows_score_the_same_again(taught):
 
 
 @pytest.mark.filterwarnings("ignore::workbench.model.ScoringWarning")
-def test_a_row_does_not_depend_on_its_batch_or_on_the_order_of_columns(taught, april):
+def test_a_row_does_not_depend_on_other_cards_or_on_the_order_of_rows_and_columns(taught, april):
     new = april.head(600).set_axis([f"r{n}" for n in range(600)])
     whole = taught.score(new)
     top = whole["score"].idxmax()
     assert whole.loc[top, "flag"]
-    for rows in ([top], ["r7"], new.index[::-3], []):
+    by_card = (new.index[new["card_id"] == new.loc[row, "card_id"]] for row in (top, "r7"))
+    for rows in (*by_card, new.index[::-1], []):
         assert_frame_equal(taught.score(new.loc[rows].iloc[:, ::-1]), whole.loc[rows])
 
 

@@ -21,7 +21,7 @@ def table_of(options=None, **columns):
     [
         ("n", np.arange(ROWS), "id"),
         ("n", random.permutation(ROWS) + 1, "id"),
-        ("customerID", random.integers(30, size=ROWS), "id"),
+        ("customerID", random.integers(30, size=ROWS), "entity"),
         ("policy_number", SERIALS, "id"),
         ("x", [f"{serial:08}" for serial in SERIALS], "id"),
         ("x", SERIALS + 10**18, "id"),

@@ -22,6 +22,8 @@ from workbench.serialised import Serialised
 from workbench.tables import Rows, Table
 from workbench.tables.notes import listed, quoted
 
+_PLAIN = ("time", "switched_off", "notes")
+
 
 @dataclass(frozen=True, eq=False)
 class Context:
@@ -33,10 +35,20 @@ class Context:
     memory: Memory | None = None
     switched_off: list[str] = field(default_factory=list)
     """The columns that were found, and that the user does not want."""
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, table: Table, *, automatic: bool = True) -> Self:
-        """Find the columns that explain something. Without `automatic`, keep only formulas."""
+    def fit(cls, table: Table, *, automatic: bool = True, earlier: Table | None = None) -> Self:
+        """Find the columns that explain something, and add the user's formulas.
+
+        Parameters
+        ----------
+        automatic
+            With False, there are only the formulas.
+        earlier
+            The table as it was before. A formula of its own that no longer applies is left out
+            with a note, where a new one would be refused.
+        """
         roles, choices = table.reading.roles, table.choices.derived
         automatic = automatic and table.choices.context is not False
         context = cls(time=find_time(table) if automatic else [])
@@ -48,13 +60,17 @@ class Context:
                 found += find_odd_cells(inputs, table.reading.columns)
         found = [replace(x, name=f"{x.name} (derived)") if x.name in roles else x for x in found]
         columns = {each.name: each for each in found if each.name not in choices}
+        notes = []
         for name, text in choices.items():
-            if isinstance(text, str):
-                if name in roles:
-                    raise WorkbenchError(f"The table already has a column {quoted(name)}.")
-                columns[name] = Formula.parse(name, text, roles)
+            try:
+                if isinstance(text, str):
+                    columns[name] = Formula.parse(name, text, roles)
+            except WorkbenchError as error:
+                if earlier is None or earlier.choices.derived.get(name) != text:
+                    raise
+                notes.append(f"The derived column {quoted(name)} was left out. {error}")
         off = [each.name for each in found if choices.get(each.name) is False]
-        context = replace(context, columns=tuple(columns.values()), switched_off=off)
+        context = replace(context, columns=tuple(columns.values()), switched_off=off, notes=notes)
         if not context._history:
             return context
         return replace(context, memory=Memory.of(context._remembered(inputs), context._history))
@@ -116,13 +132,13 @@ class Context:
     def serialise(self) -> Serialised:
         memory = self.memory and {"rows": self.memory.rows, "values": self.memory.values}
         columns = [column.serialise() for column in self.columns]
-        return {"columns": columns, "time": self.time, "memory": memory, "off": self.switched_off}
+        return {"columns": columns, "memory": memory} | {x: getattr(self, x) for x in _PLAIN}
 
     @classmethod
     def deserialise(cls, serialised: Serialised) -> Self:
         columns = tuple(map(Derived.deserialise, serialised["columns"]))
         memory = serialised["memory"] and Memory(**serialised["memory"])
-        return cls(columns, serialised["time"], memory, serialised["off"])
+        return cls(columns, memory=memory, **{name: serialised[name] for name in _PLAIN})
 
     @property
     def _history(self) -> list[HistoryColumn]:

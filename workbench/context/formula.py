@@ -41,6 +41,8 @@ class Formula(Derived):
     @classmethod
     def parse(cls, name: str, text: str, roles: dict[str, str]) -> "Formula":
         """Read a formula on the numeric columns. A name with spaces goes in backticks or quotes."""
+        if name in roles:
+            raise WorkbenchError(f"The table already has a column {quoted(name)}.")
         sources: list[str] = []
 
         def column(written: str) -> str:

@@ -58,7 +58,9 @@ def usual_values(keys: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
     if len(groups) <= _SMALL_GROUP * 10 and large.any():
         robust = pd.Series(misses[large]).groupby(codes[large]).quantile(0.8) / 1.28
         own[robust.index] = np.where(robust > 0, robust, own[robust.index])
-    spreads = (sizes * own + _SPREAD_PRIOR_ROWS * pooled) / (sizes + _SPREAD_PRIOR_ROWS)
+    # Shrunk by ratio, since the tags of a long table can differ by powers of ten.
+    trust = sizes / (sizes + _SPREAD_PRIOR_ROWS)
+    spreads = pooled * np.where(own > 0, own / pooled, 1) ** trust
     return {"groups": groups, "centres": centres, "spreads": spreads}
 
 

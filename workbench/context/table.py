@@ -52,6 +52,9 @@ class ContextTable(Table):
         super().attach(source)
         self.plain.attach(source)
 
+    def frame_like(self, source: Any) -> pd.DataFrame:
+        return self.context.frame_of(self.reading.read(source))
+
     def like(self, source: Any, **options: Any) -> Table:
         return ContextTable(self.plain.like(source, **options), self.context, is_known=False)
 

@@ -77,6 +77,7 @@ class Fit:
     def notes(self) -> tuple[str, ...]:
         """What was left out, what has degenerated, and which samples stand in for the table."""
         notes = [f"{id} was left out. {cause}" for id, cause in self.failures.items()]
+        notes += self.context.notes
         affected: dict[str, list[str]] = {}
         for id, health in zip(self.ids, self.health, strict=True):
             for problem in health.problems:
@@ -103,8 +104,10 @@ class Fit:
         return self._holding({k: v for k, v in self._results().items() if k != id}, failures)
 
     def with_table(self, table: Table, progress: Progress = silent) -> "Fit":
-        """The same recipes, as far as they still apply, fitted to another table."""
-        empty = _without_components(table, self.seed, self.normaliser, self.preset, progress)
+        """Fit the same components, as far as they still apply, to another table."""
+        empty = _without_components(
+            table, self.seed, self.normaliser, self.preset, progress, self.table
+        )
         components = [
             self._with_its_scores(component, table)
             if component.detector == SCORE_COLUMN
@@ -155,7 +158,7 @@ class Fit:
         return Fit(table, model, space, references, self.normaliser, raw, scores, *rest)
 
     def serialise(self) -> Serialised:
-        """All but the table."""
+        """Return the stored form of everything but the table."""
         return {
             "model": self.model.serialise(),
             "references": dict(vars(self.references)),
@@ -225,7 +228,7 @@ class Fit:
         return replace(self, model=model, raw=raw, scores=scores, health=health, failures=failures)
 
     def _with_its_scores(self, component: Component, table: Table) -> Component:
-        """A score column with the scores that it has here, on the same rows of `table`."""
+        """Return a score column's component with its scores carried to the rows of `table`."""
         if component.id not in self.ids:
             return component
         raw = pd.Series(self.raw[self.ids.index(component.id)], self.table.keys)
@@ -260,17 +263,22 @@ def fit_ensemble(
 
 
 def _without_components(
-    table: Table, seed: int, normaliser: str, preset: str | None, progress: Progress
+    table: Table,
+    seed: int,
+    normaliser: str,
+    preset: str | None,
+    progress: Progress,
+    earlier: Table | None = None,
 ) -> Fit:
     progress(0.0, "Deriving columns")
     table = own_columns(table)
-    context = Context.fit(table, automatic=preset != "paper")
+    context = Context.fit(table, automatic=preset != "paper", earlier=earlier)
     table = with_context(table, context)
     progress(0.0, "Scaling columns")
     if not table.scored_columns:
         raise WorkbenchError(
-            f"{table.name} has nothing to score: {listed(table.roles)} can only be shown, as free"
-            " text and ids are. To change a role, give roles= (--role)."
+            f"{table.name} has nothing to score: {listed(table.roles)} can only be shown."
+            " To change a role, give roles= (--role)."
         )
     encoder = Encoder.fit(table, table.surprises() if isinstance(table, ContextTable) else None)
     encoded = encoder.transform(table.frame)

@@ -87,7 +87,7 @@ def _with_history(model: Model, histories: list[pd.DataFrame]) -> Context:
 
 
 def _written_columns(model: Model, empty: Any) -> Written:
-    """Only a survey of all the rows can settle how these are read."""
+    """Return the columns whose reading only a survey of all the rows can settle."""
     loaded = model.reading.load(empty)[0]
     columns, names = model.reading.match(loaded), list(loaded.cells)
     surveyed = Survey.of(columns, cells_for(columns, loaded.cells))
@@ -95,7 +95,7 @@ def _written_columns(model: Model, empty: Any) -> Written:
 
 
 def _survey(written: Written, cells: pd.DataFrame) -> Survey:
-    """`cells` has just the `written` columns."""
+    """Survey a part of the rows, whose `cells` have just the `written` columns."""
     columns = dict(written.values())
     return Survey.of(columns, cells_for(columns, simplified(cells.set_axis(columns, axis=1))))
 
@@ -215,7 +215,7 @@ def _score_piece(
 def _write_piece(
     model: Model, piece: Piece, survey: Survey | None, whole: Context | None, folder: Path
 ) -> Outcome:
-    """The input's columns go out with their own Arrow types, so that all files have one schema."""
+    """Score and write a piece, with the input's Arrow types so that all files have one schema."""
     cells, table = piece.read()
     results, seen = score_rows(model, _read(model, cells, survey), "none", whole=whole)
     cells = table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)

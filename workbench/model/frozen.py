@@ -21,7 +21,7 @@ _KEPT_RANKS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """From the components' scores to one score, and from that to a flag."""
+    """Combines the components' scores into one, and holds the threshold that flags it."""
 
     weights: np.ndarray
     combination: str
@@ -110,7 +110,7 @@ class Model:
         return pd.DataFrame(dict(zip(RESULTS, columns, strict=True)), frame.index)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travels to other processes as the plain data that a project file holds."""
+        """Pickle the model as the plain data that a project file holds."""
         return Model.deserialise, (self.serialise(),)
 
     def serialise(self) -> Serialised:
@@ -131,7 +131,7 @@ class Model:
 
 
 def joined(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
-    """The input's columns, then ours. Where a name is taken, ours gets a prefix."""
+    """Return the input's columns and then the results, with a prefix where a name is taken."""
 
     def free(name: str) -> str:
         # Calling itself would make a cycle, which keeps each batch until garbage is collected.
@@ -143,5 +143,5 @@ def joined(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
 
 
 def results_in(scored: pd.DataFrame) -> pd.DataFrame:
-    """Our columns of a `joined` frame, without any prefix."""
+    """Return the result columns of a `joined` frame, without any prefix."""
     return scored.iloc[:, -len(RESULTS) :].set_axis(RESULTS, axis="columns")

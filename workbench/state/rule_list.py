@@ -188,7 +188,7 @@ class RuleList(State[Snapshot]):
     def predict(self, source: Any = None) -> pd.Series:
         """Return a kind or "normal" for each row of the table, or of a frame or file like it."""
         now = self.store.now
-        frame = now.table.frame if source is None else now.table.reading.read(source).frame
+        frame = now.table.frame if source is None else now.table.frame_like(source)
         return now.rules_in_force.predict(frame)
 
     def to_text(self) -> str:

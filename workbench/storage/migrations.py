@@ -17,7 +17,9 @@ def upgraded(part: Serialised, format: int, table: Callable[[], Serialised]) -> 
 
 def _to_format_3(part: Serialised) -> Serialised:
     """Give each model an empty context, so that it scores as before until it is refitted."""
-    empty = {"context": {"columns": [], "time": [], "memory": None, "off": []}}
+    empty: Serialised = {
+        "context": {"columns": [], "memory": None, "time": [], "switched_off": [], "notes": []}
+    }
     if "held" in part:
         return part | {"held": part["held"] | {"ensemble": part["held"]["ensemble"] | empty}}
     if "fit" in part:

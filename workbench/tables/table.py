@@ -162,7 +162,7 @@ class Table(Rows):
         self._loaded = replace(self._loaded, file=file, path=path)
 
     def with_options(self, **keywords: Any) -> "Table":
-        """This table read with more keywords of `read_table`. Roles and missing codes add up."""
+        """Read the table again with more `read_table` keywords. Choices by column add up."""
         file_options = self._loaded.options.taking(keywords)
         loaded, options = self._loaded, self.choices
         if file_options != loaded.options:
@@ -182,12 +182,16 @@ class Table(Rows):
         return Table.inferred(loaded, options)
 
     def sample(self, rows: int) -> "Table":
-        """At most this many of the rows, drawn at random and read as they are here."""
+        """Return a table of at most this many random rows, read as they are here."""
         chosen = sample_rows(len(self), rows)
         loaded = replace(self._loaded, saved=self.saved.iloc[chosen], file=None)
         options = replace(self._options, where="", time=False)  # a sample has no history
         frame = self._whole.iloc[self._kept].iloc[chosen]
         return Table(loaded, options, self.reading, frame, list(self.notes))
+
+    def frame_like(self, source: Any) -> pd.DataFrame:
+        """Return the typed frame of new rows, read as this table was."""
+        return self.reading.read(source).frame
 
     def like(self, source: Any, reading: Reading | None = None, /, **options: Any) -> "Table":
         """Return new rows as a table, read as this one is or by an earlier `reading` of it.

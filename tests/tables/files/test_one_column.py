@@ -107,9 +107,9 @@ def test_narrow_tables_keep_their_columns(text, names, rows):
     assert (list(cells(text)), len(cells(text))) == (names, rows)
 
 
-def test_a_table_of_sentences_is_read_but_cannot_be_fitted():
+def test_a_table_of_sentences_is_read_and_needs_context_to_be_fitted():
     lines = [f"parcel {number} came late \x1b[31magain\x1b[0m this week" for number in range(50)]
     table = read_table(Upload("log.csv", "\n".join(["comment", *lines]).encode()))
     assert table.frame["comment"].tolist() == lines
     with pytest.raises(WorkbenchError, match="nothing to score: 'comment'"):
-        fit_ensemble(table)
+        fit_ensemble(table.with_options(context=False))

@@ -131,6 +131,7 @@ class Memory:
         order = np.argsort(_prints(rows))
         order = order[np.argsort(rows[TIME].to_numpy().view(np.int64)[order], kind="stable")]
         timeline = Timeline(rows.take(order).reset_index(drop=True))
+        _ = timeline.ends  # a frame's first look-up of a name is not safe on several threads
 
         def computed(column: HistoryColumn) -> np.ndarray:
             with np.errstate(all="ignore"):

@@ -4,7 +4,9 @@ Formulas and small groups go to both. The history of events goes to SQL as windo
 see the rows of the queried table. Every other derived column is refused by name.
 """
 
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any
 
 import pandas as pd
@@ -61,6 +63,20 @@ def as_sql(
     if typed or not isinstance(column, SinceLast | InWindow):
         raise _refusal(column, "typed SQL" if typed else "SQL")
     return _window(column, table, values, cells)
+
+
+def check_depth(case: str, conditions: Iterable[Condition], table: Table) -> None:
+    """Refuse a CASE expression that its derived columns nest too deeply for SQLite's parser."""
+    for name in [each.column for each in conditions if each.column not in table.columns][:1]:
+        try:
+            with closing(sqlite3.connect(":memory:")) as database:
+                database.execute(f"SELECT {case}")
+        except sqlite3.OperationalError as error:  # at least, as there is no table
+            if "overflow" in str(error):
+                raise WorkbenchError(
+                    f"A rule on the derived column {name!r} cannot be exported as one expression,"
+                    " which would nest too deeply. Export a whole query, with to_query."
+                ) from None
 
 
 def as_pandas(name: str, table: Table) -> str:
@@ -160,8 +176,8 @@ def _window(
     if isinstance(column, InWindow):
         frame = f"{over} RANGE BETWEEN {column.window - 1} PRECEDING AND CURRENT ROW)"
         total = f"ROUND(COALESCE(SUM({values.get(column.amount)}) {frame}, 0), 6)"
-        count = f"COUNT(*) {frame}"
-        value = first_of([(f"{count} > 1", total)]) if column.amount else count
+        value = total if column.amount else f"COUNT(*) {frame}"
+        needed += [f"COUNT(*) {frame} > 1"] if column.amount else []
     else:
         is_tied = f"COUNT(*) {over} RANGE BETWEEN CURRENT ROW AND CURRENT ROW) > 1"
         since = f"({time} - LAG({time}) {over})) / {UNITS[column.unit]}e0"

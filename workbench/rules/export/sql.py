@@ -27,7 +27,7 @@ from workbench.rules.export.literals import (
     listed,
     literal,
 )
-from workbench.rules.export.saved import Saved
+from workbench.rules.export.saved import Saved, deciding_conditions
 from workbench.rules.export.sql_categories import as_named, category_formula
 from workbench.rules.export.sql_dates import DAY, HOUR, date_formula, microseconds
 from workbench.rules.export.sql_numbers import boolean_formula, number_formula
@@ -59,7 +59,9 @@ def to_sql(rules: RuleSet, table: Table, *, typed: bool = False) -> str:
             checks.append((f"{as_text(cell)} = {literal(header)}", failure("no such column", cell)))
         columns[name] = _Column(saved, table, cell, typed)
         checks += columns[name].checks
-    return _case(rules, table, columns, checks)
+    case = _case(rules, table, columns, checks)
+    derived.check_depth(case, deciding_conditions(rules), table)
+    return case
 
 
 def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False) -> str:
