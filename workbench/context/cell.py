@@ -18,6 +18,7 @@ from workbench.context.derived import Derived, Inputs, Row, rarity
 from workbench.features import Surprise
 from workbench.tables.notes import counted, quoted
 from workbench.tables.values.columns import Cells, Column, each_column
+from workbench.tables.values.text import in_one_piece, utf8_of
 
 WEIGHTS = {
     "unreadable": 1.8,
@@ -36,6 +37,7 @@ _LEAST_COMMON = 0.6
 _MOST_COMMON, _MOST_SHAPES = 1_000, 12
 _BLOCK_LEVELS = 5_000
 _LEAST_DISTANCE = 5 * 365 * UNITS["day"]
+_IS_BARE = np.isin(np.arange(256), list(b"0123456789-+., "))
 
 Profile = dict[str, Any]
 """What was usual in a fitted column, and under "surprises" the weight of each kind of fault."""
@@ -174,7 +176,8 @@ def _extras(saved: pd.Series) -> pd.Series:
 
     It is empty if all cells are bare numbers. A bare number and a blank cell give a gap.
     """
-    if Cells(saved).stored_as != "O" or not saved.str.contains(r"[^-+\d.,\s]").any():
+    cells = Cells(saved)
+    if cells.stored_as != "O" or _IS_BARE[utf8_of(in_one_piece(cells.text))[0]].all():
         return saved.iloc[:0]
     extras = saved.astype("str").str.replace(r"\d[eE][-+]?\d|[-+\d.,'\s]", "", regex=True)
     return extras.where(extras != "")
@@ -190,7 +193,8 @@ def _odd_shapes(levels: pd.Index, profile: Profile) -> dict[int, str]:
     if "shapes" not in profile:
         return {}
     is_odd = ~_shapes(levels).isin(profile["shapes"]) & ~levels.isin(profile.get("common", []))
-    return {at: f"{quoted(levels[at])}, which has an unusual form" for at in np.flatnonzero(is_odd)}
+    places = np.flatnonzero(is_odd).tolist()
+    return {at: f"{quoted(levels[at])}, which has an unusual form" for at in places}
 
 
 def _near_misses(levels: pd.Index, profile: Profile) -> dict[int, str]:

@@ -53,7 +53,8 @@ class OffCurve(Derived):
         return f"{self.sources[0]} minus the usual at its {self.sources[1]}"
 
     def derive(self, inputs: Inputs) -> dict[str, Any]:
-        return {self.name: _off_curve(*map(inputs.numbers, self.sources), self.knots)}
+        own, other = map(inputs.numbers, self.sources)
+        return {self.name: _off_curve(own, other, self.knots)}
 
     def surprise(self, values: np.ndarray) -> Surprise:
         return Surprise.fit(values, 0.6, 0.6)
@@ -103,7 +104,7 @@ def _candidates(
     size = len(names) + 12
     for seed in range(_TRIES if len(values) >= size else 0):
         rows = values[sample_rows(len(values), size, seed)]
-        triangle = np.linalg.qr(rows, mode="r")
+        triangle = np.linalg.qr(rows).R
         is_implied = np.abs(triangle.diagonal()) < 0.02 * np.sqrt(size) * rows.std(axis=0)
         for last in np.flatnonzero(is_implied):
             earlier = np.flatnonzero(~is_implied[:last])
@@ -156,7 +157,7 @@ def _curves(sample: dict[str, np.ndarray]) -> Iterator[OffCurve]:
             continue
         parts = np.array_split(values[np.argsort(other)][:, [first, second]], _KNOTS)
         knots = np.array([np.median(part, axis=0) for part in parts]).T
-        straight = own - np.polyval(np.polyfit(*knots, 1), other)
+        straight = own - np.polyval(np.polyfit(knots[0], knots[1], 1), other)
         curved = np.nanquantile(np.abs(_off_curve(own, other, knots)), 0.9)
         if 0 < 3 * curved < np.quantile(np.abs(straight), 0.9):
             taken |= {first, second}
@@ -165,4 +166,4 @@ def _curves(sample: dict[str, np.ndarray]) -> Iterator[OffCurve]:
 
 
 def _off_curve(own: np.ndarray, other: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    return own - np.interp(other, *knots, left=np.nan, right=np.nan)
+    return own - np.interp(other, knots[0], knots[1], left=np.nan, right=np.nan)

@@ -20,7 +20,7 @@ from workbench.context.group import usual_values
 from workbench.context.history.memory import HistoryColumn, Timeline
 from workbench.features import Surprise
 
-_FEWEST_READINGS = 40
+_FEWEST_READINGS, _MOST_ROWS_JUDGED = 40, 20_000
 _MOST_WITH_NOVELTY = 3
 _LATELY, _JUST_NOW = 20, 5
 _CLIP = 6.0
@@ -281,7 +281,7 @@ def _series_key(
         if not key and is_steady and "entity" not in roles.values():
             return key, step
         if roles.get("".join(key)) != "categorical" or not _is_steady(timeline):
-            following = [_lagged_correlation(_scaled(timeline, key, name)) for name in numbers]
+            following = [_lagged_correlation(_ranks(timeline, key, name)) for name in numbers]
             if np.mean(np.greater(following, 0.3)) >= 0.5:
                 return key, step
     return None
@@ -300,10 +300,11 @@ def _in_runs(timeline: Timeline, key: list[str], values: np.ndarray) -> np.ndarr
     return values[timeline.runs(*key).order]
 
 
-def _scaled(timeline: Timeline, key: list[str], column: str) -> np.ndarray:
-    """Return the readings as ranks within their series, one series after the other."""
-    runs = timeline.runs(*key)
-    return pd.Series(timeline[column][runs.order]).groupby(runs.first).rank(pct=True).to_numpy()
+def _ranks(timeline: Timeline, key: list[str], column: str) -> np.ndarray:
+    """Return the first readings as ranks within their series, one series after the other."""
+    runs, judged = timeline.runs(*key), slice(_MOST_ROWS_JUDGED)
+    readings = pd.Series(timeline[column][runs.order[judged]])
+    return readings.groupby(runs.first[judged]).rank(pct=True).to_numpy()
 
 
 def _lagged_correlation(values: np.ndarray) -> float:

@@ -99,7 +99,7 @@ def to_query(rules: RuleSet, table: Table, dialect: str, *, typed: bool = False)
         return f"{kinds}\nFROM {source} AS t;"
     rows = identifier(f"rows of {file.stem}")
     read = f"  -- The rest reads the cells.\n  SELECT *{''.join(readings)}\n  FROM {rows} AS t"
-    return f"WITH {rows} AS (SELECT * FROM {source})\n{kinds}\nFROM (\n{read}\n);"
+    return f"WITH {rows} AS (SELECT * FROM {source})\n{kinds}\nFROM (\n{read}\n) AS t;"
 
 
 def _case(
