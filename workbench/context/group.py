@@ -26,8 +26,8 @@ _MOST_EXCEPTIONS = 0.05
 # Each stretch of the calendar: the days that a table must cover, and each time's place in it.
 CALENDAR = {
     "hour of day": (5, lambda times: times.hour),
-    "hour of week": (35, lambda times: 24 * times.dayofweek + times.hour),
-    "day of week": (56, lambda times: times.dayofweek),
+    "hour of week": (35, lambda times: 24 * times.day_of_week + times.hour),
+    "day of week": (56, lambda times: times.day_of_week),
     "month": (700, lambda times: times.month),
 }
 
