@@ -79,7 +79,7 @@ def test_series_match_pandas_for_each_tag_of_a_long_table():
         short, long = steady.rolling(12, 1), steady.rolling(72, 1)
         states = np.c_[scaled, 1.5 * short.mean(), 2 * short.std().fillna(0), 2 * long.mean()]
         nearest = np.linalg.norm(states[: 300 - 24] - states[300], axis=1).min()
-        assert own["value novelty"].iloc[300] == pytest.approx(nearest * 300 / 500)
+        assert own["value novelty"].iloc[300] == pytest.approx(nearest)
 
 
 def test_a_standstill_is_found_and_timed():
@@ -90,6 +90,13 @@ def test_a_standstill_is_found_and_timed():
     assert bench.context.loc[rows, "minutes value is unchanged"].tolist() == list(range(56))
     assert rank_of(bench, rows[-1]) <= 3
     assert reason_of(bench, rows[-1]).startswith("value is unchanged for 55 minutes")
+
+
+def test_equal_readings_either_side_of_a_pause_are_no_standstill():
+    table = readings()
+    rows = table.index[table["tag"] == "heat"][200:256]
+    table.loc[rows[-1], "value"], table.loc[rows[1:-1], "value"] = table.loc[rows[0], "value"], None
+    assert fitted(table).context.loc[rows[-1], "minutes value is unchanged"] == 0
 
 
 def test_a_repeated_payment_is_found_and_told():

@@ -29,7 +29,7 @@ def test_a_change_touches_one_component_and_can_be_brought_back(bench):
     (earlier,) = ensemble.retired
     ensemble.bring_back(earlier)
     assert ensemble.scores.equals(before)
-    assert len(ensemble.history) == 13
+    assert len(ensemble.history) == len(before.columns) + 1
 
 
 def test_a_newer_change_drops_the_stale_one_and_keeps_the_others(bench, gate):
@@ -67,7 +67,7 @@ def test_adding_and_removing_reach_the_weights_and_the_selection(bench):
     bench.ensemble.add(bench.table.frame["amount"])
     bench.ensemble.remove("knn-1")
     assert bench.weights.values.index.equals(bench.ensemble.scores.columns)
-    assert len(bench.weights.values) == 12 and bench.weights.values.sum() == pytest.approx(1)
+    assert len(bench.weights.values) == 16 and bench.weights.values.sum() == pytest.approx(1)
     assert bench.selection.components == ["lof-1"]
     assert np.isfinite(bench.scores).all()
 

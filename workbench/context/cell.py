@@ -123,14 +123,18 @@ def _profile(column: Column, typed: pd.Series, saved: pd.Series) -> Profile:
     elif column.kind == "number" and column.role == "numeric":
         if len(extras := _extras(saved)):
             shares = extras.value_counts() / len(saved)
-            profile["rare spellings"] = shares.index[shares <= _HABIT / 2].tolist()
+            usual_gap = extras[typed.isna()].mode(dropna=False)[:1]  # that is just a blank
+            is_rare = (shares <= _HABIT / 2) & ~shares.index.isin(usual_gap)
+            profile["rare spellings"] = shares.index[is_rare].tolist()
     elif column.kind == "text":
         counts = typed.value_counts()
         counts = counts[counts > 0].rename(index=str)
         if column.role != "text":
             shares = counts.groupby(_shapes(counts.index)).sum() / len(typed)
             usual = shares[shares > _HABIT / 4]
-            if len(usual) <= _MOST_SHAPES and usual.sum() >= (1 - _HABIT / 2) * shares.sum():
+            # Ids are not scored otherwise, so theirs must be a strict format.
+            most_odd = _HABIT / (8 if column.role == "id" else 2)
+            if len(usual) <= _MOST_SHAPES and usual.sum() >= (1 - most_odd) * shares.sum():
                 profile["shapes"] = usual.index.tolist()
         if (common := counts[counts >= 3]).sum() >= _LEAST_COMMON * counts.sum() > 0:
             profile["common"] = common.index[:_MOST_COMMON].tolist()

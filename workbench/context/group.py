@@ -98,7 +98,7 @@ class AgainstGroup(Derived):
 
     def surprise(self, values: np.ndarray) -> Surprise:
         if self.as_ratio:  # a small amount is seldom the worry
-            return Surprise.fit(values, below=0.5, offset=0.5, least=0.02)
+            return Surprise.fit(values, 0.4, 1.3, offset=1.0, least=0.02)
         weight = 0.7 if self.by_calendar else 1.0
         return Surprise.fit(values, weight, weight, least=1.0)
 
@@ -171,7 +171,11 @@ def _against_groups(
     found = []
     for column in with_role(roles, "numeric")[:_MOST_NUMBERS] if keys else ():
         values = inputs.numbers(column)[rows]
-        if len(pd.unique(values[:5000])) > _FEWEST_VALUES:
+        shares_of_values = pd.Series(values[:: 1 + len(values) // 5000]).value_counts(
+            normalize=True
+        )
+        # A column that is mostly one value has no spread within a group to measure by.
+        if len(shares_of_values) > _FEWEST_VALUES and shares_of_values.iloc[0] < 0.5:
             ranks = pd.Series(values).rank(pct=True).to_numpy()
             shares = {name: _explained(each, ranks) for name, each in codes.items()}
             # A finer grouping has to earn its place.

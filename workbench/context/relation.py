@@ -133,6 +133,8 @@ def _checked(
     tree = ["-", column, implied]
     left = np.abs(evaluate(tree, sample.__getitem__))
     spread = np.nanmean(np.abs(sample[column] - np.nanmedian(sample[column])))
+    # Columns that are mostly one value would obey any relation among them.
+    left = left[sample[column] != np.nanmedian(sample[column])]
     usual = np.nanquantile(left, _OBEYING) if np.isfinite(left).any() else np.inf
     if terms[first] < 0 or not usual <= _ROUNDING * spread:
         return None

@@ -103,7 +103,7 @@ class InWindow(EventColumn):
         if self.amount:
             totals = np.abs(values[np.isfinite(values)])
             usual = (float(np.median(totals)) if len(totals) else 0.0) or 1.0
-            return Surprise.fit(values, 0.2, 0.8, offset=usual, least=0.1)
+            return Surprise.fit(values, 0.2, 0.9, offset=4 * usual, least=0.1)
         return Surprise.fit(values, 0.2, 0.8, offset=2.0, least=0.2)
 
     def sentence(self, row: Row) -> str:

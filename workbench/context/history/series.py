@@ -24,6 +24,7 @@ _FEWEST_READINGS, _MOST_ROWS_JUDGED = 40, 20_000
 _MOST_WITH_NOVELTY = 3
 _LATELY, _JUST_NOW = 20, 5
 _CLIP = 6.0
+_YOUNG = 200
 _WANDERING = 8.0
 _STATE_ROWS = (12, 72)
 _BREAK = 200
@@ -156,6 +157,8 @@ class Unchanged(SeriesColumn):
     def measure(self, readings: _Readings, scaled: np.ndarray) -> np.ndarray:
         places = np.arange(len(scaled))
         moves = (np.diff(readings.values, prepend=np.nan) != 0) | (readings.since_break == places)
+        # Nobody knows what it did during a pause.
+        moves |= np.diff(readings.times, prepend=0) > 2.5 * self.step
         began = np.maximum.accumulate(places * moves)
         return (readings.times - readings.times[began]) / UNITS[self.unit]
 
@@ -190,7 +193,7 @@ class Novelty(SeriesColumn):
         # While a series is young nearly all states are new, and so they count for less.
         age = np.arange(len(states)) - readings.first
         is_judged = np.isfinite(squares) & np.isfinite(scaled)
-        return np.where(is_judged, np.sqrt(squares) * age / (age + 200), np.nan)
+        return np.where(is_judged, np.sqrt(squares) * np.minimum(age / _YOUNG, 1) ** 2, np.nan)
 
     def surprise(self, values: np.ndarray) -> Surprise:
         return Surprise.fit(values, 0.0, 1.8, least=0.1)
@@ -235,9 +238,10 @@ def find_series(timeline: Timeline, roles: dict[str, str]) -> Iterator[HistoryCo
         weight = (0.35 if has_novelty else 1.0) * min(2 / wanders[column], 1) ** 0.25
         is_wandering = wanders[column] > _WANDERING
         yield Level(name=f"{column} of late", weight=weight, wanders=is_wandering, **shared)
-        if max(wanders.values()) > _WANDERING:
+        repeats = float(np.mean(np.diff(values) == 0))
+        if max(wanders.values()) > _WANDERING and repeats < 0.7:
             yield Jump(name=f"{column} jump", weight=0.5 if has_novelty else 0.7, **shared)
-        if (repeats := float(np.mean(np.diff(values) == 0))) < 0.2:
+        if repeats < 0.2:
             unit = unit_for(step)
             name = f"{unit}s {column} is unchanged"
             yield Unchanged(name=name, unit=unit, repeats=repeats, **shared)
