@@ -1,6 +1,6 @@
 """The derived columns of a fitted table, frozen so that they can be derived for any rows."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -58,7 +58,7 @@ class Context:
                 for find in (find_groups, find_relations, find_history, find_texts):
                     found += find(inputs, roles)
                 found += find_odd_cells(inputs, table.reading.columns)
-        found = [replace(x, name=f"{x.name} (derived)") if x.name in roles else x for x in found]
+        found = [_renamed_if_taken(each, roles) for each in found]
         columns = {each.name: each for each in found if each.name not in choices}
         notes = []
         for name, text in choices.items():
@@ -145,7 +145,8 @@ class Context:
         return [column for column in self.columns if isinstance(column, HistoryColumn)]
 
     def _remembered(self, inputs: Inputs) -> pd.DataFrame:
-        return remembered(inputs, sorted({x for column in self._history for x in column.sources}))
+        sources = sorted({name for column in self._history for name in column.sources})
+        return remembered(inputs, sources, {name for x in self._history for name in x.numbers})
 
     def _inputs(self, rows: Rows) -> Inputs:
         if absent := [name for name in self.sources if name not in rows.frame]:
@@ -155,3 +156,9 @@ class Context:
         cells = {names.get(name, name): cells for name, cells in rows.cells.items()}
         uses_time = not self.columns or any(column.uses_time for column in self.columns)
         return Inputs(rows.frame, cells, read_times(self.time * uses_time, rows.frame, cells))
+
+
+def _renamed_if_taken(column: Derived, taken: Container[str]) -> Derived:
+    while column.name in taken or column.detail in taken:
+        column = replace(column, name=f"{column.name} (derived)")
+    return column

@@ -55,9 +55,6 @@ class ContextTable(Table):
     def frame_like(self, source: Any) -> pd.DataFrame:
         return self.context.frame_of(self.reading.read(source))
 
-    def like(self, source: Any, **options: Any) -> Table:
-        return ContextTable(self.plain.like(source, **options), self.context, is_known=False)
-
 
 def with_context(table: Table, context: Context, *, is_known: bool = True) -> Table:
     """Return a table with the columns of a context, or as it is if there are none."""

@@ -28,6 +28,10 @@ class EventColumn(HistoryColumn):
     entities: list[str]
 
     @property
+    def numbers(self) -> list[str]:
+        return [name for name in self.sources if name not in self.entities]
+
+    @property
     def whose(self) -> str:
         return " and ".join(self.entities)
 

@@ -4,7 +4,7 @@ A row's history is made of the fitted rows and those of its own file, up to its 
 with the same time, entities and numbers have the same history, and are looked up by those values.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -22,12 +22,11 @@ TIME = ""
 _MOST_COLUMNS = 16
 
 
-def remembered(inputs: Inputs, columns: Iterable[str]) -> pd.DataFrame:
-    """Return all that history needs of some rows: times, numbers, and hashes of their labels."""
+def remembered(inputs: Inputs, columns: Iterable[str], numbers: Container[str]) -> pd.DataFrame:
+    """Return all that history needs of some rows: times, numbers, and hashes of other columns."""
 
     def kept(name: str) -> np.ndarray:
-        is_label = isinstance(inputs.frame[name].dtype, pd.CategoricalDtype)
-        return value_hashes(inputs.frame[name]) if is_label else inputs.numbers(name)
+        return inputs.numbers(name) if name in numbers else value_hashes(inputs.frame[name])
 
     return pd.DataFrame({TIME: inputs.times} | {name: kept(name) for name in columns}, copy=False)
 
@@ -66,7 +65,8 @@ class Timeline:
         """Return the timeline of all columns that a history might use."""
         kinds = ("entity", "categorical", "numeric")
         names = [name for role in kinds for name in with_role(roles, role)[:_MOST_COLUMNS]]
-        rows = remembered(inputs, names if not np.isnat(inputs.times).all() else [])
+        is_timed = not np.isnat(inputs.times).all()
+        rows = remembered(inputs, names if is_timed else [], with_role(roles, "numeric"))
         return cls(rows.dropna(subset=TIME).sort_values(TIME, kind="stable"))
 
     def __len__(self) -> int:
@@ -109,6 +109,11 @@ class HistoryColumn(Derived):
     """A derived column that depends on earlier rows."""
 
     family = "history"
+
+    @property
+    def numbers(self) -> list[str]:
+        """Those of its sources that are quantities, and not labels."""
+        return self.sources[:1]
 
     def compute(self, timeline: Timeline) -> np.ndarray:
         """Return a value for each row, which no row with a later time may change."""
