@@ -78,7 +78,7 @@ def test_the_examples_in_the_help_are_valid(command, capsys):
 
 def test_inspect(run):
     facts = json.loads(run("inspect march.csv --json --role country=ignored").out)
-    assert (list(facts), facts["rows"]) == (["rows", "roles", "notes"], 400)
+    assert (list(facts), facts["rows"]) == (["rows", "roles", "notes", "time", "derived"], 400)
     assert (facts["roles"]["amount"], facts["roles"]["country"]) == ("numeric", "ignored")
     assert "400 rows" in run("inspect march.csv").out
 

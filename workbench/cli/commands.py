@@ -40,7 +40,7 @@ def inspect(arguments: Namespace) -> None:
         table, context = fit.table, fit.context
     else:
         table = read_table(arguments.file, **given(arguments, *READING_OPTIONS))
-        context = Context.fit(table)
+        context = Context.find(table)
     roles = table.reading.roles
     if arguments.json:
         derived = {x.name: {"family": x.family, "meaning": x.meaning} for x in context.columns}

@@ -38,7 +38,7 @@ class Context:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, table: Table, *, automatic: bool = True, earlier: Table | None = None) -> Self:
+    def find(cls, table: Table, *, automatic: bool = True, earlier: Table | None = None) -> Self:
         """Find the columns that explain something, and add the user's formulas.
 
         Parameters
@@ -70,10 +70,13 @@ class Context:
                     raise
                 notes.append(f"The derived column {quoted(name)} was left out. {error}")
         off = [each.name for each in found if choices.get(each.name) is False]
-        context = replace(context, columns=tuple(columns.values()), switched_off=off, notes=notes)
-        if not context._history:
-            return context
-        return replace(context, memory=Memory.of(context._remembered(inputs), context._history))
+        return replace(context, columns=tuple(columns.values()), switched_off=off, notes=notes)
+
+    def remembering(self, table: Table) -> Self:
+        """Return the context with the history of the table that it was found in."""
+        if not self._history:
+            return self
+        return replace(self, memory=Memory.of(self.history_of(table), self._history))
 
     @cached_property
     def by_name(self) -> dict[str, Derived]:

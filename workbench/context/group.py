@@ -20,6 +20,8 @@ _LEAST_EXPLAINED = 0.25
 _FEWEST_VALUES = 15
 _SMALL_GROUP = 100
 _WIDE_IN_LOGS = 0.25
+_WEIGHTS = {"entity": 1.3, "categorical": 0.9, "calendar": 0.7}
+"""An entity's own habit says more than a category's, and that more than an hour's."""
 _SPREAD_PRIOR_ROWS = 5
 _MOST_EXCEPTIONS = 0.05
 
@@ -72,6 +74,7 @@ class AgainstGroup(Derived):
     key: str
     by_calendar: bool
     as_ratio: bool
+    weight: float
     groups: np.ndarray
     centres: np.ndarray
     spreads: np.ndarray
@@ -98,9 +101,8 @@ class AgainstGroup(Derived):
 
     def surprise(self, values: np.ndarray) -> Surprise:
         if self.as_ratio:  # a small amount is seldom the worry
-            return Surprise.fit(values, 0.4, 1.3, offset=1.0, least=0.02)
-        weight = 0.7 if self.by_calendar else 1.0
-        return Surprise.fit(values, weight, weight, least=1.0)
+            return Surprise.fit(values, 0.3 * self.weight, self.weight, offset=1.0, least=0.02)
+        return Surprise.fit(values, self.weight, self.weight, least=1.0)
 
     def sentence(self, row: Row) -> str:
         column, usual = self.sources[0], number(row[self.detail])
@@ -200,6 +202,7 @@ def _against_groups(
             key=key,
             by_calendar=by_calendar,
             as_ratio=as_ratio,
+            weight=_WEIGHTS[roles.get(key, "calendar")],
             **usual,
         )
 

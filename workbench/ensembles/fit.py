@@ -272,7 +272,7 @@ def _without_components(
 ) -> Fit:
     progress(0.0, "Deriving columns")
     table = own_columns(table)
-    context = Context.fit(table, automatic=preset != "paper", earlier=earlier)
+    context = Context.find(table, automatic=preset != "paper", earlier=earlier).remembering(table)
     table = with_context(table, context)
     progress(0.0, "Scaling columns")
     if not table.scored_columns:

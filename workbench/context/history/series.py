@@ -5,8 +5,9 @@ share one column. Readings of one series and time follow each other in an order 
 values, and exact copies count once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -189,7 +190,7 @@ class Novelty(SeriesColumn):
         states = np.array([scaled, 1.5 * short.mean(), 2 * short.std(), 2 * long.mean()]).T
         states = np.ascontiguousarray(np.nan_to_num(states))
         squares = np.empty(len(states))
-        _nearest_earlier(states, readings.first, 2 * _STATE_ROWS[0], self.reach, squares)
+        _compiled_search()(states, readings.first, 2 * _STATE_ROWS[0], self.reach, squares)
         # While a series is young nearly all states are new, and so they count for less.
         age = np.arange(len(states)) - readings.first
         is_judged = np.isfinite(squares) & np.isfinite(scaled)
@@ -203,7 +204,12 @@ class Novelty(SeriesColumn):
         return f"{column} is {number(row[column])}, {size} spreads from any earlier state"
 
 
-@kernel
+@cache
+def _compiled_search() -> Callable[..., None]:
+    """Return the kernel. Listing a table's derived columns then needs no Numba."""
+    return kernel(_nearest_earlier)
+
+
 def _nearest_earlier(
     states: np.ndarray, first: np.ndarray, gap: int, reach: int, squares: np.ndarray
 ) -> None:
