@@ -113,6 +113,14 @@ def test_a_table_of_one_text_column():
     assert rank_of(bench, 77) == 1 and "1 row in 400 has a line like this" in reason_of(bench, 77)
 
 
+def test_a_logs_words_of_trouble_outweigh_a_template_as_rare():
+    forms = ["job {} has finished in good time"] * 38
+    forms += ["job {} was moved to another queue", "job {} has failed to start again"]
+    bench = fitted(pd.DataFrame({"line": [forms[n % 40].format(n) for n in range(800)]}))
+    assert bench.context["line words of trouble"].tolist() == ([0] * 39 + [1]) * 20
+    assert bench.scores[39] > bench.scores[38] > bench.scores[0]
+
+
 def test_prose_is_measured_by_its_characters():
     rng = np.random.default_rng(0)
     words = [*"see you at home soon we can talk later about the tea and cake".split(), "Été"]  # noqa: SIM905

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.context.derived import Derived, Inputs, Row, looked_up, number, with_role
+from workbench.context.derived import Derived, Inputs, Row, looked_up, number, rarity, with_role
 from workbench.features import Surprise
 from workbench.tables.keys import value_hashes
 from workbench.tables.notes import counted
@@ -25,7 +25,7 @@ COUNTS = {
     "length": (r"(?s).", "character", 0.8),
     "digits": (r"\d", "digit", 1.0),
     "capitals": (r"\p{Lu}", "capital", 0.7),
-    "words of trouble": (_TROUBLE, "word of trouble", 1.0),
+    "words of trouble": (_TROUBLE, "word of trouble", 1.5),
 }
 
 
@@ -59,7 +59,9 @@ class TextCount(TextColumn):
 
     def surprise(self, values: np.ndarray) -> Surprise:
         if self.counts == "words of trouble":
-            return Surprise(0.0, 0.0, 3 * self.weight, offset=1.0)
+            # Like a fault in a cell, one is as surprising as it is rare. More add little.
+            share = max(np.mean(values > 0), 1 / len(values))
+            return Surprise(0.0, 0.0, self.weight * float(rarity(share)) / np.log(11), offset=0.1)
         return Surprise.fit(values, self.weight / 2, self.weight, offset=10.0, least=0.1)
 
     def sentence(self, row: Row) -> str:
