@@ -110,7 +110,7 @@ def test_workbench_serve_prints_its_address_and_its_tabs_notice_when_it_stops(ta
             screen = browser.open(address, "scatter")
             assert screen.page.title() == "Anomaly workbench"
             screen.click("Compare")  # in a fresh process, whose later pages are not yet imported
-            screen.page.locator(".trials").wait_for()
+            screen.page.locator(".rankings .row").first.wait_for()
             assert any("Work is saved to" in line for line in run.stderr)
         finally:
             run.send_signal(signal.SIGINT)

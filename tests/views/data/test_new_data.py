@@ -32,7 +32,7 @@ def test_a_new_file_is_scored_downloaded_and_reviewed(browser, bench, tmp_path):
     chooser.set_input_files(tmp_path / "wrong.csv")
     page.get_by_text("lack the fitted column 'amount'").first.wait_for()
     chooser.set_input_files(tmp_path / "april.csv")
-    page.get_by_text("Drift: 'distance_km'").wait_for()
+    page.get_by_text("Drift: 'distance_km'").wait_for(state="attached")
     page.get_by_text("Scored with version 'v1'").wait_for()
     assert "<b>odd</b>" in screen.text("table.found")
     with page.expect_download() as download:

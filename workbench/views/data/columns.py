@@ -57,8 +57,8 @@ class ColumnsPane(Pane):
         rows = counted(table.unfiltered_rows, "row")
         return (
             f"{f'{len(table):,} of ' * ('where' in table.options)}{rows},"
-            f" {counted(len(table.roles), 'column')}. The {len(table.scored_columns):,} in bold are"
-            " scored. Click one to change its role or missing codes, then refit."
+            f" {counted(len(table.reading.roles), 'column')}. The {len(table.scored_columns):,} in"
+            " bold are scored. Click one to change its role or missing codes, then refit."
         )
 
     def _role_of(self, name: str) -> str:

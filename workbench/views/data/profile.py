@@ -30,7 +30,7 @@ def profile(cells: pd.Series, role: str) -> Profile:
         examples = present.iloc[:200].drop_duplicates().iloc[:4]
         shown = ", ".join(shorten(cell_text(each), 40) for each in examples)
         return Profile(Markup(), f"such as {shown}", gaps)
-    if role in ("categorical", "truth"):
+    if role in ("categorical", "entity", "truth"):
         return Profile(*_levels(present), gaps)
     return Profile(*_range(present), gaps)
 
