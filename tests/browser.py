@@ -200,7 +200,7 @@ class Browser(logging.Handler):
         page.route(
             lambda url: urlparse(url).hostname not in ("127.0.0.1", "localhost", None), self._refuse
         )
-        page.on("pageerror", lambda error: self.faults.append(f"in the page: {error}"))
+        page.on("pageerror", lambda error: self.faults.append(f"in the page: {error.stack}"))
         page.add_init_script(self._init_script)
         page.goto(url)
         screen = Screen(page)

@@ -4,7 +4,7 @@ import inspect
 import re
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import holoviews as hv
@@ -23,8 +23,10 @@ Kept = TypeVar("Kept")
 ElementPlot = Any  # importing it would choose HoloViews' backend for the whole process
 # HoloViews sends a layer's other columns only if it has a hover tool.
 NO_TIPS = models.HoverTool(tooltips=None, visible=False)
+_dimension = cache(hv.Dimension)  # making them anew is a fifth of the cost of a layer
 _TAPS = asset(__file__, "taps.js")
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[\[(])")
+_BY_COLUMN = ("marker", "size", "color", "fill_color", "angle", "line_width")
 _LEAST_PIXELS, _MOST_PIXELS = 50, 2_000
 _STYLE = {
     "title": "",
@@ -54,6 +56,11 @@ def layer(element: hv.Element, **options: Any) -> hv.Element:
     """Style an element as one layer of a Figure. Its `group` names it within the figure."""
     hooks = [_name_source, *map(_weak, options.pop("hooks", ()))]
     bare = {"apply_ranges": False, "show_legend": False, "default_tools": []}
+    # HoloViews makes a column of equal values a constant and drops it, on which the browser trips.
+    if isinstance(element, hv.Points | hv.Segments | hv.Labels) and "cmap" not in options:
+        for style in _BY_COLUMN:
+            if options.get(style) in [each.name for each in element.vdims]:
+                options = {"tools": [NO_TIPS], **options, style: {"field": options[style]}}
     return element.opts(backend="bokeh", hooks=hooks, **bare | options)
 
 
@@ -61,9 +68,11 @@ def marks(
     kind: type[hv.Element], group: str, columns: Mapping[str, Any], **options: Any
 ) -> hv.Element:
     """Return a layer made from columns, of which the coordinates come first."""
-    names, keys = list(columns), len(kind.kdims)
+    dimensions, keys = list(map(_dimension, columns)), len(kind.kdims)
     arrays = {name: np.asarray(values) for name, values in columns.items()}
-    return layer(kind(arrays, names[:keys], names[keys:], group=group), **options)
+    # HoloViews would send a column of NumPy's strings twice.
+    arrays = {name: x.astype(object) if x.dtype.kind == "U" else x for name, x in arrays.items()}
+    return layer(kind(arrays, dimensions[:keys], dimensions[keys:], group=group), **options)
 
 
 def image(
@@ -76,14 +85,18 @@ def image(
     if pixels is None:
         pixels, window = np.zeros((2, 2), np.uint8), Window(0, 1, 0, 1)
     bounds = tuple(map(float, (window.x0, window.y0, window.x1, window.y1)))
-    shades = hv.Dimension("shade", range=(0, 255))
-    picture = hv.Image(pixels[::-1], vdims=[shades], bounds=bounds, group=group)
-    return recolour(layer(picture), palette)
+    dimensions = [_dimension("x"), _dimension("y")], [_dimension("shade", range=(0, 255))]
+    picture = hv.Image(pixels[::-1], *dimensions, bounds=bounds, group=group)
+    return layer(picture, **_palette_options(palette))
 
 
 def recolour(picture: hv.Element, palette: Sequence[str]) -> hv.Element:
     """Give an `image` another palette, which costs less than sending it again."""
-    return picture.opts(backend="bokeh", cmap=list(palette), clim=(-0.5, len(palette) - 0.5))
+    return picture.opts(backend="bokeh", **_palette_options(palette))
+
+
+def _palette_options(palette: Sequence[str]) -> dict[str, Any]:
+    return {"cmap": list(palette), "clim": (-0.5, len(palette) - 0.5)}
 
 
 def _weak(hook: Callable[..., object]) -> Callable[..., object]:

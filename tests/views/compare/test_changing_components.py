@@ -79,7 +79,7 @@ def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
     kept = set(expected.index[expected >= expected[middle]])
     screen.until(lambda: set(current().query(f"color != '{theme.UNSELECTED}'").index) == kept)
     screen.tap("trials", 3, 0.5)
-    screen.until(lambda: theme.UNSELECTED not in screen.source("trials-lines")["color"])
+    screen.until(lambda: theme.UNSELECTED not in screen.source("trials-lines")["colour"])
 
     screen.tap("trials", 0.2, np.interp(0.2, range(5), current()["heights"]["abod-1"]))
     screen.until(lambda: [id[:4] for id in lens.selection.components] == ["abod"])

@@ -51,7 +51,7 @@ def test_the_wine_scenario(browser, shared):
     for row in similarity.drop(first_kinds.index, errors="ignore").nlargest(2).index:
         label(row)
     assert rules.kinds[first_kinds.index].equals(first_kinds)
-    screen.until(lambda: set(screen.source(f"{MAP}-labels")["fill_color"]) == set(colours.values()))
+    screen.until(lambda: set(screen.source(f"{MAP}-labels")["colour"]) == set(colours.values()))
     before = generate()
     assert set(before["kind"]) == {"kind 1", "kind 2", "normal"}
 

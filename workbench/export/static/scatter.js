@@ -65,8 +65,8 @@ const mark = (row) => ({ x: x[row], y: y[row], row: textOf(data.names, row), sco
 
 const paintLabels = remember((all, _ranking) => {
   const looks = {
-    anomaly: { marker: "triangle", size: 11, fill_color: style.anomaly },
-    normal: { marker: "square", size: 7, fill_color: style.normal },
+    anomaly: { marker: "triangle", size: 11, colour: style.anomaly },
+    normal: { marker: "square", size: 7, colour: style.normal },
   };
   const shown = [...all].sort(([, a], [, b]) => isSingle(a) - isSingle(b)).slice(-style.labelMarks);
   fill(

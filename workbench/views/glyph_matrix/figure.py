@@ -151,7 +151,7 @@ def edges(names: Sequence[str], view: Window | None, cell: float) -> hv.Element:
         "x": [*(left for _ in rows), *columns],
         "y": [*(-row for row in rows), *(bottom for _ in columns)],
         "text": [shorten(names[at], _NAME_LENGTH) for at in (*rows, *columns)],
-        "angle": [*(0 for _ in rows), *(90 for _ in columns)],
+        "angle": [*(0 for _ in rows), *(np.pi / 2 for _ in columns)],
     }
     style = {"text_align": "left", "text_color": theme.INK, "background_fill_color": "#ffffffdd"}
     return marks(hv.Labels, "edges", texts, angle="angle", **style, **_font(cell))
