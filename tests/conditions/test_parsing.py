@@ -86,7 +86,7 @@ def test_a_rule_is_added_and_edited_as_text():
         ("amount > limit", "not with another column"),
         ("amont > 1", "Did you mean 'amount'"),
         ("amount > 'a'", "needs a number"),
-        ("serial > 1", "only scored columns"),
+        ("serial > 1", "which has the role"),
         ("day != '1970-01-03'", "cannot take"),
         ("day < '08:30'", "holds dates"),
         ("opens < '25:61'", "not a time of day"),

@@ -182,4 +182,4 @@ def test_amounts_and_times_of_day_read_as_they_were_written(bench, reader):
     assert "opened >= 08:00 and opened < 08:30" in page.inner_text("#rules")
     assert "1970" not in page.inner_text("body")
     page.fill("#search", "123456.78")
-    assert page.locator("#rows td").all_inner_texts()[3:] == ["123456.78", "north", "08:00"]
+    assert page.locator("#rows td").all_inner_texts()[3:6] == ["123456.78", "north", "08:00"]

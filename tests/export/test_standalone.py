@@ -150,7 +150,7 @@ def test_a_slider_ranks_again_and_keeps_what_was_learnt(screen, bench):
 
 def test_the_table_sorts_and_searches(screen, bench):
     frame = bench.table.frame
-    screen.page.get_by_role("columnheader", name="amount").click()
+    screen.page.get_by_role("columnheader", name="amount", exact=True).click()
     assert first_rows(screen) == frame["amount"].nlargest(25).index.tolist()
     screen.page.fill("#search", frame["transaction_id"][123])
     assert first_rows(screen) == [123]

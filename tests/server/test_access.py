@@ -113,7 +113,7 @@ def test_nobody_gets_data_if_bokeh_moves_the_request(own, panel_serve, own_layou
 def test_no_view_loads_if_panel_renames_the_method_that_holds_the_guard(monkeypatch):
     monkeypatch.setattr("panel.Column", type("Column", (), {}))
     with pytest.raises(ImportError, match="cannot guard its views"):
-        runpy.run_module("workbench.views.root_view")
+        runpy.run_module("workbench.views.private_hooks")
 
 
 def test_another_account_on_this_machine_is_refused(port):

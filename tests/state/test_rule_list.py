@@ -36,7 +36,7 @@ def test_an_edit_keeps_a_condition_on_an_ignored_column_but_adds_none(planted):
     planted.ensemble.set_table(planted.table.with_options(ignore=["flow"]))
     edited = planted.rules.edit(rule, [rule.conditions[0], ("heat", ">", "2")])
     assert set(edited.conditions) == {("flow", ">", 0.4), ("heat", ">", 2)}
-    with pytest.raises(wb.WorkbenchError, match="only scored columns"):
+    with pytest.raises(wb.WorkbenchError, match="which has the role"):
         planted.rules.edit(rule, [("flow", ">", 0.3)])
 
 

@@ -39,7 +39,8 @@ def expect_selected(screen, bench, rows):
         assert bench.selection.rows.tolist() == sorted(rows)
         assert screen.text(".selection") == f"{len(rows)} of 600 rows"
         assert listed_rows(screen) == best[:25]
-        lines = np.array(screen.source("parallel-coordinates-top")["y"], float).reshape(-1, 6)
+        lines = np.array(screen.source("parallel-coordinates-top")["y"], float)
+        lines = lines.reshape(-1, len(bench.table.scored_columns) + 2)  # the score, and a break
         widths = frame["width"]
         expected = 0.09 + 0.9 * (widths[best[:10]] - widths.min()) / np.ptp(widths)
         assert np.allclose(lines[:, 1], expected, atol=1e-3)

@@ -12,6 +12,7 @@ from bokeh.document import Document
 from bokeh.models import Div
 from panel.io import document as queue
 from panel.io.notebook import Comm
+from panel.models.widgets import EnterEvent
 
 from workbench.views import private_hooks
 from workbench.views.markup import Html
@@ -57,6 +58,15 @@ def test_a_column_hears_of_each_output_and_when_the_last_has_gone():
 def test_a_light_component_is_neither_transpiled_nor_sent_back():
     model = Html().get_root(Document())
     assert model.bundle and not model.data.syncable
+
+
+def test_enter_is_heard_but_sets_no_value():
+    field, heard = private_hooks.EnterOnceInput(value="kept"), []
+    field.param.watch(heard.append, "enter_pressed")
+    model = field.get_root(Document())
+    for callback in model._event_callbacks["enter-pressed"]:
+        callback(EnterEvent(model, value_input="refused"))
+    assert field.value == "kept" and len(heard) == 1
 
 
 def test_panel_is_not_loaded_outside_a_notebook():

@@ -82,6 +82,13 @@ class LightComponent(JSComponent):
         return properties | {"bundle": str(hash(self._esm))}
 
 
+class EnterOnceInput(pn.widgets.TextInput):
+    """A TextInput whose Enter does not set again a value that was just refused or cleared."""
+
+    def _process_event(self, event: Any) -> None:
+        self.enter_pressed = True
+
+
 def clean_up_output(output: str) -> None:
     """Release all that a notebook's output shows, as its front end would ask Panel to."""
     _cleanup_panel(output)

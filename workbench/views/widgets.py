@@ -12,6 +12,7 @@ import panel as pn
 import param
 
 from workbench.views.markup import Html, asset, hint, line, tag
+from workbench.views.private_hooks import EnterOnceInput
 
 _STYLE = asset(__file__, "controls.css")
 
@@ -76,7 +77,7 @@ class Select(Field, pn.widgets.Select):
     """A drop-down of values."""
 
 
-class TextInput(Field, pn.widgets.TextInput):
+class TextInput(Field, EnterOnceInput):
     """A line of text, which is entered by Enter or by leaving it."""
 
 

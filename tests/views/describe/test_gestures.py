@@ -172,10 +172,11 @@ def test_editing_keeps_a_condition_on_an_ignored_column(browser, planted, rules)
 def test_a_list_of_numbers_is_typed_one_by_one(screen, rules):
     control(screen, "hot", "Edit").click()
     screen.choose("Test", "is none of")
+    screen.page.get_by_placeholder("add, then Enter").wait_for()
     for value in ("1", "2", "3"):
         screen.enter("Value", value)
         screen.page.get_by_title(f"Leave out {value}").wait_for()
-        assert screen.field("Value").input_value() == ""
+        screen.until(lambda: screen.field("Value").input_value() == "")
     screen.click("2 ×")
     screen.click("Save rule")
     screen.until(lambda: str(rules[0]) == "hot: heat is none of (1, 3)")
