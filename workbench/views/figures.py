@@ -237,8 +237,8 @@ class Figure(param.Parameterized):
         self._redraw()
 
     def _follow_link(self) -> None:
-        changes = self._link.stream(*self._dependencies, self.param.view, self.param.pixels)
-        changes.add_subscriber(self._redraw)
+        dependencies = *self._dependencies, self.param.view, self.param.pixels
+        self._link.stream(*dependencies, slow=True).add_subscriber(self._redraw)
 
     def _redraw(self, **_: object) -> None:
         if not self._change.subscribers:

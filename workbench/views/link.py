@@ -1,7 +1,7 @@
 """Carries changes of state to the panes of one page, through HoloViews streams."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, TypeAlias
 
@@ -47,7 +47,7 @@ class Link(param.Parameterized):
         self.table = bench.table  # a page is built for one table; the app rebuilds it for the next
         self._visible, self._closed, self._scheduled = True, False, False
         self._streams: list[Stream] = []
-        self._stale: set[Stream] = set()
+        self._stale: dict[Stream, bool] = {}  # oldest first, with whether each is slow
         self._repaints = 0
         self._rebuild: Callable[[], None] = lambda: None
         self._ranking_job: Job | None = None
@@ -55,12 +55,16 @@ class Link(param.Parameterized):
         self._colouring: tuple[object, np.ndarray, ColourScale] | None = None
         self._listen(bench.ranker, lambda *_: self._schedule())
 
-    def stream(self, *dependencies: Dependency) -> Stream:
-        """Return a stream that fires once for each gesture that changes any of the dependencies."""
+    def stream(self, *dependencies: Dependency, slow: bool = False) -> Stream:
+        """Return a stream that fires once for each gesture that changes any of the dependencies.
+
+        On a large table each `slow` one ends a turn, so that the browser paints a figure while
+        Python computes the next.
+        """
         self._streams.append(stream := Change())
 
         def mark(*_: object) -> None:
-            self._stale.add(stream)
+            self._stale[stream] = slow
             self._schedule()
 
         for dependency in dependencies:
@@ -146,7 +150,7 @@ class Link(param.Parameterized):
         self._closers.append(partial(owner.param.unwatch, owner.param.watch(callback, names)))
 
     def _schedule(self) -> None:
-        """Any thread may call this."""
+        """Ask for a turn to repaint. Any thread may call this."""
         if not self._scheduled and not self._closed:
             self._scheduled = True
             self.tab.soon(self._repaint)
@@ -163,11 +167,12 @@ class Link(param.Parameterized):
         self._take_ranking()
         self._scheduled = False
         self._take_ranking()
-        stale = set()
-        with suppress(KeyError):
-            while True:
-                stale.add(self._stale.pop())
-        streams = [stream for stream in self._streams if stream in stale]
+        streams, paced = [], self.tab.served and len(self.table) > INLINE_RANKING_ROWS
+        for stream in list(self._stale):
+            streams.append(stream)
+            if self._stale.pop(stream) and paced and self._stale:
+                self.tab.after_sending(self._schedule)
+                break
         self._repaints += 1  # one count for all: streams that fire together must agree
         for stream in streams:
             stream.update(version=self._repaints)

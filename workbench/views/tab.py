@@ -16,6 +16,8 @@ from workbench.views.jupyter import notebook_shell
 from workbench.views.markup import Html
 from workbench.views.private_hooks import drain_to_the_end
 
+_SENDING_SECONDS = 0.002
+
 
 def _schedule(document: Document, callback: Callable[[], None]) -> None:
     """Run `callback` under the document's lock, unless its tab has been closed."""
@@ -83,6 +85,14 @@ class Tab(param.Parameterized):
             self._loop.call_soon_threadsafe(self._in_notebook, callback)
         else:
             callback()
+
+    def after_sending(self, callback: Callable[[], None]) -> None:
+        """Run `callback` once the server has had a moment to send what this turn has changed."""
+        if (context := self._document and self._document.session_context) is None:
+            self.soon(callback)
+        else:
+            loop = context.server_context.application_context.io_loop
+            loop.add_callback(loop.call_later, _SENDING_SECONDS, callback)
 
     def _on_document(self, callback: Callable[[], None]) -> None:
         assert self._document is not None
