@@ -2,6 +2,7 @@
 
 from workbench.views import theme
 from workbench.views.data.columns import ColumnsPane
+from workbench.views.data.context import ContextPane
 from workbench.views.data.new_data import NewDataPane
 from workbench.views.data.notes import NotesPane
 from workbench.views.data.opening import OpenPane
@@ -22,7 +23,8 @@ class DataPage(Pane):
         super().__init__(link)
         reread = Rereader(link)
         above = theme.row((3, NotesPane(link, reread)), (2, SettingsPane(link, reread)))
-        table = theme.column((2, above), (5, ColumnsPane(link, reread)))
+        columns, context = ColumnsPane(link, reread), ContextPane(link, reread)
+        table = theme.column((2, above), (4, columns), (0 if context.is_empty else 3.5, context))
         above.styles = above.styles | {"min-height": "272px"}  # all of the settings
         side = theme.column((0, OpenPane(link)), (1, NewDataPane(link)), (0, VersionsPane(link)))
         self.layout = theme.row((5, table), (2, side))

@@ -5,6 +5,7 @@ from functools import cache, partial
 import param
 from markupsafe import Markup
 
+from workbench.context import own_columns
 from workbench.tables import ROLES
 from workbench.tables.notes import counted
 from workbench.views import theme
@@ -36,7 +37,8 @@ class ColumnsPane(Pane):
 
     def __init__(self, link: Link, reread: Rereader) -> None:
         super().__init__(link)
-        self._reread, table = reread, self.table
+        self.table = table = own_columns(self.table)
+        self._reread = reread
         missing, found = table.options.get("missing", {}), table.found_codes
         self._saved_codes = {x: [*missing.get(x, ()), *found.get(x, ())] for x in table.roles}
         self._profile = cache(lambda name: profile(table.frame[name], table.roles[name]))
@@ -57,7 +59,7 @@ class ColumnsPane(Pane):
         rows = counted(table.unfiltered_rows, "row")
         return (
             f"{f'{len(table):,} of ' * ('where' in table.options)}{rows},"
-            f" {counted(len(table.reading.roles), 'column')}. The {len(table.scored_columns):,} in"
+            f" {counted(len(table.roles), 'column')}. The {len(table.scored_columns):,} in"
             " bold are scored. Click one to change its role or missing codes, then refit."
         )
 

@@ -144,7 +144,7 @@ class NewDataPane(Pane):
         request, outcome = self.request, self.outcome
         self._toggle.visible = request is not None
         if request is None:
-            parts = [_status("It needs the scored columns, by name and in any order.")]
+            parts = [_status("It needs the columns in use, by name and in any order.")]
         elif outcome is None:
             parts = [_status(f"Scoring {request.path.name}…")]
         elif isinstance(outcome, AmbiguityError):

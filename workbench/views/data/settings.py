@@ -61,7 +61,7 @@ class SettingsPane(Pane):
         self._anomalies.show([at for at, is_anomalous in enumerate(anomalous) if is_anomalous])
 
     def _filter_example(self) -> str:
-        for name in (name for name, role in self.table.roles.items() if role == "numeric"):
+        for name in (name for name, role in self.table.reading.roles.items() if role == "numeric"):
             middle = self.table.frame[name].iloc[:1000].median()
             return f"such as {name} >= {cell_text(middle)}, then Enter"
         return "Press Enter to apply"
