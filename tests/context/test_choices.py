@@ -30,7 +30,7 @@ def test_derived_columns_are_in_the_frame_but_not_in_keys_or_results():
     bench, plain = fitted(table), fitted(table, context=False)
     assert families(bench) == ["group", "history", "cell"]
     assert "spent for its buyer_id" in set(bench.table.scored_columns) & set(bench.table.frame)
-    assert list(bench.table.roles) == list(bench.table.frame)
+    assert list(bench.table.roles) == [*table, *bench.context]
     assert list(bench.results()) == list(plain.results())
     assert np.array_equal(bench.table.keys, plain.table.keys)
     assert np.array_equal(bench.table.public_keys, plain.table.keys)

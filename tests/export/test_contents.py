@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from tests.context.tables import fitted, purchases
 
 
 def export(bench, **options):
@@ -80,3 +81,21 @@ def test_a_mistaken_target_is_refused_and_left_alone(bench, tmp_path):
         with pytest.raises(wb.WorkbenchError, match=cause):
             bench.export(target, **options)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a,b"]
+
+
+@pytest.mark.parametrize("private", ["when", "buyer_id", "spent"])
+def test_a_column_that_is_ignored_later_leaves_nothing_derived_from_it(private):
+    named = {"time": "when", "entities": ["buyer_id", "shop_id"], "derived": {"twice": "2 * spent"}}
+    frame = purchases(600).assign(items=np.arange(600) % 7)
+    shuffled = frame.assign(**{private: frame[private].to_numpy()[::-1]})
+    files = []
+    for each in (frame, shuffled):
+        bench = fitted(each, **named)
+        bench.rules.add([(next(x for x in bench.context if "since same" in x), "<", 9)], "again")
+        bench.ensemble.set_table(bench.table.with_options(ignore=private))
+        told, _, data = export(bench)
+        files.append({**json.loads(data), "figures": 0})
+    assert files[0] == files[1]
+    assert told.ignored == (private,)
+    assert "(usual)" not in data
+    assert "(detail)" not in data

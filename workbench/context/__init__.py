@@ -2,7 +2,13 @@
 
 from workbench.context.context import Context
 from workbench.context.derived import FAMILIES, Derived
-from workbench.context.table import ContextTable, describing_columns, own_columns, with_context
+from workbench.context.table import (
+    ContextTable,
+    describing_columns,
+    own_columns,
+    shown_cells,
+    with_context,
+)
 
 __all__ = [
     "FAMILIES",
@@ -11,5 +17,6 @@ __all__ = [
     "Derived",
     "describing_columns",
     "own_columns",
+    "shown_cells",
     "with_context",
 ]

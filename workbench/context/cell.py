@@ -144,13 +144,19 @@ def _profile(column: Column, typed: pd.Series, saved: pd.Series) -> Profile:
     return profile
 
 
+def are_unreadable(gaps: pd.Series, missing: list[Any] | tuple[Any, ...]) -> np.ndarray:
+    """Tell which saved cells, of those that gave no value, are neither blank nor a missing code."""
+    cells = Cells(gaps, missing)
+    is_written = cells.spread(cells.written, False)
+    if cells.numbers is not None:  # a finite number among the gaps is a code for "missing"
+        is_written &= ~np.isfinite(cells.numbers)
+    return is_written
+
+
 def _faults(typed: pd.Series, saved: pd.Series, profile: Profile) -> Iterator[Fault]:
     gaps = np.flatnonzero(typed.isna().to_numpy())
     if len(gaps) and profile["kind"] != "text":
-        cells = Cells(saved.iloc[gaps], profile["missing"])
-        is_written = cells.spread(cells.written, False)
-        if cells.numbers is not None:  # a finite number among the gaps is a code for "missing"
-            is_written &= ~np.isfinite(cells.numbers)
+        is_written = are_unreadable(saved.iloc[gaps], profile["missing"])
         shown = [quoted(x) for x in saved.iloc[gaps[is_written]].astype("str")]
         noun = profile["kind"].replace("boolean", "yes or no")
         yield Fault("unreadable", gaps[is_written], [f"{x}, which is no {noun}" for x in shown])

@@ -64,6 +64,8 @@ class Context:
         for name, text in choices.items():
             try:
                 if isinstance(text, str):
+                    if any(name == each.detail for each in found):
+                        raise WorkbenchError(f"The name {quoted(name)} is taken. Give another.")
                     columns[name] = Formula.parse(name, text, roles)
             except WorkbenchError as error:
                 if earlier is None or earlier.choices.derived.get(name) != text:

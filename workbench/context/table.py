@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from workbench.context.cell import OddCell
+from workbench.context.cell import OddCell, are_unreadable
 from workbench.context.context import Context
 from workbench.context.group import Mismatch
 from workbench.features import Surprise
@@ -15,7 +16,8 @@ class ContextTable(Table):
     """A table whose `frame`, `roles` and `scored_columns` also have the derived columns.
 
     Its cells, keys, reading and stored form are those of the table's own columns. A derived column
-    that has one value in all rows is in the frame, but not among the scored columns.
+    that has one value in all rows is in the frame, but not among the scored columns. The
+    details that sentences quote are in the frame alone, so list the columns by `roles`.
     """
 
     def __init__(self, table: Table, context: Context, *, is_known: bool = True) -> None:
@@ -27,7 +29,7 @@ class ContextTable(Table):
         added = [name for name in self.frame if name not in plain.frame or name in context.by_name]
         self.derived: pd.DataFrame = self.frame[added]
         """The derived columns, and the details that their sentences quote."""
-        self.roles = plain.roles | {x: "numeric" if x in context.by_name else "text" for x in added}
+        self.roles = plain.roles | dict.fromkeys(context.by_name, "numeric")
         varied = [name for name in context.by_name if _varies(self.frame[name])]
         self.scored_columns = [*plain.scored_columns, *varied]
 
@@ -75,6 +77,19 @@ def describing_columns(table: Table) -> list[str]:
     """
     derived = table.context.by_name if isinstance(table, ContextTable) else {}
     return [x for x in table.scored_columns if not isinstance(derived.get(x), OddCell | Mismatch)]
+
+
+def shown_cells(table: Table, positions: Any, names: list[str]) -> np.ndarray:
+    """Return rows by columns of typed values, with each unreadable cell as it was written."""
+    values = table.frame.iloc[positions][names].to_numpy(object, copy=True)
+    gaps = pd.isna(values)
+    for at in np.flatnonzero(gaps.any(axis=0)):
+        if (column := table.columns.get(names[at])) and column.kind != "text":
+            rows = np.flatnonzero(gaps[:, at])
+            saved = table.cells[names[at]].iloc[positions].iloc[rows]
+            unreadable = are_unreadable(saved, column.missing)
+            values[rows[unreadable], at] = saved[unreadable].astype("str")
+    return values
 
 
 def _varies(values: pd.Series) -> bool:

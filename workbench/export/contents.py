@@ -30,7 +30,7 @@ _FEWEST_ROWS = 500
 
 
 def public_columns(table: Table) -> list[str]:
-    return [name for name in table.frame if table.roles[name] != "ignored"]
+    return [name for name, role in table.roles.items() if role != "ignored"]
 
 
 def choose_rows(ranking: Ranking, whole: LineupAgreement, max_rows: int | None) -> np.ndarray:

@@ -96,7 +96,7 @@ def _build(bench: Workspace, max_rows: int | None) -> tuple[bytes, Export]:
     data["figures"] = [json_item(plot, plot.name) for plot in figures(link, matrix, xy)]
     page = _page(table.name, data).encode()
     columns = tuple(public_columns(table))
-    ignored = tuple(name for name in table.frame if name not in columns)
+    ignored = tuple(name for name in table.roles if name not in columns)
     counts = len(data["labels"]), len(data["rules"]), len(page)
     return page, Export(len(rows), len(table.frame), columns, ignored, *counts)
 

@@ -71,7 +71,7 @@ def _records(found: pd.DataFrame, table: Table, author: str) -> Records:
 
 def _is_file(source: Any, table: Table) -> bool:
     if isinstance(source, str):
-        return source not in table.frame
+        return source not in table.roles
     return not isinstance(source, pd.Series | pd.DataFrame)
 
 

@@ -28,7 +28,7 @@ class LabelImport:
     @classmethod
     def read(cls, source: Any, now: Snapshot, author: str) -> "LabelImport":
         records, unknown = labels_from(source, now.table, author)
-        column = source if isinstance(source, str) and source in now.table.frame else None
+        column = source if isinstance(source, str) and source in now.table.roles else None
         found = cls(now.table, records, unknown, column, _contradicted(records, now.labels))
         if not len(records):
             found.refuse_unknown()

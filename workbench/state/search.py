@@ -23,7 +23,7 @@ def rows_with_text(now: Snapshot, text: str) -> np.ndarray:
     """
     frame, labels = now.table.frame, now.present
     found = _holds(frame.index.to_flat_index().to_series(), text)
-    for name in frame:
+    for name in now.table.roles:
         found |= _holds(frame[name], text)
     for name in LABEL_FIELDS:
         found[labels.position] |= _holds(pd.Series(label_field(labels, name), dtype="str"), text)

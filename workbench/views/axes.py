@@ -94,6 +94,11 @@ class NumberAxis(Axis):
             return None
         return -int(np.floor(np.log10((np.diff(values) / np.diff(heights)).min() / 200)))
 
+    @cached_property
+    def _is_whole(self) -> bool:
+        """Whether the values are counts, which a gap or a derivation makes floats."""
+        return not np.any(self._numbers(self.column) % 1 > 0)
+
     def heights(self, values: pd.Series) -> np.ndarray:
         numbers = self._numbers(values)
         return np.where(np.isnan(numbers), GAP_HEIGHT, np.interp(numbers, *self.knots))
@@ -105,6 +110,7 @@ class NumberAxis(Axis):
         if len(values) > 1:
             values = np.sort(np.append(values, np.interp(0.54, heights, values)))
         rounded = [self._round(value, nearest=True) for value in values]
+        rounded = list(dict.fromkeys(rounded))
         texts = [self._text(value) for value in rounded]
         return list(zip(np.interp(rounded, *self.knots).tolist(), texts, strict=True))
 
@@ -131,7 +137,7 @@ class NumberAxis(Axis):
         digits = self.digits
         if digits is None:
             return float(value)
-        if nearest and self.column.dtype.kind == "i":
+        if nearest and self._is_whole:
             digits = min(digits, 0)
         return round(float(value), digits)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import param
 from markupsafe import Markup
 
+from workbench.context import shown_cells
 from workbench.errors import WorkbenchError
 from workbench.feedback import highest
 from workbench.state.label_records import Records
@@ -99,7 +100,7 @@ class RowTable(Pane):
         self._heading.show(
             f"{what}. Click a heading to sort, or a row to see it in the other panes."
         )
-        columns = self._pager("first_column", "columns", PAGE_COLUMNS, self.table.frame.shape[1])
+        columns = self._pager("first_column", "columns", PAGE_COLUMNS, len(self.table.roles))
         self._pagers.show(line(*columns, *self._pager("first_row", "rows", PAGE_ROWS, count)))
         grid = tag("div", self._grid(positions), class_="scroll")
         self.html.show(grid if len(positions) else tag("p", _NO_ROWS, class_="hint"))
@@ -114,7 +115,7 @@ class RowTable(Pane):
                 texts = pd.Series(label_field(labels.records, self.sort), labels.records.position)
                 column = texts[texts != ""].reindex(range(len(self.table)))
             else:
-                column = self.table.frame.iloc[:, self.sort]
+                column = self.table.frame[list(self.table.roles)[self.sort]]
             self._sort_key = _sort_key(column, descending=self.descending)
         return self._sort_key
 
@@ -130,21 +131,23 @@ class RowTable(Pane):
         ]
 
     def _grid(self, positions: np.ndarray) -> Markup:
-        page = self.table.frame.iloc[
-            positions, self.first_column : self.first_column + PAGE_COLUMNS
-        ]
+        names = list(self.table.roles)[self.first_column :][:PAGE_COLUMNS]
+        page, values = (
+            self.table.frame.iloc[positions][names],
+            shown_cells(self.table, positions, names),
+        )
         styles = ["number" if dtype.kind in "iuf" else None for dtype in page.dtypes]
         labels, pick = self.bench.labels.records, self.bench.selection.clauses.get(PICK)
         fields = [name for name in LABEL_FIELDS if name == "label" or self._tells(labels, name)]
         head = [tag("th", "row"), self._title("score", None, "number")]
         head += [self._title(name, name, None) for name in fields]
-        head += map(self._title, page, range(self.first_column, self.table.frame.shape[1]), styles)
+        head += map(self._title, page, range(self.first_column, len(self.table.roles)), styles)
         label_cells = self._label_cells(labels[np.isin(labels.position, positions)], fields)
         row = Markup(
             "".join("<td class=number>{}</td>" if style else "<td>{}</td>" for style in styles)
         )
         body = []
-        for position, name, cells in zip(positions, page.index, page.to_numpy(object), strict=True):
+        for position, name, cells in zip(positions, page.index, values, strict=True):
             picked = "picked" if pick is not None and pick.mask[position] else None
             body.append(
                 tag(

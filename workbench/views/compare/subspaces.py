@@ -7,6 +7,7 @@ import param
 from bokeh.palettes import interp_palette
 from markupsafe import Markup
 
+from workbench.context import FAMILIES
 from workbench.ensembles import BAGGINGS, Component
 from workbench.errors import WorkbenchError
 from workbench.state.jobs import Job
@@ -67,7 +68,7 @@ class SubspaceView(ComparisonPane):
 
     def _paint(self) -> None:
         columns = self.comparison.evidence.columns
-        components = self._components()
+        components = sorted(self._components(), key=lambda each: each.detector not in FAMILIES)
         self._polygons = {
             key: self._polygons.get(key) or self._polygon(*key)
             for key in ((each.id, each.columns) for each in components if each.columns)
@@ -80,7 +81,7 @@ class SubspaceView(ComparisonPane):
                     tag("b", each.id, class_="clip", style="flex:none;max-width:60%"),
                     tag(
                         "span",
-                        "refitting…" if each.id in self._asked else each.bagging,
+                        "refitting…" if each.id in self._asked else self._caption(each),
                         class_="clip",
                     ),
                     data_tip=describe(each),
@@ -105,6 +106,12 @@ class SubspaceView(ComparisonPane):
                 theme.swatch(LIT, "the pair", "▢"),
             ),
         )
+
+    def _caption(self, component: Component) -> str:
+        if component.detector in FAMILIES:
+            return "derived"
+        has_derived = self.comparison.evidence.fit.context.columns
+        return "not derived" if has_derived and component.bagging == "all" else component.bagging
 
     def _polygon(self, id: str, used: tuple[str, ...]) -> Markup:
         columns = self.comparison.evidence.columns

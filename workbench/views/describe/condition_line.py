@@ -7,6 +7,7 @@ from workbench.conditions.moments import are_times_of_day
 from workbench.conditions.wording import shown
 from workbench.errors import WorkbenchError
 from workbench.rules import Condition, checked, in_words, levels_for, operators_for
+from workbench.rules.checking import OPERATORS_BY_ROLE
 from workbench.views import widgets
 from workbench.views.describe.fields import WRAP, Picker
 from workbench.views.formats import shorten
@@ -30,7 +31,8 @@ class ConditionLine(Pane):
         super().__init__(link)
         self._changed = changed
         self._text = self.markup(sizing_mode=None)
-        columns = list(self.table.scored_columns)
+        usable = (name for name, role in self.table.roles.items() if role in OPERATORS_BY_ROLE)
+        columns = list(dict.fromkeys([*self.table.scored_columns, *usable]))
         leave = self.button("✕", lambda: remove(self), tip="Remove this condition")
         try:
             condition = condition and checked([condition], self.table)[0]

@@ -1,10 +1,13 @@
 """Why a row is odd, beside the rows that are most like it."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from workbench.ensembles import explain
+from workbench.context import shown_cells
+from workbench.ensembles import explain, reasons
 from workbench.feedback import Judgements, nearest
 from workbench.state.ranking import Ranking
 from workbench.views.formats import cell_text, shorten
@@ -17,9 +20,9 @@ _COMPARED_LABELS = 5_000
 def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
     """Return a table with the columns that drive the score first. It never shows the truth."""
     table = now.fit.table
-    frame = table.frame
+    frame, derived = table.frame, now.fit.context.by_name
     why = explain(now.fit.model, frame.iloc[[position]], now.weights)
-    unscored = [name for name in frame if name not in why.index and table.roles[name] != "truth"]
+    unscored = [x for x, role in table.roles.items() if x not in why.index and role != "truth"]
     names = [*why.index[:SHOWN_COLUMNS], *unscored[:SHOWN_COLUMNS]]
     others = _lookalikes(now, judgements, position)
     head = [tag("th", "why it is odd"), tag("th", "this row"), tag("th", "expected")]
@@ -27,22 +30,31 @@ def evidence(now: Ranking, judgements: Judgements, position: int) -> Markup:
         caption = f"row {cell_text(frame.index[other])}"
         tip = f"The nearest {title}: {caption}. {kind}"
         head.append(tag("th", kind or label, tag("small", caption), class_=label, title=tip))
-    cells = frame.iloc[[position, *others]][names].to_numpy(object).T
+    cells = shown_cells(table, [position, *others], names).T
     shares, expected = why["share"].to_dict(), why["expected"].to_dict()
     body = []
     for name, (own, *theirs) in zip(names, cells, strict=True):
         share = shares.get(name, 0)
         tip = f"{name}: {share:.0%} of the score" if name in shares else f"{name} is not scored"
+        cell = _cell
+        if name in derived:  # its gap says that there was nothing to measure
+            tip, cell = f"{tip}. It is {derived[name].meaning}", partial(_cell, gap="none")
+            expected[name] = expected[name] if 2 * frame[name].count() > len(frame) else np.nan
         heading = tag("td", _breakable(name), class_="bar", style=f"--share:{share:.1%}", title=tip)
         if name in shares and table.roles[name] != "datetime":  # a date needs the whole line
             usual = "" if expected[name] is None else expected[name]
             if isinstance(usual, float):  # an estimate, whose last digits mean nothing
                 usual = float(f"{usual:.6g}")
-            values = [_cell(own, class_="own"), *map(_cell, (usual, *theirs))]
+            values = [cell(own, class_="own"), *map(cell, (usual, *theirs))]
         else:
             values = [_cell(own, class_="own", colspan=2 + len(theirs))]
         body.append(tag("tr", heading, *values))
-    return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body), class_="evidence")
+    grid = tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body), class_="evidence")
+    if not derived:
+        return grid
+    # A derived value says little until it is put in words.
+    (reason,) = reasons(now.fit.model, frame.iloc[[position]], now.weights)
+    return tag("p", reason, class_="reason") + grid
 
 
 def _lookalikes(
@@ -66,8 +78,8 @@ def _breakable(name: str) -> Markup:
     return Markup("_<wbr>").join(name.split("_"))
 
 
-def _cell(value: object, **attributes: object) -> Markup:
+def _cell(value: object, gap: str = "missing", **attributes: object) -> Markup:
     if pd.api.types.is_scalar(value) and pd.isna(value):
-        return tag("td", tag("i", "missing", class_="hint"), **attributes)
+        return tag("td", tag("i", gap, class_="hint"), **attributes)
     text = shorten(cell_text(value), 500)
     return tag("td", text, title=text, **attributes)

@@ -25,7 +25,7 @@ class Import(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._waiting: LabelImport | None = None
-        roles = self.table.roles
+        roles = self.table.reading.roles
         likely = (
             name for role in ("truth", "categorical") for name in roles if roles[name] == role
         )
