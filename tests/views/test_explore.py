@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from workbench.views import link
 
 
 @pytest.fixture
@@ -208,3 +209,14 @@ def test_the_timeline_changes_column_and_lets_go_of_its_brush(browser):
     assert not bench.selection.active
     screen.wait_for("timeline")
     drag("due")
+
+
+def test_every_pane_of_a_large_table_catches_up_with_quick_brushes(browser, bench, monkeypatch):
+    monkeypatch.setattr(link, "INLINE_RANKING_ROWS", 0)  # so its figures are sent one by one
+    screen = browser.show(bench, wait_for="scatter")
+    for last in range(1100, 1110):
+        bench.selection.select(range(1000, last))
+    expect_selected(screen, bench, list(range(1000, 1109)))
+    bench.labels.mark([1300], "anomaly")
+    bench.selection.select(range(1200, 1250))
+    expect_selected(screen, bench, list(range(1200, 1250)))

@@ -26,7 +26,7 @@ NO_TIPS = models.HoverTool(tooltips=None, visible=False)
 _dimension = cache(hv.Dimension)  # making them anew is a fifth of the cost of a layer
 _TAPS = asset(__file__, "taps.js")
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[\[(])")
-_BY_COLUMN = ("marker", "size", "color", "fill_color", "angle", "line_width")
+_BY_COLUMN = ("marker", "size", "color", "fill_color", "angle", "line_width", "line_dash")
 _LEAST_PIXELS, _MOST_PIXELS = 50, 2_000
 _STYLE = {
     "title": "",

@@ -5,6 +5,7 @@ from typing import Any
 
 import panel as pn
 from bokeh import models
+from bokeh.palettes import Category20b
 from markupsafe import Markup
 
 from workbench.views.markup import hint, line, tag
@@ -18,14 +19,8 @@ RULE = "#d9dde4"
 BACKDROP = "#f1f3f6"
 UNSELECTED = "#d5d9e0"
 CATEGORIES = (
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#332288",
-    "#882255",
-    "#999933",
+    *("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933"),
+    *Category20b[20][1::2],
 )
 
 

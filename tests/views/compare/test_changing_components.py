@@ -17,8 +17,7 @@ def values_of(bench, detector):
 
 def trial_lines(screen):
     """The lines of Tried so far, each as its five heights and its look."""
-    alike = {"line_dash": "solid"}  # HoloViews sends no column for a style that does not vary
-    drawn = pd.DataFrame(alike | screen.source("trials-lines")).query("x1 > x0")
+    drawn = pd.DataFrame(screen.source("trials-lines")).query("x1 > x0")
     lines = drawn[drawn["x0"] == 0].reset_index(drop=True)
     heights = np.column_stack([lines["y0"], drawn["y1"].to_numpy().reshape(-1, 4)])
     return lines.assign(id=lines["tip"].str.split(":").str[0], heights=list(heights))
@@ -45,10 +44,10 @@ def test_a_drag_refits_a_detector_and_the_earlier_one_can_be_restored(lens, scre
     assert not lens.ensemble.scores["knn-1"].equals(original["knn-1"])
     assert lens.ensemble.scores[others].equals(original[others])
 
-    screen.until(lambda: (trial_lines(screen)["line_dash"] == "dashed").sum() == 2)
+    screen.until(lambda: (trial_lines(screen)["dash"] == "dashed").sum() == 2)
     menu = screen.field("Earlier components")
     menu.select_option(menu.locator("option", has_text="knn-1").get_attribute("value"))
-    screen.until(lambda: trial_lines(screen).query("line_width == 4")["id"].tolist() == ["knn-1"])
+    screen.until(lambda: trial_lines(screen).query("width == 4")["id"].tolist() == ["knn-1"])
     screen.click("Restore")
     screen.until(lambda: lens.ensemble.scores["knn-1"].equals(original["knn-1"]))
 
@@ -67,7 +66,7 @@ def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
     expected = average_taus(lens.ensemble.scores)
 
     def current():
-        return trial_lines(screen).query("line_dash == 'solid'").set_index("id")
+        return trial_lines(screen).query("dash == 'solid'").set_index("id")
 
     def heights_follow_tau():
         heights = current()["heights"].str[3][expected.index]
@@ -77,7 +76,7 @@ def test_the_trials_are_drawn_by_their_figures_and_can_be_brushed(lens, screen):
     middle = expected.sort_values().diff().idxmax()  # the first above the widest step
     screen.drag("trials", (3, current()["heights"][middle][3] - 0.015), (3, 1.05))
     kept = set(expected.index[expected >= expected[middle]])
-    screen.until(lambda: set(current().query(f"color != '{theme.UNSELECTED}'").index) == kept)
+    screen.until(lambda: set(current().query(f"colour != '{theme.UNSELECTED}'").index) == kept)
     screen.tap("trials", 3, 0.5)
     screen.until(lambda: theme.UNSELECTED not in screen.source("trials-lines")["colour"])
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bokeh.palettes import Category20b
 
 from workbench.ensembles import BUILT_IN, Component, DetectorInfo, detector_info
 from workbench.errors import WorkbenchError
@@ -13,13 +12,11 @@ from workbench.tables.notes import counted
 from workbench.views import theme
 from workbench.views.formats import shorten
 
-_COLOURS = (*theme.CATEGORIES, *Category20b[20][1::2])
-
 
 def colours(components: Iterable[Component]) -> dict[str, str]:
     """Return a colour for each detector. The built-in ones always have the same."""
     names = dict.fromkeys([*BUILT_IN, *(each.detector for each in components)])
-    return {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(names)}
+    return {name: theme.CATEGORIES[at % len(theme.CATEGORIES)] for at, name in enumerate(names)}
 
 
 def tuned_value(component: Component) -> float | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.context import FAMILIES
 from workbench.ensembles import Fit, detector_scores
 
 
@@ -31,5 +32,7 @@ class Lineup:
         return ~(self.members @ ~np.isin(self.fit.ids, ids))
 
     def healthy(self) -> np.ndarray:
-        """Whether each name has a sound component."""
-        return self.members @ np.array([not health.degenerate for health in self.fit.health])
+        """Return whether each name has a sound component that is expected to agree with others."""
+        judged = zip(self.fit.components, self.fit.health, strict=True)
+        sound = [not health.degenerate and each.detector not in FAMILIES for each, health in judged]
+        return self.members @ np.array(sound)
