@@ -15,7 +15,7 @@ from benchmarks.common import SPEED_HEADER, duration, print_table, speed_row
 from benchmarks.stock_linking import COLUMNS, correlated_rows
 
 PEER = Path(__file__).with_name("stock_linking.py")
-TARGETS = {10_000: 3, 286_000: 3, 1_000_000: 12}
+TARGETS = {10_000: 3, 286_000: 3, 1_000_000: 15}
 # Where each drag starts and ends, as shares of the figure's frame.
 DRAGS = {
     "scatter": ((0.30, 0.30), (0.52, 0.55)),

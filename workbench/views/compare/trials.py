@@ -11,7 +11,7 @@ from workbench.state.snapshot import Trial
 from workbench.views import theme, widgets
 from workbench.views.compare import parameters
 from workbench.views.compare.comparison import Comparison, ComparisonPane
-from workbench.views.figures import Figure, hover, layer
+from workbench.views.figures import Figure, hover, layer, marks
 from workbench.views.formats import shorten
 from workbench.views.markup import button
 from workbench.views.region import Window
@@ -20,6 +20,10 @@ _PAD = 0.04  # of an axis at each end, so that a brush can take in the outermost
 _MOST_NAMES = 14
 _EXTENT = Window(-0.8, 4.5, -0.02, 1.16)  # the axes stand at x = 0 to 4, from y = 0 to 1
 _ON_AXIS, _ON_LINE = 0.1, 0.06  # how near a tap must be
+_SEGMENT = [
+    *((end, float) for end in ("x0", "y0", "x1", "y1")),
+    *(("colour", object), ("width", float), ("dash", object), ("tip", object)),
+]
 _TIPS = hover(("", "@tip"), line_policy="interp")
 
 
@@ -174,9 +178,11 @@ class TrialsView(ComparisonPane):
             if axis.name in self.brushes:
                 low, high = axis.heights(list(self.brushes[axis.name]))
                 segments.append((x, low, x, high, "#e69f0088", 14, "solid", "Click to let go"))
-        lines = hv.Segments(segments, vdims=["colour", "width", "dash", "tip"], group="lines")
+        lines = np.array(segments, _SEGMENT)  # typed, as Bokeh takes no empty floats for colours
+        columns = {name: lines[name] for name, _ in _SEGMENT}
+        style = {"color": "colour", "line_width": "width", "line_dash": "dash"}
         return [
-            layer(lines, color="colour", line_width="width", line_dash="dash", tools=[_TIPS]),
+            marks(hv.Segments, "lines", columns, tools=[_TIPS], **style),
             self.figure.keep("words", self._words, [axis.ticks for axis in self._axes]),
         ]
 
