@@ -19,7 +19,7 @@ class LabelFilter(Pane):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        menu = widgets.Select(label="Filter by label", options=[ANY_ROW], width=140)
+        menu = widgets.Select(label="Filter by label", options=[ANY_ROW], width=128)
         self.layout = self._menu = self.on_change(menu, self._choose)
         self._filters: dict[str, tuple[str, str | None]] = {}
         link.on(self._paint, self.bench.labels, self.bench.selection)

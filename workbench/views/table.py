@@ -42,7 +42,7 @@ class RowTable(Pane):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._search = self.on_change(
-            widgets.TextInput(label="Search the rows", placeholder="Search", width=150),
+            widgets.TextInput(label="Search the rows", placeholder="Search", width=100),
             self._search_for,
         )
         self._pagers = self.markup("repeats", sizing_mode=None)
