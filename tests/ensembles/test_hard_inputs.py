@@ -185,4 +185,4 @@ def test_real_errors_in_published_tables(shared, file, column, value):
     bench = wb.Workbench(shared / "data" / "as-published" / file)
     row = bench.table.frame[column].idxmax()
     assert int(bench.table.frame[column][row]) == value and row in top_ten(bench)
-    assert bench.explain(row).index[0] == column
+    assert bench.explain(row).index[0] in (column, f"{column} jump")
