@@ -96,3 +96,14 @@ def test_a_new_component_does_not_inherit_a_removed_ones_pin(planted):
     planted.ensemble.remove("knn-1")
     planted.ensemble.add("knn")
     assert "knn-1" in planted.ensemble.components and planted.weights.pins == {}
+
+
+def test_labels_are_taken_back_after_a_column_was_added(planted):
+    planted.labels.mark([3, 4], "anomaly")
+    planted.labels.mark([4], "normal")
+    planted.labels.remove([3])
+    wider = planted.table.cells.assign(site="north")[::-1]
+    planted.ensemble.set_table(wb.read_table(wider))
+    for left in ({3: "anomaly", 4: "normal"}, {3: "anomaly", 4: "anomaly"}, {}):
+        planted.undo()
+        assert planted.labels.frame["label"].to_dict() == left

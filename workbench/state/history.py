@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import param
 
 from workbench.rules import RuleSet
 from workbench.state.cards import Card
-from workbench.state.label_records import LabelEdit
+from workbench.state.label_records import NO_RECORDS, LabelEdit
 from workbench.state.ranking import Settings
 from workbench.state.snapshot import Snapshot
 from workbench.state.store import Store
@@ -36,6 +37,8 @@ class History(param.Parameterized):
         super().__init__()
         self.store = store
         self.steps: list[Step] = []
+        self._table = store.now.table
+        store.listen(self._follow_table)
 
     def commit(self, title: str, change: Callable[[Snapshot], Snapshot]) -> int:
         """Make a change as one step. Returns how many labels it wrote or removed."""
@@ -83,6 +86,22 @@ class History(param.Parameterized):
 
         self._commit(revert, drop)
         return step
+
+    def _follow_table(self) -> None:
+        """Give the steps the keys that their rows now have, as a new column changes every key."""
+        earlier, self._table = self._table, self.store.now.table
+
+        def rekey(*_: Snapshot) -> None:
+            keys = [step.labels.keys for step in self.steps if step.labels]
+            old = np.unique(np.concatenate([NO_RECORDS.key, *keys]))
+            new = self._table.keys_of(earlier, old)
+            self.steps = [
+                replace(step, labels=step.labels.rekeyed(old, new)) if step.labels else step
+                for step in self.steps
+            ]
+
+        if self._table is not earlier:
+            self._commit(lambda now: now, rekey)
 
     def _commit(
         self, change: Callable[[Snapshot], Snapshot], then: Callable[[Snapshot, Snapshot], None]

@@ -145,6 +145,14 @@ class LabelEdit:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def rekeyed(self, old: np.ndarray, new: np.ndarray) -> "LabelEdit":
+        """Return the edit with each key of `old` replaced by the one at its place in `new`."""
+        written, replaced = (
+            replace(records, key=new[locate_keys(old, records.key)])
+            for records in (self.written, self.replaced)
+        )
+        return LabelEdit(new[locate_keys(old, self.keys)], written, replaced)
+
     def reverted(self, labels: Records) -> tuple[np.ndarray, Records]:
         """Return the keys whose verdict nobody has changed since, and the labels that they had."""
         now = labels[labels.among(self.keys)]
